@@ -1,0 +1,329 @@
+//! A function: its signature, its blocks and instructions, and queries on them. `edit.rs` changes them.
+
+use std::ops::{Index, IndexMut};
+
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{PrimaryMap, entity_impl};
+use smallvec::SmallVec;
+
+use crate::{Attachments, Attributes, ConstId, Context, Inst, Loc, MdId, Op, Symbol, SymbolProperties, TypeId};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct InstId(u32);
+entity_impl!(InstId, "inst");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct BlockId(u32);
+entity_impl!(BlockId, "block");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Value {
+    Inst(InstId),
+    /// A parameter, by position.
+    Arg(u32),
+    Const(ConstId),
+}
+
+keywords!(#[derive(Default)] CallingConv {
+    #[default] C = "ccc", Fast = "fastcc", Cold = "coldcc",
+    Kernel = "amdgpu_kernel", SpirKernel = "spir_kernel", SpirFunc = "spir_func",
+    Vs = "amdgpu_vs", Ls = "amdgpu_ls", Hs = "amdgpu_hs", Es = "amdgpu_es", Gs = "amdgpu_gs", Ps = "amdgpu_ps",
+    Cs = "amdgpu_cs", CsChain = "amdgpu_cs_chain", CsChainPreserve = "amdgpu_cs_chain_preserve",
+    Gfx = "amdgpu_gfx", GfxWholeWave = "amdgpu_gfx_whole_wave",
+});
+
+#[derive(Clone, Debug)]
+pub struct Param {
+    pub ty: TypeId,
+    pub name: Option<Symbol>,
+    pub attrs: Attributes,
+    pub(crate) users: Users,
+}
+
+/// A definition or, without blocks, a declaration.
+#[derive(Clone, Debug)]
+pub struct Function {
+    /// The module's types and constants, and those added for this function.
+    pub cx: Context,
+    pub name: String,
+    pub loc: Loc,
+    pub properties: SymbolProperties,
+    pub conv: CallingConv,
+    pub ret: TypeId,
+    pub params: Vec<Param>,
+    pub variadic: bool,
+    pub attrs: Attributes,
+    pub ret_attrs: Attributes,
+    pub metadata: Attachments,
+    /// Its body had an error, which was reported, and has been dropped.
+    pub is_broken: bool,
+    pub(crate) insts: PrimaryMap<InstId, InstNode>,
+    pub(crate) block_data: PrimaryMap<BlockId, Block>,
+    pub(crate) layout: Vec<BlockId>,
+}
+
+/// One entry per use, oldest first.
+pub(crate) type Users = SmallVec<[InstId; 4]>;
+
+#[derive(Clone, Debug)]
+pub(crate) struct InstNode {
+    pub inst: Inst,
+    pub block: PackedOption<BlockId>,
+    pub prev: PackedOption<InstId>,
+    pub next: PackedOption<InstId>,
+    pub users: Users,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Block {
+    pub name: Option<Symbol>,
+    pub first: PackedOption<InstId>,
+    pub last: PackedOption<InstId>,
+    /// The terminators that lead here.
+    pub users: Users,
+}
+
+impl Value {
+    pub fn as_inst(self) -> Option<InstId> {
+        if let Value::Inst(inst) = self { Some(inst) } else { None }
+    }
+
+    pub fn as_const(self) -> Option<ConstId> {
+        if let Value::Const(constant) = self { Some(constant) } else { None }
+    }
+}
+
+impl From<InstId> for Value {
+    fn from(inst: InstId) -> Value {
+        Value::Inst(inst)
+    }
+}
+
+impl From<ConstId> for Value {
+    fn from(constant: ConstId) -> Value {
+        Value::Const(constant)
+    }
+}
+
+impl CallingConv {
+    pub fn is_kernel(self) -> bool {
+        matches!(self, CallingConv::Kernel | CallingConv::SpirKernel)
+    }
+
+    pub fn is_chain(self) -> bool {
+        matches!(self, CallingConv::CsChain | CallingConv::CsChainPreserve)
+    }
+
+    pub fn is_shader(self) -> bool {
+        (CallingConv::Vs..=CallingConv::CsChainPreserve).contains(&self)
+    }
+
+    /// Shaders and the functions that they call.
+    pub fn is_graphics(self) -> bool {
+        self >= CallingConv::Vs
+    }
+
+    pub fn is_compute(self) -> bool {
+        !self.is_graphics() || self == CallingConv::Cs
+    }
+
+    /// Whether the hardware starts it, rather than a call.
+    pub fn is_entry(self) -> bool {
+        self.is_kernel() || (self.is_shader() && !self.is_chain())
+    }
+
+    /// Whether it can be the root of a call graph, and so owns its LDS.
+    pub fn is_module_entry(self) -> bool {
+        self.is_entry() || self.is_chain() || self == CallingConv::Gfx
+    }
+}
+
+impl Param {
+    pub fn new(ty: TypeId, name: Option<Symbol>, attrs: Attributes) -> Param {
+        Param { ty, name, attrs, users: Users::new() }
+    }
+}
+
+impl Index<InstId> for Function {
+    type Output = Inst;
+
+    #[inline]
+    fn index(&self, inst: InstId) -> &Inst {
+        &self.insts[inst].inst
+    }
+}
+
+impl IndexMut<InstId> for Function {
+    fn index_mut(&mut self, inst: InstId) -> &mut Inst {
+        &mut self.insts[inst].inst
+    }
+}
+
+impl Function {
+    /// A declaration of `void name()`.
+    pub fn new(cx: Context, name: String) -> Function {
+        Function {
+            cx,
+            name,
+            loc: Loc::default(),
+            properties: SymbolProperties::default(),
+            conv: CallingConv::C,
+            ret: TypeId::VOID,
+            params: Vec::new(),
+            variadic: false,
+            attrs: Attributes::default(),
+            ret_attrs: Attributes::default(),
+            metadata: Attachments::default(),
+            is_broken: false,
+            insts: PrimaryMap::new(),
+            block_data: PrimaryMap::new(),
+            layout: Vec::new(),
+        }
+    }
+
+    pub fn has_body(&self) -> bool {
+        !self.layout.is_empty()
+    }
+
+    /// The blocks in layout order, the entry first.
+    pub fn blocks(&self) -> &[BlockId] {
+        &self.layout
+    }
+
+    pub fn entry(&self) -> BlockId {
+        self.layout[0]
+    }
+
+    /// One more than the largest instruction id, for sizing side tables.
+    pub fn inst_capacity(&self) -> usize {
+        self.insts.len()
+    }
+
+    /// One more than the largest block id, for sizing side tables.
+    pub fn block_capacity(&self) -> usize {
+        self.block_data.len()
+    }
+
+    pub fn block_name(&self, block: BlockId) -> Option<&str> {
+        self.block_data[block].name.map(|name| self.cx.text(name))
+    }
+
+    pub fn insts(&self, block: BlockId) -> impl Iterator<Item = InstId> + '_ {
+        std::iter::successors(self.first_inst(block), |&inst| self.next_inst(inst))
+    }
+
+    pub fn insts_rev(&self, block: BlockId) -> impl Iterator<Item = InstId> + '_ {
+        std::iter::successors(self.block_data[block].last.expand(), |&inst| self.prev_inst(inst))
+    }
+
+    pub fn all_insts(&self) -> impl Iterator<Item = InstId> + '_ {
+        self.layout.iter().flat_map(|&block| self.insts(block))
+    }
+
+    pub fn phis(&self, block: BlockId) -> impl Iterator<Item = InstId> + '_ {
+        self.insts(block).take_while(|&inst| self[inst].is_phi())
+    }
+
+    pub fn first_inst(&self, block: BlockId) -> Option<InstId> {
+        self.block_data[block].first.expand()
+    }
+
+    pub fn first_non_phi(&self, block: BlockId) -> Option<InstId> {
+        self.insts(block).find(|&inst| !self[inst].is_phi())
+    }
+
+    pub fn next_inst(&self, inst: InstId) -> Option<InstId> {
+        self.insts[inst].next.expand()
+    }
+
+    pub fn prev_inst(&self, inst: InstId) -> Option<InstId> {
+        self.insts[inst].prev.expand()
+    }
+
+    /// `None` only while a pass is rebuilding the block.
+    pub fn terminator(&self, block: BlockId) -> Option<InstId> {
+        self.block_data[block].last.expand().filter(|&inst| self[inst].is_terminator())
+    }
+
+    /// The block of an instruction that has not been erased.
+    #[inline]
+    pub fn block_of(&self, inst: InstId) -> BlockId {
+        self.insts[inst].block.expect("the instruction was erased")
+    }
+
+    pub fn is_erased(&self, inst: InstId) -> bool {
+        self.insts[inst].block.is_none()
+    }
+
+    /// One entry per edge, in the terminator's order.
+    pub fn successors(&self, block: BlockId) -> &[BlockId] {
+        self.terminator(block).map_or(&[], |inst| self[inst].blocks())
+    }
+
+    /// One entry per edge, the newest first, which is LLVM's order.
+    pub fn predecessors(&self, block: BlockId) -> impl DoubleEndedIterator<Item = BlockId> + ExactSizeIterator + '_ {
+        self.block_data[block].users.iter().rev().map(|&inst| self.block_of(inst))
+    }
+
+    /// One entry per use, the newest first, which is LLVM's order. Uses of constants are not tracked.
+    pub fn users(&self, value: impl Into<Value>) -> impl DoubleEndedIterator<Item = InstId> + ExactSizeIterator + '_ {
+        let users: &[InstId] = match value.into() {
+            Value::Inst(inst) => &self.insts[inst].users,
+            Value::Arg(index) => &self.params[index as usize].users,
+            Value::Const(_) => &[],
+        };
+        users.iter().rev().copied()
+    }
+
+    pub fn is_unused(&self, value: impl Into<Value>) -> bool {
+        self.users(value).len() == 0
+    }
+
+    pub fn has_one_use(&self, value: impl Into<Value>) -> bool {
+        self.users(value).len() == 1
+    }
+
+    #[inline]
+    pub fn type_of(&self, value: Value) -> TypeId {
+        match value {
+            Value::Inst(inst) => self[inst].ty,
+            Value::Arg(index) => self.params[index as usize].ty,
+            Value::Const(constant) => self.cx.constant_type(constant),
+        }
+    }
+
+    /// The instruction that computes `value`.
+    pub fn def(&self, value: Value) -> Option<&Inst> {
+        value.as_inst().map(|inst| &self[inst])
+    }
+
+    /// A constant scalar integer, zero-extended.
+    pub fn as_u64(&self, value: Value) -> Option<u64> {
+        self.cx.as_u64(value.as_const()?)
+    }
+
+    /// A constant scalar integer, sign-extended.
+    pub fn as_i64(&self, value: Value) -> Option<i64> {
+        self.cx.as_i64(value.as_const()?)
+    }
+
+    pub fn inst_metadata(&self, inst: InstId, kind: &str) -> Option<MdId> {
+        self[inst].metadata.get(&self.cx, kind)
+    }
+
+    /// The lanes that a `shufflevector` picks; `None` for a poison lane.
+    pub fn shuffle_mask(&self, inst: InstId) -> Vec<Option<u32>> {
+        match self[inst].operand(2).as_const().map(|mask| &self.cx[mask]) {
+            Some(crate::Constant::Aggregate(lanes)) => {
+                lanes.iter().map(|&lane| self.cx.as_u64(lane).map(|lane| lane as u32)).collect()
+            }
+            _ => vec![None; self.cx.vector_len(self[inst].ty).unwrap_or(0) as usize],
+        }
+    }
+
+    /// The indices of an `extractvalue` or `insertvalue`.
+    pub fn aggregate_indices(&self, inst: InstId) -> impl Iterator<Item = u64> + '_ {
+        let first = 1 + usize::from(self[inst].op == Op::InsertValue);
+        self[inst].operands()[first..].iter().filter_map(|&index| self.as_u64(index))
+    }
+}

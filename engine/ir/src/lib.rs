@@ -1,0 +1,38 @@
+//! LLVM IR: the data model, a parser for its text, a verifier and a printer.
+//!
+//! A [`Module`] is parsed once and then only read. To compile a function, clone it: the clone shares the module's
+//! types and constants through its [`Context`] and can add its own.
+
+#[macro_use]
+mod keyword;
+
+mod attribute;
+mod builder;
+mod constant;
+mod context;
+mod diagnostic;
+mod edit;
+mod function;
+mod inst;
+mod intrinsic;
+mod layout;
+mod metadata;
+mod module;
+mod types;
+
+pub use attribute::{Access, AttrValue, Attribute, Attributes, MemoryEffects};
+pub use builder::Builder;
+pub use constant::{ConstId, Constant, sign_extend, truncate};
+pub use context::{Context, Symbol};
+pub use diagnostic::{Diagnostic, Loc, Severity};
+pub use edit::Position;
+pub use function::{BlockId, CallingConv, Function, InstId, Param, Value};
+pub use inst::{
+    AtomicOrdering, BinaryOp, CallSite, Callee, CastOp, Flags, FloatPredicate, InlineAsm, Inst, IntPredicate,
+    MemoryAccess, Op, RmwOp, SyncScope, TailKind,
+};
+pub use intrinsic::Intrinsic;
+pub use layout::{addrspace, index_bits, pointer_bits};
+pub use metadata::{Attachments, Md, MdId, MdNode};
+pub use module::{Alias, AliasId, FuncId, Global, GlobalId, Linkage, Module, SymbolProperties, Visibility};
+pub use types::{Type, TypeId};
