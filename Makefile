@@ -1,0 +1,53 @@
+# Each target installs what it needs. See docs/building.md.
+
+PORT ?= 8080
+WEB := scripts/with-web-tools
+WEB_CRATES := -p wavebolt-app -p wavebolt-worker --target wasm32-unknown-unknown
+NODE_MODULES := node_modules/.package-lock.json
+SERVE := node --import tsx scripts/serve.ts $(PORT)
+PLAYWRIGHT := browser=$$(scripts/find-chromium) && CHROMIUM=$$browser npx playwright test
+
+.PHONY: run serve watch site cli test test-rust test-page lint format screenshots clean
+
+run: site
+	$(SERVE)
+
+serve: $(NODE_MODULES)
+	$(SERVE)
+
+watch: $(NODE_MODULES)
+	$(WEB) trunk watch
+
+site: $(NODE_MODULES)
+	$(WEB) trunk build --locked
+
+cli:
+	cargo build --release --locked -p wavebolt
+
+test: test-rust test-page
+
+test-rust:
+	cargo test --locked
+
+test-page: site cli
+	$(PLAYWRIGHT) --project=tests $(SPEC)
+
+screenshots: site cli
+	$(PLAYWRIGHT) --project=screenshots
+
+lint: $(NODE_MODULES)
+	cargo fmt --all --check
+	cargo clippy --locked --all-targets -- -D warnings
+	$(WEB) cargo clippy --locked $(WEB_CRATES) -- -D warnings
+	npx biome ci --error-on-warnings
+	npx tsc
+
+format: $(NODE_MODULES)
+	cargo fmt --all
+	npx biome check --write
+
+clean:
+	rm -rf dist node_modules target
+
+$(NODE_MODULES): package-lock.json
+	npm ci

@@ -1,0 +1,197 @@
+//! Runs the engine in a worker, and replaces a worker that panics or hangs.
+//!
+//! One job runs at a time and only the newest waits. The worker says which pane it is working on, so
+//! when it dies the job runs again without that pane, and the other panes still get their output.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use gloo_events::EventListener;
+use gloo_timers::callback::Timeout;
+use js_sys::Uint8Array;
+use leptos::prelude::*;
+use wasm_bindgen::{JsCast, JsValue};
+use wavebolt_report::{Comparison, Diagnostic, Job, Reply};
+use web_sys::{ErrorEvent, Event, MessageEvent, Worker, WorkerOptions, WorkerType};
+
+use crate::results::{Output, Results, Status};
+use crate::workspace::{PaneId, Workspace};
+
+/// How long one step of a job may take before the worker counts as hung.
+const STEP_LIMIT_SECONDS: u32 = 10;
+/// How long a job that is no longer wanted may hold up the next. A new worker costs less than this.
+const SUPERSEDED_LIMIT_MS: u32 = 500;
+
+#[derive(Clone)]
+pub struct Engine(Rc<RefCell<Supervisor>>);
+
+#[derive(Default)]
+struct Supervisor {
+    url: String,
+    worker: Option<Connection>,
+    running: Option<Running>,
+    waiting: Option<Task>,
+}
+
+struct Task {
+    job: Job,
+    ids: Vec<PaneId>,
+    results: Results,
+}
+
+struct Running {
+    task: Task,
+    pane: Option<usize>,
+    watchdog: Timeout,
+    superseded: Option<Timeout>,
+}
+
+struct Connection {
+    worker: Worker,
+    is_ready: bool,
+    _listeners: [EventListener; 2],
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        self.worker.terminate();
+    }
+}
+
+impl Engine {
+    pub fn start(url: String) -> Self {
+        let engine = Self(Rc::new(RefCell::new(Supervisor { url, ..Supervisor::default() })));
+        engine.dispatch();
+        engine
+    }
+
+    /// Recompiles whenever the workspace changes.
+    pub fn follow(self, workspace: Workspace, results: Results) {
+        Effect::new(move || {
+            results.retry.track();
+            let job = Job { request: workspace.request(), skipped: Vec::new() };
+            results.status.set(Status::Compiling);
+            self.submit(Task { job, ids: workspace.pane_ids(), results });
+        });
+    }
+
+    fn submit(&self, task: Task) {
+        self.0.borrow_mut().waiting = Some(task);
+        if let Some(running) = &mut self.0.borrow_mut().running {
+            running.superseded.get_or_insert_with(|| self.fail_after(SUPERSEDED_LIMIT_MS));
+        }
+        self.dispatch();
+    }
+
+    /// Starts a worker if there is none, and gives it the waiting task if it is free.
+    fn dispatch(&self) {
+        let supervisor = &mut *self.0.borrow_mut();
+        let Some(connection) = &supervisor.worker else {
+            match self.connect(&supervisor.url) {
+                Ok(connection) => supervisor.worker = Some(connection),
+                Err(_) => supervisor.report_load_failure(),
+            }
+            return;
+        };
+        if connection.is_ready
+            && supervisor.running.is_none()
+            && let Some(task) = supervisor.waiting.take()
+        {
+            let bytes = postcard::to_stdvec(&task.job).expect("plain data always serializes");
+            connection.worker.post_message(&Uint8Array::from(&bytes[..])).expect("bytes can always be posted");
+            let watchdog = self.fail_after(STEP_LIMIT_SECONDS * 1000);
+            supervisor.running = Some(Running { task, pane: None, watchdog, superseded: None });
+        }
+    }
+
+    fn connect(&self, url: &str) -> Result<Connection, JsValue> {
+        let options = WorkerOptions::new();
+        options.set_type(WorkerType::Module);
+        let worker = Worker::new_with_options(url, &options)?;
+        let listen = |name, handle: fn(&Self, &Event)| {
+            let engine = self.clone();
+            EventListener::new(&worker, name, move |event| handle(&engine, event))
+        };
+        let listeners = [listen("message", Self::on_message), listen("error", Self::on_error)];
+        Ok(Connection { worker, is_ready: false, _listeners: listeners })
+    }
+
+    fn on_message(&self, event: &Event) {
+        let bytes = Uint8Array::new(&event.unchecked_ref::<MessageEvent>().data()).to_vec();
+        match postcard::from_bytes(&bytes) {
+            Ok(Reply::Ready) => {
+                self.0.borrow_mut().worker.iter_mut().for_each(|connection| connection.is_ready = true);
+                self.dispatch();
+            }
+            Ok(Reply::Working(pane)) => {
+                if let Some(running) = &mut self.0.borrow_mut().running {
+                    running.pane = pane;
+                    running.watchdog = self.fail_after(STEP_LIMIT_SECONDS * 1000);
+                }
+            }
+            Ok(Reply::Done(answer)) => {
+                self.0.borrow_mut().finish(answer);
+                self.dispatch();
+            }
+            Ok(Reply::Panicked(message)) => self.fail(&format!("crashed ({message})")),
+            Err(error) => self.fail(&format!("sent an unreadable answer ({error})")),
+        }
+    }
+
+    fn on_error(&self, event: &Event) {
+        let message = event.dyn_ref::<ErrorEvent>().map(ErrorEvent::message).unwrap_or_default();
+        self.fail(&format!("crashed ({message})"));
+    }
+
+    fn fail_after(&self, milliseconds: u32) -> Timeout {
+        let engine = self.clone();
+        Timeout::new(milliseconds, move || engine.fail(&format!("gave no answer in {STEP_LIMIT_SECONDS} seconds")))
+    }
+
+    fn fail(&self, cause: &str) {
+        let was_ready = self.0.borrow_mut().worker.take().is_some_and(|connection| connection.is_ready);
+        if was_ready {
+            self.0.borrow_mut().abandon(format!("The engine {cause} and was restarted."));
+            self.dispatch();
+        } else {
+            // Starting another at once would fail for ever. The next edit tries again.
+            self.0.borrow_mut().report_load_failure();
+        }
+    }
+}
+
+impl Supervisor {
+    /// Takes the running job off the worker, unless a newer one has made it pointless.
+    fn take_wanted(&mut self) -> Option<Running> {
+        self.running.take().filter(|_| self.waiting.is_none())
+    }
+
+    fn finish(&mut self, answer: Result<Comparison, Vec<Diagnostic>>) {
+        let Some(Running { task: Task { job, ids, results }, .. }) = self.take_wanted() else { return };
+        match answer {
+            Ok(comparison) => {
+                results.output.set(Some(Arc::new(Output { ids, panes: job.request.panes, comparison })));
+                results.status.set(Status::Current);
+            }
+            Err(diagnostics) => results.status.set(Status::Invalid(diagnostics)),
+        }
+    }
+
+    fn abandon(&mut self, message: String) {
+        let Some(Running { mut task, pane, .. }) = self.take_wanted() else { return };
+        match pane {
+            Some(pane) => {
+                task.job.skipped.push((pane, Diagnostic::general(message)));
+                self.waiting = Some(task);
+            }
+            None => task.results.status.set(Status::Failed(message)),
+        }
+    }
+
+    fn report_load_failure(&mut self) {
+        if let Some(task) = self.waiting.take() {
+            task.results.status.set(Status::Failed("The engine could not be loaded.".to_owned()));
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! The examples menu: one entry for each behaviour, with the targets that show it best.
+
+use wavebolt_link::{Filters, State};
+use wavebolt_report::Pane;
+
+pub struct Example {
+    pub title: &'static str,
+    /// Each is a processor, then its flags if any.
+    pub panes: &'static [&'static str],
+    source: &'static str,
+}
+
+impl Example {
+    pub fn state(&self) -> State {
+        let pane = |text: &&str| {
+            let (processor, flags) = text.split_once(' ').unwrap_or((text, ""));
+            Pane::new(processor, flags)
+        };
+        State {
+            source: self.source.to_owned(),
+            panes: self.panes.iter().map(pane).collect(),
+            filters: Filters::default(),
+        }
+    }
+}
+
+macro_rules! examples {
+    ($($file:literal, $title:literal, $panes:expr;)*) => {
+        &[$(Example { title: $title, panes: &$panes, source: include_str!(concat!("../../public/examples/", $file)) }),*]
+    };
+}
+
+/// A first visit opens the first.
+pub const ALL: &[Example] = examples! {
+    "sample-and-load.ll", "A sample, a load and a minimum", ["gfx900", "gfx1100", "gfx1200"];
+    "wait-counters.ll", "Wait counters through the generations", ["gfx900", "gfx1030", "gfx1200"];
+    "wait-gates.ll", "Waits that only some targets have", ["gfx1100", "gfx1200", "gfx1250"];
+    "minimum.ll", "Minimum: scalar, vector or expanded", ["gfx1100", "gfx950", "gfx1200"];
+    "f16.ll", "Half-precision fma and division", ["gfx803", "gfx900", "gfx1100"];
+    "mad-u64.ll", "v_mad_u64_u32 and a forwarding bug", ["gfx1030", "gfx1100", "gfx1200"];
+    "image-variants.ll", "Sample and gather variants", ["gfx900", "gfx1030", "gfx1200"];
+    "image-dmask.ll", "dmask shrinks to the channels used", ["gfx600", "gfx1030", "gfx1200"];
+    "image-tfe.ll", "TFE and its zeroed results", ["gfx900", "gfx1100", "gfx1100 -mattr=-enable-prt-strict-null"];
+    "image-nsa.ll", "NSA against contiguous addresses", ["gfx900", "gfx1030", "gfx1200"];
+    "image-cache-policy.ll", "unorm and cache policy", ["gfx900", "gfx1200"];
+    "whole-quad-mode.ll", "Whole quad mode", ["gfx900", "gfx1100", "gfx1100 -mattr=+wavefrontsize64"];
+    "waterfall.ll", "A waterfall loop for a divergent sampler", ["gfx900", "gfx1030", "gfx1200"];
+};

@@ -1,0 +1,279 @@
+//! Thin bindings to the Monaco editor, which `js/monaco.ts` puts in the global `monaco`.
+//!
+//! Lines and columns count from 1 here, as they do in Monaco.
+
+use std::cell::{Cell, RefCell};
+use std::ops::RangeInclusive;
+use std::rc::Rc;
+
+use js_sys::{Function, Reflect};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use wasm_bindgen::prelude::*;
+use wavebolt_report::Severity;
+use web_sys::HtmlElement;
+
+pub const LINE_HEIGHT: f64 = 19.0;
+
+#[wasm_bindgen]
+extern "C" {
+    type CodeEditor;
+    type Model;
+    pub type DecorationSet;
+
+    #[wasm_bindgen(js_namespace = ["monaco", "editor"])]
+    fn create(host: &HtmlElement, options: &JsValue) -> CodeEditor;
+    #[wasm_bindgen(js_namespace = ["monaco", "editor"], js_name = setTheme)]
+    pub fn set_theme(name: &str);
+    #[wasm_bindgen(js_namespace = ["monaco", "editor"], js_name = setModelMarkers)]
+    fn set_model_markers(model: &Model, owner: &str, markers: &JsValue);
+
+    #[wasm_bindgen(method)]
+    fn dispose(this: &CodeEditor);
+    #[wasm_bindgen(method)]
+    fn focus(this: &CodeEditor);
+    #[wasm_bindgen(method, js_name = getModel)]
+    fn model(this: &CodeEditor) -> Model;
+    #[wasm_bindgen(method, js_name = getValue)]
+    fn value(this: &CodeEditor) -> String;
+    #[wasm_bindgen(method, js_name = setValue)]
+    fn set_value(this: &CodeEditor, text: &str);
+    #[wasm_bindgen(method, js_name = updateOptions)]
+    fn update_options(this: &CodeEditor, options: &JsValue);
+    #[wasm_bindgen(method, js_name = getScrollTop)]
+    fn scroll_top(this: &CodeEditor) -> f64;
+    #[wasm_bindgen(method, js_name = setScrollTop)]
+    fn set_scroll_top(this: &CodeEditor, top: f64);
+    #[wasm_bindgen(method, js_name = setPosition)]
+    fn set_position(this: &CodeEditor, position: &JsValue);
+    #[wasm_bindgen(method, js_name = revealLineInCenterIfOutsideViewport)]
+    fn reveal_line(this: &CodeEditor, line: u32);
+    #[wasm_bindgen(method, js_name = createDecorationsCollection)]
+    fn create_decoration_set(this: &CodeEditor) -> DecorationSet;
+
+    #[wasm_bindgen(method, js_name = set)]
+    fn set_raw(this: &DecorationSet, decorations: &JsValue);
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Position {
+    pub line_number: u32,
+    pub column: u32,
+}
+
+/// Part of one line. Monaco clamps columns to the line.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Span {
+    start_line_number: u32,
+    start_column: u32,
+    end_line_number: u32,
+    end_column: u32,
+}
+
+impl Span {
+    pub fn new(line: u32, start_column: u32, end_column: u32) -> Self {
+        Self { start_line_number: line, start_column, end_line_number: line, end_column }
+    }
+
+    pub fn line(line: u32) -> Self {
+        Self::new(line, 1, 1 << 24)
+    }
+}
+
+/// `options` is Monaco's `IModelDecorationOptions`.
+#[derive(Serialize)]
+pub struct Decoration {
+    pub range: Span,
+    pub options: Value,
+}
+
+impl Decoration {
+    pub fn whole_line(line: u32, class: &str) -> Self {
+        Self { range: Span::line(line), options: json!({ "isWholeLine": true, "className": class }) }
+    }
+}
+
+impl DecorationSet {
+    pub fn set(&self, decorations: &[Decoration]) {
+        self.set_raw(&to_js(decorations));
+    }
+}
+
+type Listener = Closure<dyn Fn(JsValue)>;
+
+/// An editor, disposed of when dropped. Its listeners hear what the person does, never what we do.
+pub struct Editor {
+    raw: CodeEditor,
+    host: HtmlElement,
+    is_muted: Rc<Cell<bool>>,
+    listeners: RefCell<Vec<Listener>>,
+}
+
+impl Editor {
+    /// `options` is Monaco's `IStandaloneEditorConstructionOptions`, over those that all editors share.
+    pub fn new(host: &HtmlElement, options: Value) -> Self {
+        let mut all = json!({
+            "automaticLayout": true,
+            "fixedOverflowWidgets": true,
+            "fontFamily": "ui-monospace, 'SF Mono', Menlo, Consolas, 'DejaVu Sans Mono', monospace",
+            "fontSize": 12.5,
+            "lineHeight": LINE_HEIGHT,
+            "minimap": { "enabled": false },
+            "guides": { "indentation": false },
+            "bracketPairColorization": { "enabled": false },
+            "overviewRulerBorder": false,
+            "scrollbar": { "verticalScrollbarSize": 10, "horizontalScrollbarSize": 10, "useShadows": false },
+            "tabFocusMode": true,
+            "tabSize": 2,
+            "detectIndentation": false,
+        });
+        for (name, value) in options.as_object().into_iter().flatten() {
+            all[name] = value.clone();
+        }
+        Self {
+            raw: create(host, &to_js(&all)),
+            host: host.clone(),
+            is_muted: Rc::default(),
+            listeners: RefCell::default(),
+        }
+    }
+
+    pub fn text(&self) -> String {
+        self.raw.value()
+    }
+
+    /// Leaves the selection and the scroll position alone if the text is the same.
+    pub fn set_text(&self, text: &str) {
+        if self.text() != text {
+            self.quietly(|| self.raw.set_value(text));
+        }
+    }
+
+    pub fn set_label(&self, label: &str) {
+        self.raw.update_options(&to_js(&json!({ "ariaLabel": label })));
+    }
+
+    pub fn set_scroll_top(&self, top: f64) {
+        self.quietly(|| self.raw.set_scroll_top(top));
+    }
+
+    pub fn reveal_line(&self, line: u32) {
+        self.raw.reveal_line(line);
+    }
+
+    pub fn move_cursor(&self, position: Position) {
+        self.quietly(|| self.raw.set_position(&to_js(&position)));
+        self.raw.reveal_line(position.line_number);
+        self.raw.focus();
+    }
+
+    pub fn height(&self) -> f64 {
+        f64::from(self.host.client_height())
+    }
+
+    /// The lines in view, if none is wrapped.
+    pub fn visible_lines(&self) -> RangeInclusive<u32> {
+        let line_at = |y: f64| (y / LINE_HEIGHT) as u32 + 1;
+        line_at(self.raw.scroll_top())..=line_at(self.raw.scroll_top() + self.height())
+    }
+
+    /// Where in the window a line's top left corner is, if none is wrapped.
+    pub fn corner_of(&self, line: u32) -> (f64, f64) {
+        let bounds = self.host.get_bounding_client_rect();
+        (bounds.left(), bounds.top() + f64::from(line - 1) * LINE_HEIGHT - self.raw.scroll_top())
+    }
+
+    pub fn decoration_set(&self) -> DecorationSet {
+        self.raw.create_decoration_set()
+    }
+
+    /// Underlines errors and warnings. Monaco shows these messages as plain text, not as Markdown.
+    pub fn set_markers(&self, markers: &[(Span, Severity, String)]) {
+        let marker = |(span, severity, message): &(Span, Severity, String)| {
+            let mut marker = json!(span);
+            marker["message"] = json!(message);
+            marker["severity"] = json!(match severity {
+                Severity::Error => 8,
+                Severity::Warning => 4,
+                Severity::Note => 2,
+            });
+            marker
+        };
+        set_model_markers(&self.raw.model(), "wavebolt", &to_js(&markers.iter().map(marker).collect::<Vec<_>>()));
+    }
+
+    pub fn on_edit(&self, handle: impl Fn() + 'static) {
+        self.listen("onDidChangeModelContent", move |_| handle());
+    }
+
+    pub fn on_resize(&self, handle: impl Fn() + 'static) {
+        self.listen("onDidLayoutChange", move |_| handle());
+    }
+
+    pub fn on_blur(&self, handle: impl Fn() + 'static) {
+        self.listen("onDidBlurEditorText", move |_| handle());
+    }
+
+    pub fn on_scroll(&self, handle: impl Fn(f64) + 'static) {
+        self.listen("onDidScrollChange", move |event| {
+            if field(&event, &["scrollTopChanged"]) == Some(true) {
+                handle(field(&event, &["scrollTop"]).unwrap_or(0.0));
+            }
+        });
+    }
+
+    /// Gives the line that the cursor has moved to, and whether a click moved it.
+    pub fn on_cursor(&self, handle: impl Fn(u32, bool) + 'static) {
+        self.listen("onDidChangeCursorPosition", move |event| {
+            let is_click = field::<String>(&event, &["source"]).is_some_and(|source| source == "mouse");
+            handle(field(&event, &["position", "lineNumber"]).unwrap_or(1), is_click);
+        });
+    }
+
+    /// Gives the line under the pointer, or `None` when it is over none.
+    pub fn on_pointer(&self, handle: impl Fn(Option<u32>) + Clone + 'static) {
+        let on_leave = handle.clone();
+        self.listen("onMouseLeave", move |_| on_leave(None));
+        self.listen("onMouseMove", move |event| {
+            let is_below_text = field(&event, &["target", "detail", "isAfterLines"]) == Some(true);
+            handle(field(&event, &["target", "position", "lineNumber"]).filter(|_| !is_below_text));
+        });
+    }
+
+    fn listen(&self, event: &str, handle: impl Fn(JsValue) + 'static) {
+        let is_muted = self.is_muted.clone();
+        let listener = Listener::new(move |event| {
+            if !is_muted.get() {
+                handle(event);
+            }
+        });
+        let subscribe: Function = Reflect::get(&self.raw, &event.into()).expect("an editor is an object").into();
+        subscribe.call1(&self.raw, listener.as_ref()).expect("Monaco has this event");
+        self.listeners.borrow_mut().push(listener);
+    }
+
+    fn quietly(&self, act: impl FnOnce()) {
+        self.is_muted.set(true);
+        act();
+        self.is_muted.set(false);
+    }
+}
+
+impl Drop for Editor {
+    fn drop(&mut self) {
+        self.is_muted.set(true);
+        self.raw.dispose();
+    }
+}
+
+fn to_js(value: &(impl Serialize + ?Sized)) -> JsValue {
+    value.serialize(&serde_wasm_bindgen::Serializer::json_compatible()).expect("plain data always serializes")
+}
+
+fn field<T: DeserializeOwned>(object: &JsValue, path: &[&str]) -> Option<T> {
+    let value = path.iter().try_fold(object.clone(), |value, &name| Reflect::get(&value, &name.into()).ok())?;
+    serde_wasm_bindgen::from_value(value).ok()
+}

@@ -1,0 +1,69 @@
+//! The engine's latest answer, and whether it still matches the workspace.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use wavebolt_report::{Comparison, Diagnostic, Pane};
+
+use crate::table::Table;
+use crate::workspace::{PaneId, Workspace};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Status {
+    Compiling,
+    /// The output is that of the workspace as it stands.
+    Current,
+    /// The source is not valid IR.
+    Invalid(Vec<Diagnostic>),
+    /// The worker stopped, for this reason, in a step that no single pane owns.
+    Failed(String),
+}
+
+/// A comparison, and the panes that it was made for.
+pub struct Output {
+    pub ids: Vec<PaneId>,
+    pub panes: Vec<Pane>,
+    pub comparison: Comparison,
+}
+
+impl Output {
+    /// A pane's processor, with its flags if it takes them to tell it from another.
+    pub fn title(&self, column: usize) -> String {
+        let pane = &self.panes[column];
+        let is_shared = self.panes.iter().filter(|other| other.processor == pane.processor).count() > 1;
+        if is_shared && !pane.flags.is_empty() {
+            format!("{} {}", pane.processor, pane.flags)
+        } else {
+            pane.processor.clone()
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Results {
+    pub status: RwSignal<Status>,
+    /// The last output that the engine gave. It stays, marked as out of date, while the source is invalid.
+    pub output: RwSignal<Option<Arc<Output>>>,
+    /// That output laid out under the current filters.
+    pub table: Memo<Option<Arc<Table>>>,
+    /// Asks the engine to run again although nothing has changed.
+    pub retry: Trigger,
+}
+
+impl Results {
+    pub fn new(workspace: Workspace) -> Self {
+        let output: RwSignal<Option<Arc<Output>>> = RwSignal::new(None);
+        let lay_out =
+            move |_: Option<&_>| output.get().map(|output| Arc::new(Table::new(output, workspace.filters.get())));
+        Self {
+            status: RwSignal::new(Status::Compiling),
+            output,
+            table: Memo::new_with_compare(lay_out, |_, _| true),
+            retry: Trigger::new(),
+        }
+    }
+
+    pub fn is_current(self) -> bool {
+        *self.status.read() == Status::Current
+    }
+}

@@ -1,0 +1,98 @@
+//! The bar along the top, and the notice under it.
+
+use leptos::html::A;
+use leptos::prelude::*;
+
+use super::controls::{Copier, IconButton, icon, icons};
+use super::examples_menu::ExamplesMenu;
+use crate::compiler_explorer;
+use crate::history::History;
+use crate::preferences::Preferences;
+use crate::workspace::Workspace;
+
+#[component]
+pub fn Header() -> impl IntoView {
+    let Preferences { is_dark, is_side_by_side } = expect_context();
+    view! {
+        <header class="top">
+            <h1>
+                <img src="favicon.svg" alt="" width="22" height="22" />
+                "Wavebolt"
+            </h1>
+            <ExamplesMenu />
+            <p class="claim">"An independent AMDGPU code generator, measured against llc 22"</p>
+            <CompilerExplorerLink />
+            <IconButton
+                path=icons::LAYOUT
+                label="Source beside the panes"
+                attr:id="layout"
+                attr:aria-pressed=move || is_side_by_side.get().to_string()
+                on:click=move |_| is_side_by_side.toggle()
+            />
+            <IconButton
+                path=icons::MOON
+                label="Dark theme"
+                attr:aria-pressed=move || is_dark.get().to_string()
+                on:click=move |_| is_dark.toggle()
+            />
+            <ShareButton />
+        </header>
+    }
+}
+
+#[component]
+pub fn Notice() -> impl IntoView {
+    let Workspace { notice, .. } = expect_context();
+    move || {
+        notice.get().map(|text| {
+            view! {
+                <div class="notice" role="alert">
+                    <span>{text}</span>
+                    <IconButton path=icons::CLOSE label="Dismiss" on:click=move |_| notice.set(None) />
+                </div>
+            }
+        })
+    }
+}
+
+#[component]
+fn ShareButton() -> impl IntoView {
+    let history: History = expect_context();
+    let workspace: Workspace = expect_context();
+    let copier = Copier::new();
+    let share = move |_| match history.share() {
+        Ok(address) => copier.copy(address, "The address bar holds the same link."),
+        Err(message) => workspace.notice.set(Some(message)),
+    };
+    view! {
+        <button class="primary" on:click=share aria-live="polite">
+            {copier.icon(icons::LINK)}
+            {move || if copier.has_copied.get() { "Copied" } else { "Copy link" }}
+        </button>
+    }
+}
+
+/// The address is filled in only when the link is used, so that no browser can fetch it ahead of time.
+#[component]
+fn CompilerExplorerLink() -> impl IntoView {
+    let workspace: Workspace = expect_context();
+    let anchor = NodeRef::<A>::new();
+    let fill =
+        move || anchor.get().iter().for_each(|anchor| anchor.set_href(&compiler_explorer::link(&workspace.request())));
+    view! {
+        <a
+            node_ref=anchor
+            class="button quiet explorer"
+            href="#"
+            target="_blank"
+            rel="noopener noreferrer"
+            title="Sends this source to godbolt.org, which compiles it with the latest llc"
+            on:click=move |_| fill()
+            on:auxclick=move |_| fill()
+            on:contextmenu=move |_| fill()
+        >
+            "Open in Compiler Explorer"
+            {icon(icons::EXTERNAL)}
+        </a>
+    }
+}

@@ -1,0 +1,169 @@
+//! One pane: its processor and flags, the function's figures, its listing and its errors.
+
+use leptos::prelude::*;
+use wavebolt_isa::Processor;
+use wavebolt_report::{PaneReport, Resources};
+
+use super::controls::{Copier, IconButton, icon, icons};
+use super::listing::Listing;
+use super::problems::Problems;
+use super::processor_picker::ProcessorPicker;
+use crate::focus::Focus;
+use crate::results::{Results, Status};
+use crate::workspace::{PaneId, Workspace};
+
+/// A pane's place in the latest output, if it has one there.
+#[derive(Clone, Copy)]
+pub struct Column {
+    pub index: Memo<Option<usize>>,
+    results: Results,
+}
+
+impl Column {
+    fn new(id: PaneId, workspace: Workspace, results: Results) -> Self {
+        let index = Memo::new(move |_| {
+            let output = results.output.get()?;
+            let index = output.ids.iter().position(|&other| other == id)?;
+            // Another target's code may stay for the moment that compiling takes, and no longer.
+            (output.panes[index] == workspace.pane(id) || *results.status.read() == Status::Compiling).then_some(index)
+        });
+        Self { index, results }
+    }
+
+    fn with_report<T>(self, read: impl FnOnce(&PaneReport) -> T) -> Option<T> {
+        self.results.output.get()?.comparison.panes.get(self.index.get()?).map(read)
+    }
+}
+
+#[component]
+pub fn Pane(id: PaneId) -> impl IntoView {
+    let workspace: Workspace = expect_context();
+    let column = Column::new(id, workspace, expect_context());
+    let processor = Memo::new(move |_| workspace.pane(id).processor);
+    let diagnostics = Memo::new(move |_| column.with_report(|report| report.diagnostics.clone()).unwrap_or_default());
+    view! {
+        <section class="pane" aria-label=move || processor.get()>
+            <Heading id processor column />
+            <input
+                class="flags"
+                aria-label="Flags"
+                placeholder="llc flags, such as -mattr=+wavefrontsize64"
+                autocomplete="off"
+                autocapitalize="off"
+                spellcheck="false"
+                prop:value=move || workspace.pane(id).flags
+                on:input=move |event| workspace.edit_pane(id, |pane| pane.flags = event_target_value(&event))
+            />
+            <Figures column />
+            <div class="pane-body">
+                <Listing column processor />
+                <Staleness column />
+                <Problems diagnostics />
+            </div>
+        </section>
+    }
+}
+
+#[component]
+fn Heading(id: PaneId, processor: Memo<String>, column: Column) -> impl IntoView {
+    let workspace: Workspace = expect_context();
+    let is_picking = RwSignal::new(false);
+    let products = move || {
+        Processor::by_name(&processor.read()).map(|found| match found.products {
+            "" => found.family.to_owned(),
+            products => format!("{} · {products}", found.family),
+        })
+    };
+    let copier = Copier::new();
+    let copy = move |_| {
+        let text = column.with_report(|report| report.text.clone()).unwrap_or_default();
+        copier.copy(text, "Select the text in the pane instead.");
+    };
+    let pick = Callback::new(move |name: &str| workspace.edit_pane(id, |pane| pane.processor = name.to_owned()));
+    view! {
+        <div class="pane-heading">
+            <button class="quiet target" aria-haspopup="dialog" title=products on:click=move |_| is_picking.set(true)>
+                <strong>{processor}</strong>
+                {icon(icons::DOWN)}
+                <small>{products}</small>
+            </button>
+            <button
+                class="quiet square"
+                title="Copy the whole assembly"
+                aria-label="Copy the whole assembly"
+                disabled=move || !column.results.is_current()
+                on:click=copy
+            >
+                {copier.icon(icons::COPY)}
+            </button>
+            <IconButton
+                path=icons::LEFT
+                label="Move pane earlier"
+                attr:disabled=move || workspace.position(id) == Some(0)
+                on:click=move |_| workspace.move_pane(id, -1)
+            />
+            <IconButton
+                path=icons::RIGHT
+                label="Move pane later"
+                attr:disabled=move || workspace.position(id) == Some(workspace.pane_count() - 1)
+                on:click=move |_| workspace.move_pane(id, 1)
+            />
+            <IconButton
+                path=icons::CLOSE
+                label="Remove pane"
+                attr:disabled=move || workspace.pane_count() == 1
+                on:click=move |_| workspace.remove_pane(id)
+            />
+            <ProcessorPicker is_open=is_picking on_pick=pick />
+        </div>
+    }
+}
+
+type Figure = (&'static str, &'static str, fn(Resources) -> String);
+
+const FIGURES: [Figure; 5] = [
+    ("VGPRs", "Vector registers, plus accumulation registers if any", |used| match used.agprs {
+        0 => used.vgprs.to_string(),
+        agprs => format!("{}+{agprs}", used.vgprs),
+    }),
+    ("SGPRs", "Scalar registers", |used| used.sgprs.to_string()),
+    ("Scratch", "Private memory for each lane", |used| format!("{} B", used.scratch_bytes)),
+    ("Code", "Code size", |used| format!("{} B", used.code_bytes)),
+    ("Occupancy", "Waves for each SIMD", |used| used.occupancy.to_string()),
+];
+
+/// What the function in focus needs on this target.
+#[component]
+fn Figures(column: Column) -> impl IntoView {
+    let focus: Focus = expect_context();
+    let resources = Memo::new(move |_| {
+        let name = focus.function.get()?;
+        column.with_report(|report| Some(report.functions.iter().find(|function| function.name == name)?.resources))?
+    });
+    let figure = move |(name, meaning, format): Figure| {
+        view! {
+            <div title=meaning>
+                <dt>{name}</dt>
+                <dd>{move || resources.get().map_or_else(|| "–".to_owned(), format)}</dd>
+            </div>
+        }
+    };
+    view! { <dl class="figures">{FIGURES.map(figure)}</dl> }
+}
+
+/// Says so whenever the listing is not that of the source as it stands.
+#[component]
+fn Staleness(column: Column) -> impl IntoView {
+    let results = column.results;
+    let lead = move || if column.index.read().is_some() { "Out of date." } else { "No output." };
+    let retry = move || view! { <button on:click=move |_| results.retry.notify()>"Try again"</button> };
+    move || {
+        let (text, has_failed) = match &*results.status.read() {
+            Status::Current => return None,
+            Status::Compiling => ("Compiling…".to_owned(), false),
+            Status::Invalid(_) => (format!("{} The IR has an error.", lead()), false),
+            Status::Failed(message) => (format!("{} {message}", lead()), true),
+        };
+        Some(view! { <div class="staleness"><span>{text}</span> {has_failed.then(retry)}</div> })
+    }
+}

@@ -1,0 +1,38 @@
+// Trunk's last step. Bundles the scripts and styles, then gathers them with the wasm in one folder
+// named after their content, so that a cached file can never meet another release's.
+
+import { createHash } from "node:crypto";
+import { readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { build } from "esbuild";
+
+const site = process.env.TRUNK_STAGING_DIR;
+if (!site) throw new Error("Trunk runs this script; use `make site`.");
+const assets = join(site, "assets");
+
+await build({
+  entryPoints: {
+    boot: "app/js/boot.ts",
+    monaco: "app/js/monaco.ts",
+    "monaco-worker": "monaco-editor/editor/editor.worker",
+    page: "app/styles/page.css",
+  },
+  outdir: assets,
+  bundle: true,
+  minify: true,
+  format: "esm",
+  loader: { ".ttf": "file" },
+});
+
+for (const name of readdirSync(site).filter((name) => /\.(js|wasm)$/.test(name))) {
+  renameSync(join(site, name), join(assets, name));
+}
+const hash = createHash("sha256");
+for (const name of readdirSync(assets).sort()) {
+  hash.update(name).update(readFileSync(join(assets, name)));
+}
+const folder = `assets-${hash.digest("hex").slice(0, 12)}`;
+renameSync(assets, join(site, folder));
+
+const page = join(site, "index.html");
+writeFileSync(page, readFileSync(page, "utf8").replaceAll('"assets/', `"${folder}/`));
