@@ -104,9 +104,11 @@ fn gate_section(table: &Table, card: Card, gate: &Gate) -> impl IntoView + use<>
             Availability::NoTarget => return None,
             Availability::Present => "has it".to_owned(),
             Availability::Renamed(spelling) => format!("has it, spelled {spelling}"),
-            Availability::Lacking(terms) if terms.is_empty() => "lacks it".to_owned(),
-            Availability::Lacking(terms) if terms.len() == 1 => format!("lacks it: {} fails", terms[0]),
-            Availability::Lacking(terms) => format!("lacks it: {} fail", terms.join(" and ")),
+            Availability::Lacking { failing_terms, legacy_spelling } => {
+                let verb = if failing_terms.len() == 1 { "fails" } else { "fail" };
+                let legacy = legacy_spelling.as_ref().map(|spelling| format!(" (its encoding lives on as {spelling})"));
+                format!("lacks it: {} {verb}{}", failing_terms.join(" and "), legacy.unwrap_or_default())
+            }
         };
         let instead = replacements.iter().find(|replacement| replacement.pane as usize == pane).map(|replacement| {
             let lead = if replacement.total == 0 { "It has nothing in its place." } else { "It uses instead:" };

@@ -20,8 +20,11 @@ pub enum Availability {
     Present,
     /// The same instruction under another mnemonic.
     Renamed(String),
-    /// Absent, because these terms fail.
-    Lacking(Vec<String>),
+    Lacking {
+        failing_terms: Vec<String>,
+        /// The mnemonic under which the target still encodes it, though the compiler never picks it.
+        legacy_spelling: Option<String>,
+    },
 }
 
 /// How an instruction is marked, from the lightest to the strongest.
@@ -39,7 +42,7 @@ impl Gate {
         let marks = self.availability.iter().map(|availability| match availability {
             Availability::NoTarget | Availability::Present => GateMark::Gated,
             Availability::Renamed(_) => GateMark::Renamed,
-            Availability::Lacking(_) => GateMark::Lacking,
+            Availability::Lacking { .. } => GateMark::Lacking,
         });
         marks.max().unwrap_or(GateMark::Gated)
     }

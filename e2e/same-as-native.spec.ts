@@ -1,0 +1,18 @@
+import { readdirSync } from "node:fs";
+import { example, wavebolt } from "./support/native";
+import { expect, test } from "./support/playground";
+
+const PROCESSORS = ["gfx803", "gfx900", "gfx1100", "gfx1200"];
+
+test("the wasm and native engines print the same text for every example", async ({ app }) => {
+  test.slow();
+  for (const file of readdirSync("public/examples")) {
+    const source = example(file.replace(".ll", ""));
+    await app.open(source, PROCESSORS);
+    for (const processor of PROCESSORS) {
+      const native = wavebolt(["llc", `-mcpu=${processor}`], source);
+      expect(native, `${file} on ${processor}`).toContain(",@function");
+      expect(await app.copyWith(app.button("Copy the whole assembly", app.pane(processor)))).toBe(native);
+    }
+  }
+});

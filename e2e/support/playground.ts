@@ -1,0 +1,107 @@
+// Drives the page as a person would.
+
+import { test as base, expect, type Locator, type Page, type Worker } from "@playwright/test";
+import { link } from "./native";
+
+export { expect };
+
+export class Playground {
+  readonly source: Locator;
+  readonly panes: Locator;
+  readonly card: Locator;
+  readonly notice: Locator;
+
+  constructor(readonly page: Page) {
+    this.source = page.locator(".source");
+    this.panes = page.locator(".pane");
+    this.card = page.locator(".card");
+    this.notice = page.locator(".notice");
+  }
+
+  async visit(address = "./") {
+    await this.page.goto(address);
+    await this.expectStatus("current");
+  }
+
+  async open(source: string, processors: string[]) {
+    await this.visit(`./${link(source, processors)}`);
+  }
+
+  async openExample(title: string) {
+    await this.button("Examples").click();
+    await this.page.getByRole("list", { name: "Examples" }).getByText(title).click();
+    await this.expectStatus("current");
+  }
+
+  async expectStatus(status: "current" | "compiling" | "invalid" | "failed", timeout?: number) {
+    await expect(this.page.locator("main")).toHaveAttribute("data-status", status, { timeout });
+  }
+
+  async expectProcessors(processors: string[]) {
+    await expect(this.page.locator(".target strong")).toHaveText(processors);
+  }
+
+  button(name: string, within: Locator | Page = this.page) {
+    return within.getByRole("button", { name });
+  }
+
+  pane(processor: string) {
+    return this.page.getByRole("region", { name: processor, exact: true });
+  }
+
+  /** The lines in view that contain `text`. */
+  line(editor: Locator, text: string) {
+    return editor.locator(".view-line", { hasText: text });
+  }
+
+  async hover(editor: Locator, text: string) {
+    await this.line(editor, text).hover({ position: { x: 40, y: 9 } });
+  }
+
+  async top(element: Locator) {
+    await expect(element).toBeVisible();
+    return (await element.boundingBox())?.y;
+  }
+
+  /** Replaces the source by pasting, which Monaco does not indent again. */
+  async setSource(text: string) {
+    await this.source.locator(".view-lines").click({ position: { x: 5, y: 12 } });
+    await this.page.evaluate((text) => navigator.clipboard.writeText(text), text);
+    await this.page.keyboard.press("ControlOrMeta+a");
+    await this.page.keyboard.press("ControlOrMeta+v");
+  }
+
+  async pick(query: string) {
+    await this.page.getByRole("combobox", { name: "Search processors" }).fill(query);
+    await this.page.keyboard.press("Enter");
+  }
+
+  async copyWith(button: Locator) {
+    await this.page.evaluate(() => navigator.clipboard.writeText("nothing yet"));
+    await button.click();
+    await expect.poll(() => this.clipboard()).not.toBe("nothing yet");
+    return this.clipboard();
+  }
+
+  clipboard() {
+    return this.page.evaluate(() => navigator.clipboard.readText());
+  }
+
+  engineWorker(): Worker {
+    const worker = this.page.workers().findLast((worker) => worker.url().includes("wavebolt-worker"));
+    if (!worker) throw new Error("the engine's worker is not running");
+    return worker;
+  }
+}
+
+/** Every test also fails if the page throws, logs an error or breaks its content security policy. */
+export const test = base.extend<{ app: Playground; allowedErrors: RegExp | undefined }>({
+  allowedErrors: [undefined, { option: true }],
+  app: async ({ page, allowedErrors }, use) => {
+    const errors: string[] = [];
+    page.on("pageerror", (error) => errors.push(error.message));
+    page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
+    await use(new Playground(page));
+    expect(errors.filter((error) => !allowedErrors?.test(error))).toEqual([]);
+  },
+});

@@ -1,0 +1,39 @@
+import { link, shader } from "./support/native";
+import { expect, test } from "./support/playground";
+
+const MARKUP = "<img src=x id=injected>[a](b)**c**";
+
+test("markup in names, comments and flags is shown as typed", async ({ app, page }) => {
+  await app.open(`; ${MARKUP}\n${shader(`"${MARKUP}"`)}`, ["gfx900", "gfx1200"]);
+  await app
+    .pane("gfx1200")
+    .getByLabel("Flags")
+    .fill(`-${MARKUP.replaceAll(" ", "/")}`);
+  await expect(app.pane("gfx1200").locator(".problems")).toContainText("<img/src=x");
+  await expect(app.line(app.pane("gfx900"), MARKUP)).toBeVisible();
+  await expect(page.getByLabel("Function")).toContainText(MARKUP);
+  await app.button("Examples").click();
+  await expect(page.getByRole("list", { name: "Drafts" })).toContainText("<img");
+  await expect(page.locator("#injected")).toHaveCount(0);
+});
+
+test("an error's hover is not read as Markdown", async ({ app, page }) => {
+  await page.goto(`./${link(`define float @f() {\n  ret float %"${MARKUP}"\n}`, ["gfx900"])}`);
+  await app.expectStatus("invalid");
+  await app.source.locator(".squiggly-error").hover({ force: true });
+  await expect(page.locator(".monaco-hover .marker")).toContainText(MARKUP);
+  await expect(page.locator("#injected")).toHaveCount(0);
+});
+
+test.describe(() => {
+  test.use({ allowedErrors: /Content Security Policy/ });
+
+  test("the content security policy stops inline scripts", async ({ app, page }) => {
+    await app.visit();
+    const hasRun = await page.evaluate(() => {
+      document.body.append(Object.assign(document.createElement("script"), { text: "window.hasRun = true" }));
+      return "hasRun" in window;
+    });
+    expect(hasRun).toBe(false);
+  });
+});
