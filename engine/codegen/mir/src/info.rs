@@ -1,0 +1,359 @@
+//! What is known of a function besides its code: its convention, inputs, modes, budgets and frame.
+
+use cranelift_entity::PrimaryMap;
+
+use crate::*;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CallingConvention {
+    /// `ccc`, `fastcc` and `coldcc`.
+    C,
+    Gfx,
+    Kernel,
+    Vertex,
+    Geometry,
+    Pixel,
+    Compute,
+    Hull,
+    Export,
+    Local,
+    Chain,
+    ChainPreserve,
+}
+
+impl CallingConvention {
+    /// Started by the hardware, not called.
+    pub fn is_entry(self) -> bool {
+        !matches!(self, Self::C | Self::Gfx | Self::Chain | Self::ChainPreserve)
+    }
+
+    pub fn is_chain(self) -> bool {
+        matches!(self, Self::Chain | Self::ChainPreserve)
+    }
+
+    pub fn is_shader(self) -> bool {
+        !matches!(self, Self::C | Self::Gfx | Self::Kernel)
+    }
+
+    pub fn is_graphics(self) -> bool {
+        self.is_shader() || self == Self::Gfx
+    }
+
+    /// The registers that a function of this convention must preserve.
+    pub fn callee_saved(self, target: &Target) -> RegSet {
+        let sgprs: &[std::ops::Range<u32>] = match self {
+            Self::C => &[30..40, 48..56, 64..72, 80..88, 96..106],
+            Self::Gfx => &[4..32, 64..106],
+            _ => return RegSet::default(),
+        };
+        let sgprs = sgprs.iter().cloned().flatten().map(PhysReg::sgpr);
+        let vgprs = (40..256).filter(|index| index & 8 != 0).map(PhysReg::vgpr);
+        let agprs = (32..256).filter(|_| target.has(Feature::Gfx90aInsts)).map(|index| PhysReg::agprs(index, 1));
+        sgprs.chain(vgprs).chain(agprs).collect()
+    }
+}
+
+/// A value that the hardware or the caller puts in a register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Input {
+    PrivateSegmentBuffer,
+    DispatchPtr,
+    QueuePtr,
+    KernargSegmentPtr,
+    DispatchId,
+    FlatScratchInit,
+    PrivateSegmentSize,
+    LdsKernelId,
+    ImplicitBufferPtr,
+    ImplicitArgPtr,
+    WorkgroupIdX,
+    WorkgroupIdY,
+    WorkgroupIdZ,
+    WorkgroupInfo,
+    PrivateSegmentWaveByteOffset,
+    WorkitemIdX,
+    WorkitemIdY,
+    WorkitemIdZ,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct InputRegister {
+    pub input: Input,
+    pub reg: PhysReg,
+    /// The bits of the register that hold it.
+    pub mask: u32,
+}
+
+/// Whether denormals are kept, going in and coming out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Denormals {
+    pub input: bool,
+    pub output: bool,
+}
+
+/// The MODE register that the function expects.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FloatMode {
+    pub ieee: bool,
+    pub dx10_clamp: bool,
+    pub f32: Denormals,
+    /// For doubles and halves.
+    pub f64_f16: Denormals,
+}
+
+/// The command-line switches that reach machine passes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PassOptions {
+    pub delay_alu: bool,
+    pub vopd: bool,
+    pub code_object_version: u32,
+}
+
+#[derive(Clone, Debug)]
+pub struct FunctionInfo {
+    pub convention: CallingConvention,
+    pub options: PassOptions,
+    /// Where the function is defined.
+    pub origin: Origin,
+    pub inputs: Vec<InputRegister>,
+    pub user_sgprs: u32,
+    pub system_sgprs: u32,
+    /// Registers that a shader is started with, used or not.
+    pub dispatch_sgprs: u32,
+    pub dispatch_vgprs: u32,
+    pub preloaded_kernarg_sgprs: u32,
+    pub explicit_kernarg_bytes: u32,
+    pub kernarg_align: u32,
+    pub ps_input_addr: u32,
+    pub ps_input_enable: u32,
+    /// The descriptor for private memory: `PhysReg::PRIVATE_RSRC` until one is chosen.
+    pub scratch_rsrc: PhysReg,
+    /// `PhysReg::FP` and `PhysReg::SP` where there is none.
+    pub frame_pointer: PhysReg,
+    pub stack_pointer: PhysReg,
+    /// Holds EXEC while all lanes are enabled for a spill.
+    pub exec_copy: Option<PhysReg>,
+    /// VGPRs whose inactive lanes matter, which the allocator must leave alone.
+    pub whole_wave_vgprs: Vec<PhysReg>,
+    pub mode: FloatMode,
+    pub no_signed_zeros: bool,
+    pub returns_void: bool,
+    pub lds_bytes: u32,
+    pub gds_bytes: u32,
+    pub uses_dynamic_lds: bool,
+    /// The least and greatest flat workgroup size.
+    pub workgroup_size: (u32, u32),
+    /// The least and greatest waves per SIMD.
+    pub waves_per_eu: (u32, u32),
+    /// The occupancy to aim for, which the scheduler lowers when it cannot be had.
+    pub occupancy: u32,
+    /// `"amdgpu-num-sgpr"` and `"amdgpu-num-vgpr"`.
+    pub requested_sgprs: Option<u32>,
+    pub requested_vgprs: Option<u32>,
+    /// The least of `"amdgpu-agpr-alloc"`; `None` if it is not given.
+    pub requested_agprs: Option<u32>,
+    pub memory_bound: bool,
+    pub wave_limiter: bool,
+    /// `"amdgpu-ps-wqm-outputs"`.
+    pub wqm_outputs: bool,
+    /// `"amdgpu-color-export"` and `"amdgpu-depth-export"`.
+    pub color_export: bool,
+    pub depth_export: bool,
+    /// `"amdgpu-git-ptr-high"`; all ones if not given.
+    pub git_ptr_high: u32,
+    pub no_return: bool,
+    pub optimize_for_size: bool,
+    /// `"frame-pointer"` asks for one.
+    pub wants_frame_pointer: bool,
+}
+
+impl FunctionInfo {
+    /// The defaults for a function with no attributes.
+    pub fn new(target: &Target, convention: CallingConvention) -> FunctionInfo {
+        use CallingConvention::*;
+        let is_single_wave = matches!(convention, Vertex | Geometry | Pixel | Hull | Export | Local);
+        let kept = Denormals { input: true, output: true };
+        let callable = |reg, stand_in| if convention.is_entry() { stand_in } else { reg };
+        let mut info = FunctionInfo {
+            convention,
+            options: PassOptions { delay_alu: true, vopd: true, code_object_version: 6 },
+            origin: Origin::default(),
+            inputs: Vec::new(),
+            user_sgprs: 0,
+            system_sgprs: 0,
+            dispatch_sgprs: 0,
+            dispatch_vgprs: 0,
+            preloaded_kernarg_sgprs: 0,
+            explicit_kernarg_bytes: 0,
+            kernarg_align: 1,
+            ps_input_addr: 0,
+            ps_input_enable: 0,
+            scratch_rsrc: match target.uses_flat_scratch() {
+                true => PhysReg::PRIVATE_RSRC,
+                false => callable(PhysReg::sgprs(0, 4), PhysReg::PRIVATE_RSRC),
+            },
+            frame_pointer: callable(PhysReg::sgpr(33), PhysReg::FP),
+            stack_pointer: callable(PhysReg::sgpr(32), PhysReg::SP),
+            exec_copy: None,
+            whole_wave_vgprs: Vec::new(),
+            mode: FloatMode { ieee: !convention.is_shader(), dx10_clamp: true, f32: kept, f64_f16: kept },
+            no_signed_zeros: false,
+            returns_void: true,
+            lds_bytes: 0,
+            gds_bytes: 0,
+            uses_dynamic_lds: false,
+            workgroup_size: (1, if is_single_wave { target.wave_size() } else { 1024 }),
+            waves_per_eu: (1, 1),
+            occupancy: 1,
+            requested_sgprs: None,
+            requested_vgprs: None,
+            requested_agprs: None,
+            memory_bound: false,
+            wave_limiter: false,
+            wqm_outputs: false,
+            color_export: convention == Pixel,
+            depth_export: false,
+            git_ptr_high: u32::MAX,
+            no_return: false,
+            optimize_for_size: false,
+            wants_frame_pointer: false,
+        };
+        info.settle_waves_per_eu(target, None, 0);
+        info
+    }
+
+    /// Sets `waves_per_eu` and `occupancy` from `workgroup_size`, the `"amdgpu-waves-per-eu"` request if it can
+    /// be met, and the least of `"amdgpu-lds-size"`.
+    pub fn settle_waves_per_eu(&mut self, target: &Target, requested: Option<(u32, Option<u32>)>, lds_bytes: u32) {
+        let most = target.occupancy_with_workgroup_sizes(lds_bytes, self.workgroup_size).1;
+        let least = target.waves_per_eu_for_workgroup(self.workgroup_size.1).min(most);
+        self.waves_per_eu = match requested.map(|(low, high)| (low, high.unwrap_or(target.max_waves_per_eu()))) {
+            Some((low, high)) if (least..=most.min(high)).contains(&low) && high <= target.max_waves_per_eu() => {
+                (low, high.min(most))
+            }
+            _ => (least, most),
+        };
+        self.occupancy = most;
+    }
+
+    /// Lowers `occupancy` to what `waves_per_eu` and `lds_bytes` allow; selection calls this once LDS is laid out.
+    pub fn limit_occupancy(&mut self, target: &Target) {
+        let by_lds = target.occupancy_with_workgroup_sizes(self.lds_bytes, self.workgroup_size).1;
+        self.occupancy = self.occupancy.min(self.waves_per_eu.1).min(by_lds);
+    }
+
+    pub fn input(&self, input: Input) -> Option<PhysReg> {
+        self.inputs.iter().find(|entry| entry.input == input).map(|entry| entry.reg)
+    }
+
+    /// The SGPRs that the function may use, leaving out VCC and the like.
+    pub fn max_sgprs(&self, target: &Target) -> u32 {
+        let reserved = match target.generation() {
+            Generation::Gfx8 | Generation::Gfx9 => 6,
+            Generation::Gfx7 if target.has(Feature::FlatAddressSpace) => 4,
+            _ => 2,
+        };
+        let (least, most) = self.waves_per_eu;
+        let limit = target.max_sgprs(least, false);
+        let requested = self.requested_sgprs.filter(|&count| count > reserved).map(|count| count.max(MOST_INPUT_SGPRS));
+        let budget = requested.filter(|count| (target.min_sgprs(most)..=limit).contains(count)).unwrap_or(limit);
+        let budget = if target.has(Feature::SgprInitBug) { 96 } else { budget };
+        (budget - reserved).min(target.max_sgprs(least, true))
+    }
+
+    /// The vector registers that the function may use, VGPRs and AGPRs together where they share a file.
+    pub fn max_vector_registers(&self, target: &Target) -> u32 {
+        let (floor, limit) = (target.min_vgprs(self.waves_per_eu.1), target.max_vgprs(self.waves_per_eu.0));
+        let requested = self.requested_vgprs.map(|count| count << u32::from(target.has(Feature::Gfx90aInsts)));
+        requested.map_or(limit, |count| count.max(floor).min(limit))
+    }
+
+    /// The VGPRs and the AGPRs that the function may use.
+    pub fn max_vgprs_and_agprs(&self, target: &Target) -> (u32, u32) {
+        let total = self.max_vector_registers(target);
+        if !target.has(Feature::Gfx90aInsts) {
+            return (total.min(256), if target.has(Feature::MaiInsts) { total } else { 0 });
+        }
+        let agprs = self.requested_agprs.map_or(total / 2, |count| count.next_multiple_of(4).min(256).min(total));
+        let vgprs = (total - agprs).min(256);
+        (vgprs, (total - vgprs).min(256))
+    }
+
+    /// The SGPRs at the top of the budget in which an entry function first keeps its scratch descriptor.
+    pub fn reserved_scratch_rsrc(&self, target: &Target) -> PhysReg {
+        PhysReg::sgprs((self.max_sgprs(target) & !3) - 4, 4)
+    }
+}
+
+/// The SGPRs that every possible input would take, below which a request for fewer is raised.
+const MOST_INPUT_SGPRS: u32 = 21;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ObjectUse {
+    /// An alloca.
+    Local,
+    /// An argument at a given offset; if `immutable`, nothing writes it.
+    Fixed {
+        immutable: bool,
+    },
+    VariableSized,
+    VectorSpill,
+    ScalarSpill,
+    Dead,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct FrameObject {
+    pub kind: ObjectUse,
+    pub size: u32,
+    pub align: u32,
+    /// From the start of the frame, in bytes per lane; set by frame lowering unless fixed.
+    pub offset: i32,
+    /// Its place in the block of locals, once `localstackalloc` has laid that out.
+    pub local_offset: Option<i32>,
+}
+
+/// The function's private memory.
+#[derive(Clone, Debug, Default)]
+pub struct Frame {
+    pub objects: PrimaryMap<FrameIndex, FrameObject>,
+    /// Bytes per lane, once frame lowering has run.
+    pub size: u32,
+    pub has_calls: bool,
+    pub has_tail_call: bool,
+    pub address_taken: bool,
+}
+
+impl Frame {
+    pub fn add(&mut self, kind: ObjectUse, size: u32, align: u32) -> FrameIndex {
+        self.objects.push(FrameObject { kind, size, align, offset: 0, local_offset: None })
+    }
+
+    pub fn has_objects(&self) -> bool {
+        self.objects.values().any(|object| object.kind != ObjectUse::Dead)
+    }
+
+    pub fn has_variable_sized_objects(&self) -> bool {
+        self.objects.values().any(|object| object.kind == ObjectUse::VariableSized)
+    }
+}
+
+impl MachineFunction {
+    /// The registers that the allocator must never hand out.
+    pub fn reserved_regs(&self) -> RegSet {
+        let (info, target) = (&self.info, &self.target);
+        let (vgprs, agprs) = info.max_vgprs_and_agprs(target);
+        let sgprs = info.max_sgprs(target);
+        let is_free_scalar = |reg: &PhysReg| reg.index() < sgprs || PhysReg::VCC.contains(*reg) || *reg == PhysReg::SCC;
+        let mut reserved: RegSet = (0..256).map(PhysReg::sgpr).filter(|reg| !is_free_scalar(reg)).collect();
+        let vector = (vgprs..256).map(PhysReg::vgpr).chain((agprs..256).map(|index| PhysReg::agprs(index, 1)));
+        let frame = [info.scratch_rsrc, info.stack_pointer, info.frame_pointer];
+        // On gfx908 a copy between AGPRs needs a VGPR to pass through.
+        let copies_via_vgpr = target.has(Feature::MaiInsts) && !target.has(Feature::Gfx90aInsts);
+        let agpr_copy = copies_via_vgpr.then(|| PhysReg::vgpr(vgprs - 1));
+        let special =
+            frame.into_iter().chain(info.exec_copy).chain(agpr_copy).chain(info.whole_wave_vgprs.iter().copied());
+        vector.chain(special).for_each(|reg| reserved.insert(reg));
+        reserved
+    }
+}
