@@ -48,6 +48,6 @@ def row(record):
 
 
 intrinsics = [records[name] for name in records["!instanceof"]["Intrinsic"]]
-rows = sorted(row(record) for record in intrinsics if record["TargetPrefix"] in ("", "amdgcn"))
+rows = sorted(row(record) for record in intrinsics if record["TargetPrefix"] in ("", "amdgcn") or "r600_read" in record["!name"])
 lines = ["\t".join(fields).rstrip() + "\n" for fields in rows if not fields[0].startswith(SKIPPED)]
 pathlib.Path(__file__).with_name("intrinsics.tsv").write_text("".join(lines))

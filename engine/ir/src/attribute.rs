@@ -18,7 +18,7 @@ pub enum AttrValue {
     Int(u64),
     /// `byref(T)`, `byval(T)`, `sret(T)`, `elementtype(T)`.
     Type(TypeId),
-    /// `range(T low, high)`: half-open, zero-extended, and it may wrap.
+    /// `range(T low, high)`: half-open, zero-extended, and it may wrap. Equal bounds say nothing.
     Range(TypeId, u128, u128),
     Memory(MemoryEffects),
     /// The text in parentheses of any other keyword, such as `captures(none)`.
@@ -82,7 +82,11 @@ impl Attributes {
     }
 
     pub fn range(&self) -> Option<(u128, u128)> {
-        if let AttrValue::Range(_, low, high) = self.get("range")? { Some((*low, *high)) } else { None }
+        if let AttrValue::Range(_, low, high) = *self.get("range")? {
+            (low != high).then_some((low, high))
+        } else {
+            None
+        }
     }
 
     /// What these function attributes allow, in either the `memory(...)` or the older spelling.
@@ -104,6 +108,15 @@ impl Attributes {
     pub fn set(&mut self, name: &str, value: AttrValue) {
         let others = self.iter().filter(|attribute| *attribute.name != *name).cloned();
         *self = others.chain([Attribute { name: name.into(), value }]).collect();
+    }
+
+    /// These attributes and those of `other`, which win.
+    pub fn union(&self, other: &Attributes) -> Attributes {
+        match (self.is_empty(), other.is_empty()) {
+            (true, _) => other.clone(),
+            (_, true) => self.clone(),
+            _ => self.iter().filter(|attribute| !other.has(&attribute.name)).chain(other.iter()).cloned().collect(),
+        }
     }
 
     pub fn remove(&mut self, name: &str) {

@@ -11,21 +11,29 @@ mod builder;
 mod constant;
 mod context;
 mod diagnostic;
+mod dominators;
 mod edit;
+mod float;
 mod function;
 mod inst;
 mod intrinsic;
 mod layout;
+pub mod limits;
 mod metadata;
 mod module;
+mod parse;
+mod print;
 mod types;
+mod verify;
 
 pub use attribute::{Access, AttrValue, Attribute, Attributes, MemoryEffects};
 pub use builder::Builder;
 pub use constant::{ConstId, Constant, sign_extend, truncate};
 pub use context::{Context, Symbol};
 pub use diagnostic::{Diagnostic, Loc, Severity};
+pub use dominators::{DomTree, reverse_postorder};
 pub use edit::Position;
+pub use float::{convert_float, float_to_f64};
 pub use function::{BlockId, CallingConv, Function, InstId, Param, Value};
 pub use inst::{
     AtomicOrdering, BinaryOp, CallSite, Callee, CastOp, Flags, FloatPredicate, InlineAsm, Inst, IntPredicate,
@@ -35,4 +43,7 @@ pub use intrinsic::Intrinsic;
 pub use layout::{addrspace, index_bits, pointer_bits};
 pub use metadata::{Attachments, Md, MdId, MdNode};
 pub use module::{Alias, AliasId, FuncId, Global, GlobalId, Linkage, Module, SymbolProperties, Visibility};
+pub use parse::{Parsed, decode_text, parse, parse_bytes};
+pub use print::{print_function, print_module};
 pub use types::{Type, TypeId};
+pub use verify::verify_function;
