@@ -1,0 +1,114 @@
+//! Gives every line of every pane a row: functions are matched by name, and their lines by IR origin.
+
+mod merge;
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use wavebolt_isa::{Counter, Opcode};
+use wavebolt_report::LineKind;
+
+use crate::assembly::Assembly;
+use crate::waits::Site;
+use merge::{Item, merge};
+
+/// How much more it matters to align code than comments and directives.
+const CODE_WEIGHT: u32 = 8;
+
+/// For each pane, the row of each line.
+pub fn rows(panes: &[Option<Assembly<'_>>], waits: &[Vec<Site>]) -> Vec<Vec<u32>> {
+    let mut keys = Keys::default();
+    let parts: Vec<Vec<Part<'_>>> = panes.iter().map(|pane| pane.as_ref().map(parts).unwrap_or_default()).collect();
+    let names = parts.iter().map(|parts| parts.iter().map(|part| keys.item(Key::Part(part.name), None, 1)).collect());
+    let (slots, slot_count) = merge(&names.collect::<Vec<_>>());
+    let items: Vec<Vec<Item>> = (panes.iter().zip(waits))
+        .map(|(pane, waits)| pane.as_ref().map(|assembly| keys.of_lines(assembly, waits)).unwrap_or_default())
+        .collect();
+
+    let (mut rows, mut first_row) = (vec![Vec::new(); panes.len()], 0);
+    for slot in 0..slot_count {
+        let lines_of = |pane: usize| match slots[pane].binary_search(&slot) {
+            Ok(part) => items[pane][parts[pane][part].lines.clone()].to_vec(),
+            Err(_) => Vec::new(),
+        };
+        let (placed, count) = merge(&(0..panes.len()).map(lines_of).collect::<Vec<_>>());
+        rows.iter_mut().zip(placed).for_each(|(rows, placed)| rows.extend(placed.iter().map(|row| first_row + row)));
+        first_row += count;
+    }
+    rows
+}
+
+/// A function, or with no name the text before the first.
+struct Part<'a> {
+    name: Option<&'a str>,
+    lines: Range<usize>,
+}
+
+fn parts<'a>(assembly: &Assembly<'a>) -> Vec<Part<'a>> {
+    let header = 0..assembly.functions.first().map_or(assembly.lines.len(), |first| first.lines.start);
+    let functions =
+        assembly.functions.iter().map(|function| Part { name: Some(function.name), lines: function.lines.clone() });
+    std::iter::once(Part { name: None, lines: header }).chain(functions).collect()
+}
+
+/// What makes two lines alike. A `None` makes it the looser of a line's two keys.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Key<'a> {
+    Part(Option<&'a str>),
+    Text(LineKind, &'a str),
+    Code {
+        origin: u32,
+        opcode: Option<Opcode>,
+    },
+    Filler(Option<Opcode>),
+    /// A wait goes by the origin of what it waits for.
+    Wait {
+        origin: u32,
+        counter: Option<Counter>,
+    },
+}
+
+/// Numbers the keys, so that aligning compares integers.
+#[derive(Default)]
+struct Keys<'a>(FxHashMap<Key<'a>, u32>);
+
+impl<'a> Keys<'a> {
+    fn item(&mut self, exact: Key<'a>, loose: Option<Key<'a>>, weight: u32) -> Item {
+        let [exact, loose] = [exact, loose.unwrap_or(exact)].map(|key| {
+            let next = self.0.len() as u32;
+            *self.0.entry(key).or_insert(next)
+        });
+        Item { exact, loose, weight }
+    }
+
+    fn of_lines(&mut self, assembly: &Assembly<'a>, waits: &[Site]) -> Vec<Item> {
+        let of_text = |(line, text): (&wavebolt_report::Line, &&'a str)| {
+            let (kind, text) = (line.kind, text.trim());
+            let (exact, loose, weight) = match kind {
+                LineKind::Instruction => return Item::default(),
+                LineKind::FunctionLabel => ("", "", CODE_WEIGHT * CODE_WEIGHT),
+                // `.LBB3_1` is block 1 of function 3, whose number may differ between panes.
+                LineKind::BlockLabel => {
+                    (text.split(':').next().and_then(|name| name.rsplit('_').next()).unwrap_or(""), "", CODE_WEIGHT)
+                }
+                LineKind::Directive => (text, text.split_whitespace().next().unwrap_or(""), 1),
+                LineKind::Comment => (text, text.split([':', '=']).next().unwrap_or(""), 1),
+            };
+            self.item(Key::Text(kind, exact), Some(Key::Text(kind, loose)), weight)
+        };
+        let mut items: Vec<_> = assembly.lines.iter().zip(&assembly.texts).map(of_text).collect();
+        for instruction in assembly.functions.iter().flat_map(|function| &function.instructions) {
+            let (origin, opcode) = (instruction.origin, instruction.opcode);
+            items[instruction.line as usize] = if instruction.is_filler() {
+                self.item(Key::Filler(opcode), None, 1)
+            } else {
+                self.item(Key::Code { origin, opcode }, Some(Key::Code { origin, opcode: None }), CODE_WEIGHT)
+            };
+        }
+        for site in waits.iter().rev() {
+            let key = |counter| Key::Wait { origin: site.subject_origin, counter };
+            items[site.line as usize] = self.item(key(Some(site.counter)), Some(key(None)), CODE_WEIGHT);
+        }
+        items
+    }
+}
