@@ -1,5 +1,34 @@
 //! The code generator: a parsed module and options in, an assembly listing out.
 
+mod emit;
 mod listing;
+mod options;
+mod order;
+pub mod pipeline;
+
+use wavebolt_ir::{Diagnostic, Loc, Module};
 
 pub use listing::{FunctionListing, Listing, Resources};
+pub use options::{DenormalMode, Options, Settings};
+
+/// Compiles every function that has a body. One that cannot be compiled costs a diagnostic and is left out.
+pub fn compile(module: &Module, options: &Options) -> Listing {
+    let settings = match Settings::new(module, options) {
+        Ok(settings) => settings,
+        Err(message) => {
+            return Listing { diagnostics: vec![Diagnostic::error(Loc::default(), message)], ..Listing::default() };
+        }
+    };
+    let mut emitter = emit::Emitter::new(module, &settings);
+    let mut diagnostics = Vec::new();
+    for id in order::callees_first(module) {
+        let mut function = module.functions[id].clone();
+        let machine = pipeline::run(module, &mut function, &settings, &mut diagnostics);
+        if let Err(error) = machine.and_then(|machine| emitter.function(&function, &machine)) {
+            let loc = if error.loc.line == 0 { function.loc } else { error.loc };
+            diagnostics.push(Diagnostic { loc, ..error }.in_function(&function.name));
+        }
+    }
+    diagnostics.sort_by_key(|diagnostic| diagnostic.loc);
+    Listing { diagnostics, ..emitter.finish() }
+}

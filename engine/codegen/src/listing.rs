@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use wavebolt_ir::Diagnostic;
+
 /// A module's assembly, with what is known about each line.
 #[derive(Clone, Debug, Default)]
 pub struct Listing {
@@ -9,8 +11,10 @@ pub struct Listing {
     pub text: String,
     /// For each line of `text`, the IR line (from 1) that it came from, or 0.
     pub origins: Vec<u32>,
-    /// The functions that compiled, in module order.
+    /// The functions that compiled, in the order of the text.
     pub functions: Vec<FunctionListing>,
+    /// What went wrong in code generation, in source order. The parser's diagnostics are not repeated.
+    pub diagnostics: Vec<Diagnostic>,
 }
 
 /// Where one function lies in a [`Listing`].

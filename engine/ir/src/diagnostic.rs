@@ -41,7 +41,7 @@ impl Diagnostic {
 
     /// The error for valid IR that Wavebolt cannot compile yet.
     pub fn not_built(loc: Loc, what: impl fmt::Display) -> Diagnostic {
-        Diagnostic::error(loc, format!("not built yet in Wavebolt: {what}"))
+        Diagnostic::error(loc, format!("not built yet: {what}"))
     }
 
     pub fn in_function(self, name: &str) -> Diagnostic {

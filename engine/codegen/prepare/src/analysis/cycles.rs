@@ -1,0 +1,145 @@
+//! The nest of cycles in a function's control flow. A cycle with one entry is a natural loop.
+//!
+//! Blocks are tried as headers in reverse depth-first preorder, so inner cycles are found first. A header's cycle is
+//! what reaches it backwards without leaving its subtree of the search.
+
+use std::ops::{Index, Range};
+
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use smallvec::{SmallVec, smallvec};
+use wavebolt_ir::{BlockId, Function};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct CycleId(u32);
+entity_impl!(CycleId, "cycle");
+
+#[derive(Clone, Debug)]
+pub struct Cycle {
+    /// The blocks that can be reached from outside, the header first.
+    pub entries: SmallVec<[BlockId; 1]>,
+    /// The header first; those of inner cycles included.
+    pub blocks: Vec<BlockId>,
+    pub parent: Option<CycleId>,
+    pub children: Vec<CycleId>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Cycles {
+    cycles: PrimaryMap<CycleId, Cycle>,
+    innermost: SecondaryMap<BlockId, Option<CycleId>>,
+}
+
+impl Cycle {
+    pub fn header(&self) -> BlockId {
+        self.entries[0]
+    }
+
+    pub fn is_reducible(&self) -> bool {
+        self.entries.len() == 1
+    }
+}
+
+impl Index<CycleId> for Cycles {
+    type Output = Cycle;
+
+    fn index(&self, id: CycleId) -> &Cycle {
+        &self.cycles[id]
+    }
+}
+
+impl Cycles {
+    pub fn new(func: &Function) -> Cycles {
+        let mut cycles = Cycles::default();
+        let (preorder, subtrees) = search(func);
+        for &header in preorder.iter().rev() {
+            let is_below =
+                |block: &BlockId| !subtrees[*block].is_empty() && subtrees[header].contains(&subtrees[*block].start);
+            let mut work: Vec<_> = func.predecessors(header).filter(is_below).collect();
+            if work.is_empty() {
+                continue;
+            }
+            let cycle = Cycle { entries: smallvec![header], blocks: vec![header], parent: None, children: Vec::new() };
+            let id = cycles.cycles.push(cycle);
+            cycles.innermost[header] = Some(id);
+            while let Some(block) = work.pop() {
+                for entry in cycles.absorb(id, block) {
+                    work.extend(func.predecessors(entry).filter(is_below));
+                    if func.predecessors(entry).any(|from| !subtrees[from].is_empty() && !is_below(&from)) {
+                        cycles.cycles[id].entries.push(entry);
+                    }
+                }
+            }
+        }
+        cycles
+    }
+
+    /// Adds `block`, or the whole cycle that it is in, to cycle `id`. Returns the ways into what was added.
+    fn absorb(&mut self, id: CycleId, block: BlockId) -> SmallVec<[BlockId; 1]> {
+        match self.enclosing(block).last() {
+            Some(outermost) if outermost == id => SmallVec::new(),
+            Some(child) => {
+                self.cycles[child].parent = Some(id);
+                let blocks = self.cycles[child].blocks.clone();
+                self.cycles[id].children.push(child);
+                self.cycles[id].blocks.extend(blocks);
+                self.cycles[child].entries.clone()
+            }
+            None => {
+                self.innermost[block] = Some(id);
+                self.cycles[id].blocks.push(block);
+                smallvec![block]
+            }
+        }
+    }
+
+    /// Every cycle, inner ones before those around them.
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = CycleId> + use<> {
+        self.cycles.keys()
+    }
+
+    pub fn innermost(&self, block: BlockId) -> Option<CycleId> {
+        self.innermost[block]
+    }
+
+    /// The cycles around `block`, innermost first.
+    pub fn enclosing(&self, block: BlockId) -> impl Iterator<Item = CycleId> + '_ {
+        std::iter::successors(self.innermost(block), |&id| self[id].parent)
+    }
+
+    pub fn depth(&self, block: BlockId) -> usize {
+        self.enclosing(block).count()
+    }
+
+    pub fn contains(&self, id: CycleId, block: BlockId) -> bool {
+        self.enclosing(block).any(|other| other == id)
+    }
+
+    /// The blocks outside the cycle that it can branch to, each once.
+    pub fn exits(&self, func: &Function, id: CycleId) -> Vec<BlockId> {
+        let mut exits = Vec::new();
+        for &successor in self[id].blocks.iter().flat_map(|&block| func.successors(block)) {
+            if !self.contains(id, successor) && !exits.contains(&successor) {
+                exits.push(successor);
+            }
+        }
+        exits
+    }
+}
+
+/// The reachable blocks in preorder, and the preorder numbers of each one's subtree. Like LLVM, it takes the last
+/// successor first, which settles the header of a cycle with several entries.
+fn search(func: &Function) -> (Vec<BlockId>, SecondaryMap<BlockId, Range<usize>>) {
+    let (mut preorder, mut subtrees) = (Vec::new(), SecondaryMap::<BlockId, Range<usize>>::new());
+    let mut stack = vec![(func.entry(), false)];
+    while let Some((block, is_finished)) = stack.pop() {
+        if is_finished {
+            subtrees[block].end = preorder.len();
+        } else if subtrees[block].is_empty() {
+            subtrees[block] = preorder.len()..usize::MAX;
+            preorder.push(block);
+            stack.push((block, true));
+            stack.extend(func.successors(block).iter().map(|&successor| (successor, false)));
+        }
+    }
+    (preorder, subtrees)
+}

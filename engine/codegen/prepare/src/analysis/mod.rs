@@ -1,0 +1,11 @@
+//! What passes and instruction selection need to know about a function.
+
+mod cycles;
+mod lanes;
+mod sync_dependence;
+mod uniformity;
+
+pub use cycles::{Cycle, CycleId, Cycles};
+pub use lanes::{is_passed_in_sgprs, required_workgroup_size};
+pub use uniformity::{Cause, Uniformity};
+pub use wavebolt_ir::{DomTree, reverse_postorder};
