@@ -22,9 +22,9 @@ test("a wait that also covers a store has another count, or is only here", async
   %twice = fadd float %old, %old
   ret float %twice
 }`;
-  await app.open(source, ["gfx900", "gfx1030"]);
-  await expect(app.line(app.pane("gfx900"), "another count")).toContainText("vmcnt(1)");
-  await expect(app.line(app.pane("gfx900"), "only here")).toContainText("vmcnt(0)");
+  await app.open(source, ["gfx803", "gfx1030"]);
+  await expect(app.line(app.pane("gfx803"), "another count")).toContainText("vmcnt(1)");
+  await expect(app.line(app.pane("gfx803"), "only here")).toContainText("vmcnt(0)");
 });
 
 test("the summary counts differences and jumps between them", async ({ app, page }) => {

@@ -28,7 +28,7 @@ test("a crash costs one pane, and the next edit brings it back", async ({ app })
   await app.open(shader("f"), ["gfx900", "gfx1200"]);
   await sabotage(app.engineWorker(), 2, "crash");
   await app.setSource(shader("f", "fmul"));
-  await expect(app.pane("gfx900").locator(".problems")).toContainText(/crashed .* was restarted/);
+  await expect(app.pane("gfx900").locator(".problems")).toContainText("restarted because it crashed");
   await expect(app.line(app.pane("gfx900"), "v_")).toHaveCount(0);
   await expect(app.line(app.pane("gfx1200"), "v_mul_f32")).toBeVisible();
   await app.setSource(shader("f", "fsub"));

@@ -35,4 +35,11 @@ const folder = `assets-${hash.digest("hex").slice(0, 12)}`;
 renameSync(assets, join(site, folder));
 
 const page = join(site, "index.html");
-writeFileSync(page, readFileSync(page, "utf8").replaceAll('"assets/', `"${folder}/`));
+// Browsers fetch a linked icon again whenever the address changes, which here is at every edit.
+const icon = `data:image/svg+xml;base64,${readFileSync(join(site, "favicon.svg"), "base64")}`;
+const html = readFileSync(page, "utf8")
+  // With no script to put in its place, Trunk leaves its own directive behind.
+  .replace(/<link data-trunk[^>]*>/, "")
+  .replace('"favicon.svg"', `"${icon}"`)
+  .replaceAll('"assets/', `"${folder}/`);
+writeFileSync(page, html);

@@ -25,6 +25,7 @@ for (const [id, grammar] of Object.entries(grammars)) {
       ["[", "]"],
       ["(", ")"],
     ],
+    colorizedBracketPairs: [],
     wordPattern: /[%@!#]?[\w.$]+/,
   });
 }

@@ -72,6 +72,7 @@ const EDITOR_COLOURS = {
   "editor.foreground": TOKEN_COLOURS[""],
   "editorLineNumber.foreground": ["#6e7787", "#7d8698"],
   "editorLineNumber.activeForeground": TOKEN_COLOURS[""],
+  "scrollbarSlider.background": ["#1f243020", "#d7dbe420"],
   "editor.lineHighlightBorder": ["#c5cad6", "#464d60"],
 } as const;
 

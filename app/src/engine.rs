@@ -134,25 +134,25 @@ impl Engine {
                 self.0.borrow_mut().finish(answer);
                 self.dispatch();
             }
-            Ok(Reply::Panicked(message)) => self.fail(&format!("crashed ({message})")),
-            Err(error) => self.fail(&format!("sent an unreadable answer ({error})")),
+            Ok(Reply::Panicked(message)) => self.fail(&format!("crashed: {message:.300}")),
+            Err(error) => self.fail(&format!("sent an unreadable answer: {error}")),
         }
     }
 
     fn on_error(&self, event: &Event) {
         let message = event.dyn_ref::<ErrorEvent>().map(ErrorEvent::message).unwrap_or_default();
-        self.fail(&format!("crashed ({message})"));
+        self.fail(&format!("crashed: {message:.300}"));
     }
 
     fn fail_after(&self, milliseconds: u32) -> Timeout {
         let engine = self.clone();
-        Timeout::new(milliseconds, move || engine.fail(&format!("gave no answer in {STEP_LIMIT_SECONDS} seconds")))
+        Timeout::new(milliseconds, move || engine.fail(&format!("gave no answer in {STEP_LIMIT_SECONDS} seconds.")))
     }
 
     fn fail(&self, cause: &str) {
         let was_ready = self.0.borrow_mut().worker.take().is_some_and(|connection| connection.is_ready);
         if was_ready {
-            self.0.borrow_mut().abandon(format!("The engine {cause} and was restarted."));
+            self.0.borrow_mut().abandon(format!("The engine was restarted because it {cause}"));
             self.dispatch();
         } else {
             // Starting another at once would fail for ever. The next edit tries again.

@@ -4,6 +4,7 @@ use leptos::prelude::*;
 
 use crate::monaco::LINE_HEIGHT;
 use crate::results::Results;
+use crate::workspace::PaneId;
 
 #[derive(Clone, Copy)]
 pub struct Focus {
@@ -13,6 +14,7 @@ pub struct Focus {
     pub revealed_origin: RwSignal<u32>,
     /// The scroll position that all panes share, in pixels.
     pub scroll_top: RwSignal<f64>,
+    pub scroll_left: RwSignal<f64>,
     /// The height of a pane's listing, in pixels.
     pub viewport_height: StoredValue<f64>,
     /// The row whose function the panes give figures for.
@@ -51,16 +53,27 @@ impl Focus {
             difference.set(None);
             card.set(None);
         });
-        Self {
+        let focus = Self {
             origin: RwSignal::new(0),
             revealed_origin: RwSignal::new(0),
             scroll_top: RwSignal::new(0.0),
+            scroll_left: RwSignal::new(0.0),
             viewport_height: StoredValue::new(0.0),
             row,
             function,
             difference,
             card,
-        }
+        };
+        // A set of wholly new panes is another piece of work, which starts at its top.
+        Effect::new(move |before: Option<Vec<PaneId>>| {
+            let ids = results.output.get().map(|output| output.ids.clone()).unwrap_or_default();
+            if !before.unwrap_or_default().iter().any(|id| ids.contains(id)) {
+                focus.scroll_to(0.0);
+                focus.scroll_left.set(0.0);
+            }
+            ids
+        });
+        focus
     }
 
     pub fn light(self, origin: u32) {

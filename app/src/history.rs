@@ -89,9 +89,14 @@ impl History {
         EventListener::new(&document(), "visibilitychange", move |_| self.save()).forget();
         let options = EventListenerOptions::enable_prevent_default();
         EventListener::new_with_options(&window(), "beforeunload", options, move |event| {
-            self.save();
+            // Changing the address while a reload begins would make the browser forget the entry's draft.
+            let unwritten = self.save_draft();
             if self.session.read_value().is_at_risk {
                 event.prevent_default();
+            }
+            if let Some((fragment, key)) = unwritten {
+                let write = move || write_entry(Entry::Current, fragment.as_deref(), key.as_deref());
+                self.session.write_value().timer = Some(Timeout::new(SAVE_DELAY_MS, write));
             }
         })
         .forget();
@@ -100,7 +105,11 @@ impl History {
     /// Whether the current history entry held a state. A damaged one changes nothing.
     fn open_address(self) -> bool {
         let key = window().history().and_then(|history| history.state()).ok().and_then(|key| key.as_string());
-        let fragment = key.and_then(|key| drafts::load(&key)).map_or_else(address_fragment, |draft| draft.fragment);
+        let draft = key.as_deref().and_then(drafts::load);
+        if let Some(draft) = &draft {
+            write_entry(Entry::Current, Some(&draft.fragment), key.as_deref());
+        }
+        let fragment = draft.map_or_else(address_fragment, |draft| draft.fragment);
         if fragment.is_empty() {
             return false;
         }

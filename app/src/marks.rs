@@ -1,6 +1,8 @@
 //! How each kind of gate and wait is shown, in the panes, the summary, the hover card and the legend.
 
-use wavebolt_report::{GateMark, Verdict};
+use wavebolt_report::{GateMark, Verdict, Wait};
+
+use crate::results::Output;
 
 /// The style sheet gives each name a symbol and a colour.
 #[derive(Clone, Copy)]
@@ -30,4 +32,18 @@ pub fn of_wait(verdict: Verdict) -> Mark {
         Verdict::OnlyHere => ("wait-only", "only here", "At least one other pane has no wait for this"),
     };
     Mark { name, label, meaning }
+}
+
+/// The verdict on one instruction's waits, and a label. "Only here" is kept for when that is the whole truth.
+pub fn judge_waits(output: &Output, waits: &[Wait]) -> Option<(Verdict, String)> {
+    let verdict = waits.iter().filter_map(Wait::verdict).max()?;
+    let is_unmatched = |wait: &Wait| wait.counterparts.iter().all(|counterpart| counterpart.wait.is_none());
+    if verdict != Verdict::OnlyHere || waits.iter().all(is_unmatched) {
+        return Some((verdict, of_wait(verdict).label.to_owned()));
+    }
+    let wait = waits.iter().find(|wait| wait.verdict() == Some(verdict))?;
+    let lacking = wait.counterparts.iter().filter(|counterpart| counterpart.wait.is_none());
+    let titles: Vec<_> = lacking.map(|counterpart| output.title(counterpart.pane as usize)).collect();
+    let subject = if waits.len() > 1 { format!("{} ", wait.counter) } else { String::new() };
+    Some((verdict, format!("{subject}not on {}", titles.join(", "))))
 }

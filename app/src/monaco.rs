@@ -36,7 +36,7 @@ extern "C" {
     #[wasm_bindgen(method, js_name = getModel)]
     fn model(this: &CodeEditor) -> Model;
     #[wasm_bindgen(method, js_name = getValue)]
-    fn value(this: &CodeEditor) -> String;
+    fn value(this: &CodeEditor, options: &JsValue) -> String;
     #[wasm_bindgen(method, js_name = setValue)]
     fn set_value(this: &CodeEditor, text: &str);
     #[wasm_bindgen(method, js_name = updateOptions)]
@@ -45,12 +45,17 @@ extern "C" {
     fn scroll_top(this: &CodeEditor) -> f64;
     #[wasm_bindgen(method, js_name = setScrollTop)]
     fn set_scroll_top(this: &CodeEditor, top: f64);
+    #[wasm_bindgen(method, js_name = setScrollLeft)]
+    fn set_scroll_left(this: &CodeEditor, left: f64);
     #[wasm_bindgen(method, js_name = setPosition)]
     fn set_position(this: &CodeEditor, position: &JsValue);
     #[wasm_bindgen(method, js_name = revealLineInCenterIfOutsideViewport)]
     fn reveal_line(this: &CodeEditor, line: u32);
     #[wasm_bindgen(method, js_name = createDecorationsCollection)]
     fn create_decoration_set(this: &CodeEditor) -> DecorationSet;
+
+    #[wasm_bindgen(method, js_name = applyEdits)]
+    fn apply_edits(this: &Model, edits: &JsValue);
 
     #[wasm_bindgen(method, js_name = set)]
     fn set_raw(this: &DecorationSet, decorations: &JsValue);
@@ -63,7 +68,7 @@ pub struct Position {
     pub column: u32,
 }
 
-/// Part of one line. Monaco clamps columns to the line.
+/// Part of the text. Monaco clamps it to what is there.
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Span {
@@ -123,9 +128,10 @@ impl Editor {
             "lineHeight": LINE_HEIGHT,
             "minimap": { "enabled": false },
             "guides": { "indentation": false },
-            "bracketPairColorization": { "enabled": false },
+            "folding": false,
+            "hideCursorInOverviewRuler": true,
             "overviewRulerBorder": false,
-            "scrollbar": { "verticalScrollbarSize": 10, "horizontalScrollbarSize": 10, "useShadows": false },
+            "scrollbar": { "verticalScrollbarSize": 9, "horizontalScrollbarSize": 9, "useShadows": false },
             "tabFocusMode": true,
             "tabSize": 2,
             "detectIndentation": false,
@@ -142,7 +148,7 @@ impl Editor {
     }
 
     pub fn text(&self) -> String {
-        self.raw.value()
+        self.raw.value(&to_js(&json!({ "lineEnding": "\n", "preserveBOM": false })))
     }
 
     /// Leaves the selection and the scroll position alone if the text is the same.
@@ -152,12 +158,36 @@ impl Editor {
         }
     }
 
+    /// Changes the text from `old` to `new` by replacing only the lines between their common start and end.
+    /// The rest keeps its colours and selection, and a small change to a long text stays cheap.
+    pub fn patch_text(&self, old: &str, new: &str) {
+        if old.is_empty() {
+            // An insertion would push the cursor to the end.
+            return self.set_text(new);
+        }
+        let is_same = |(a, b): &(&str, &str)| a == b;
+        let size = |(line, _): (&str, &str)| line.len();
+        let lines = |text| str::split_inclusive(text, '\n');
+        let head: usize =
+            lines(old).zip(lines(new)).take_while(is_same).filter(|(line, _)| line.ends_with('\n')).map(size).sum();
+        let tail: usize = lines(&old[head..]).rev().zip(lines(&new[head..]).rev()).take_while(is_same).map(size).sum();
+        let line_at = |offset: usize| old[..offset].matches('\n').count() as u32 + 1;
+        let end_line_number = if tail == 0 { u32::MAX } else { line_at(old.len() - tail) };
+        let range = Span { start_line_number: line_at(head), start_column: 1, end_line_number, end_column: 1 };
+        let edits = json!([{ "range": range, "text": new[head..new.len() - tail] }]);
+        self.quietly(|| self.raw.model().apply_edits(&to_js(&edits)));
+    }
+
     pub fn set_label(&self, label: &str) {
         self.raw.update_options(&to_js(&json!({ "ariaLabel": label })));
     }
 
     pub fn set_scroll_top(&self, top: f64) {
         self.quietly(|| self.raw.set_scroll_top(top));
+    }
+
+    pub fn set_scroll_left(&self, left: f64) {
+        self.quietly(|| self.raw.set_scroll_left(left));
     }
 
     pub fn reveal_line(&self, line: u32) {
@@ -221,6 +251,17 @@ impl Editor {
         self.listen("onDidScrollChange", move |event| {
             if field(&event, &["scrollTopChanged"]) == Some(true) {
                 handle(field(&event, &["scrollTop"]).unwrap_or(0.0));
+            }
+        });
+    }
+
+    pub fn on_scroll_sideways(&self, handle: impl Fn(f64) + 'static) {
+        self.listen("onDidScrollChange", move |event| {
+            // A change of width moves the position too, and is not the person's doing.
+            if field(&event, &["scrollLeftChanged"]) == Some(true)
+                && field(&event, &["scrollWidthChanged"]) == Some(false)
+            {
+                handle(field(&event, &["scrollLeft"]).unwrap_or(0.0));
             }
         });
     }

@@ -100,7 +100,10 @@ export const test = base.extend<{ app: Playground; allowedErrors: RegExp | undef
   app: async ({ page, allowedErrors }, use) => {
     const errors: string[] = [];
     page.on("pageerror", (error) => errors.push(error.message));
-    page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
+    page.on(
+      "console",
+      (message) => message.type() === "error" && errors.push(`${message.text()} (${message.location().url})`),
+    );
     await use(new Playground(page));
     expect(errors.filter((error) => !allowedErrors?.test(error))).toEqual([]);
   },

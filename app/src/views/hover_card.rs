@@ -2,7 +2,7 @@
 
 use leptos::ev::keydown;
 use leptos::prelude::*;
-use wavebolt_report::{Availability, Counterpart, Gate, Purpose, Wait};
+use wavebolt_report::{Availability, Counterpart, Gate, Purpose, Verdict, Wait};
 
 use super::controls::symbol;
 use crate::focus::{Card, Focus};
@@ -53,7 +53,7 @@ fn tell_one_story(a: &Wait, b: &Wait) -> bool {
 
 fn wait_section(table: &Table, column: usize, waits: &[Wait]) -> impl IntoView + use<> {
     let wait = &waits[0];
-    let mark = waits.iter().filter_map(Wait::verdict).max().map(marks::of_wait);
+    let (verdict, label) = marks::judge_waits(&table.output, waits).unzip();
     let title: Vec<_> = waits.iter().map(counter_and_count).collect();
     let reason = match wait.purpose {
         Purpose::Read(_) => "Needed by this, which reads the result:",
@@ -74,20 +74,22 @@ fn wait_section(table: &Table, column: usize, waits: &[Wait]) -> impl IntoView +
             None => format!("no {}", wait.counter),
         };
         let texts: Vec<_> = waits.iter().zip(&counterparts).map(describe).collect();
-        let mark = counterparts.iter().map(|counterpart| counterpart.verdict).max().map(marks::of_wait);
+        (pane, (counterparts.iter().map(|counterpart| counterpart.verdict).max(), texts.join(", ")))
+    };
+    let row = |(titles, (verdict, text)): (String, (Option<Verdict>, String))| {
         view! {
-            <dt>{table.output.title(pane)}</dt>
-            <dd>{mark.map(symbol)} {texts.join(", ")}</dd>
+            <dt>{titles}</dt>
+            <dd>{verdict.map(marks::of_wait).map(symbol)} {text}</dd>
         }
     };
     view! {
         <section>
-            <h3>{mark.map(symbol)} <code>{title.join(" ")}</code> <small>{mark.map(|mark| mark.label)}</small></h3>
+            <h3>{verdict.map(marks::of_wait).map(symbol)} <code>{title.join(" ")}</code> <small>{label}</small></h3>
             {(!wait.retires.is_empty())
-                .then(|| view! { <p>"Waits for:"</p> {quote(table, column, &wait.retires, wait.retires.len())} })}
+                .then(|| view! { <p>"Waits for:"</p> <pre>{quote(table, column, &wait.retires, wait.retires.len())}</pre> })}
             <p>{reason}</p>
-            {wait.purpose.line().map(|line| quote(table, column, &[line], 1))}
-            <dl>{(0..wait.counterparts.len()).map(elsewhere).collect_view()}</dl>
+            {wait.purpose.line().map(|line| view! { <pre>{quote(table, column, &[line], 1)}</pre> })}
+            <dl>{grouped(table, (0..wait.counterparts.len()).map(elsewhere)).map(row).collect_view()}</dl>
         </section>
     }
 }
@@ -102,22 +104,24 @@ fn gate_section(table: &Table, card: Card, gate: &Gate) -> impl IntoView + use<>
     let elsewhere = |(pane, availability): (usize, &Availability)| {
         let verdict = match availability {
             Availability::NoTarget => return None,
-            Availability::Present => "has it".to_owned(),
-            Availability::Renamed(spelling) => format!("has it, spelled {spelling}"),
+            Availability::Present => "present".to_owned(),
+            Availability::Renamed(spelling) => format!("present, spelled {spelling}"),
             Availability::Lacking { failing_terms, legacy_spelling } => {
                 let verb = if failing_terms.len() == 1 { "fails" } else { "fail" };
                 let legacy = legacy_spelling.as_ref().map(|spelling| format!(" (its encoding lives on as {spelling})"));
-                format!("lacks it: {} {verb}{}", failing_terms.join(" and "), legacy.unwrap_or_default())
+                format!("missing: {} {verb}{}", failing_terms.join(" and "), legacy.unwrap_or_default())
             }
         };
-        let instead = replacements.iter().find(|replacement| replacement.pane as usize == pane).map(|replacement| {
-            let lead = if replacement.total == 0 { "It has nothing in its place." } else { "It uses instead:" };
-            view! { <p>{lead}</p> {quote(table, pane, &replacement.lines, replacement.total as usize)} }
-        });
-        Some(view! {
-            <dt>{table.output.title(pane)}</dt>
-            <dd>{verdict} {instead}</dd>
-        })
+        let instead = replacements.iter().find(|replacement| replacement.pane as usize == pane);
+        Some((pane, (verdict, instead.map(|instead| quote(table, pane, &instead.lines, instead.total as usize)))))
+    };
+    let row = |(titles, (verdict, instead)): (String, (String, Option<String>))| {
+        let lead =
+            instead.as_ref().map(|lines| if lines.is_empty() { "Nothing in its place." } else { "Used instead:" });
+        view! {
+            <dt>{titles}</dt>
+            <dd>{verdict} <p>{lead}</p> {instead.filter(|lines| !lines.is_empty()).map(|lines| view! { <pre>{lines}</pre> })}</dd>
+        }
     };
     let others = gate.availability.iter().enumerate().filter(|&(pane, _)| pane != card.column);
     view! {
@@ -125,17 +129,29 @@ fn gate_section(table: &Table, card: Card, gate: &Gate) -> impl IntoView + use<>
             <h3>{symbol(mark)} <code>{gate.mnemonic.clone()}</code> <small>{mark.label}</small></h3>
             <p>{gate.description.clone()}</p>
             {(!gate.terms.is_empty()).then(|| view! { <p>"Predicate: " <code>{gate.terms.join(" & ")}</code></p> })}
-            <dl>{others.filter_map(elsewhere).collect_view()}</dl>
+            <dl>{grouped(table, others.filter_map(elsewhere)).map(row).collect_view()}</dl>
         </section>
     }
 }
 
 /// The first few of `lines`, out of `total`.
-fn quote(table: &Table, column: usize, lines: &[u32], total: usize) -> impl IntoView + use<> {
+fn quote(table: &Table, column: usize, lines: &[u32], total: usize) -> String {
     let mut quoted: Vec<_> =
         lines.iter().take(MAX_QUOTED_LINES).map(|&line| table.code(column, line).trim().to_owned()).collect();
     if total > quoted.len() {
         quoted.push(format!("and {} more", total - quoted.len()));
     }
-    (total > 0).then(|| view! { <pre>{quoted.join("\n")}</pre> })
+    quoted.join("\n")
+}
+
+/// Gives the panes that have the same thing to say one entry, under all their titles.
+fn grouped<T: PartialEq>(table: &Table, entries: impl Iterator<Item = (usize, T)>) -> std::vec::IntoIter<(String, T)> {
+    let mut groups: Vec<(String, T)> = Vec::new();
+    for (pane, entry) in entries {
+        match groups.iter_mut().find(|(_, known)| *known == entry) {
+            Some((titles, _)) => *titles = format!("{titles}, {}", table.output.title(pane)),
+            None => groups.push((table.output.title(pane), entry)),
+        }
+    }
+    groups.into_iter()
 }

@@ -7,7 +7,7 @@ use gloo_timers::callback::Timeout;
 use leptos::html::Div;
 use leptos::prelude::*;
 use serde_json::json;
-use wavebolt_report::{LineKind, Verdict, Wait};
+use wavebolt_report::{LineKind, Verdict};
 
 use super::pane::Column;
 use crate::focus::{Card, Focus};
@@ -43,7 +43,7 @@ impl View {
             "domReadOnly": true,
             "glyphMargin": true,
             "lineNumbers": "off",
-            "lineDecorationsWidth": 14,
+            "lineDecorationsWidth": 15,
             "hover": { "enabled": "off" },
             "matchBrackets": "never",
             "renderLineHighlightOnlyWhenFocus": true,
@@ -60,6 +60,7 @@ impl View {
         let resized = Trigger::new();
         editor.on_resize(move || resized.notify());
         editor.on_scroll(move |top| view.focus.scroll_to(top));
+        editor.on_scroll_sideways(move |left| view.focus.scroll_left.set(left));
         editor.on_pointer(move |line| view.point_at(line.map(|line| line - 1)));
         editor.on_blur(move || view.point_at(None));
         editor.on_cursor(move |line, _| {
@@ -70,18 +71,21 @@ impl View {
         });
         Effect::new(move || view.editor.read_value().set_label(&format!("Assembly for {}", processor.read())));
 
-        let text = Memo::new(move |_| view.content().map(|(table, column)| table.text(column)).unwrap_or_default());
+        Effect::new(move || view.editor.read_value().set_scroll_left(view.focus.scroll_left.get()));
+
+        let text =
+            Memo::new(move |_| Arc::new(view.content().map(|(table, column)| table.text(column)).unwrap_or_default()));
         let decorations = editor.decoration_set();
-        Effect::new(move |shown: Option<String>| {
+        Effect::new(move |shown: Option<Arc<String>>| {
             resized.track();
-            let shown = shown.filter(|shown| *shown == *text.read()).unwrap_or_else(|| {
-                editor.set_text(&text.read());
-                text.get()
-            });
+            let (shown, text) = (shown.unwrap_or_default(), text.get());
+            if !Arc::ptr_eq(&shown, &text) {
+                editor.patch_text(&shown, &text);
+            }
             editor.set_scroll_top(view.focus.scroll_top.get());
             view.focus.viewport_height.set_value(editor.height());
             decorations.set(&view.decorations());
-            shown
+            text
         });
     }
 
@@ -138,8 +142,8 @@ impl View {
             if let Some(gate) = report.gate_at(line) {
                 decorations.push(gate_decoration(number, table.code(column, line), marks::of_gate(gate.mark()).name));
             }
-            if let Some(verdict) = report.waits_at(line).iter().filter_map(Wait::verdict).max() {
-                decorations.push(wait_decoration(number, verdict));
+            if let Some((verdict, label)) = marks::judge_waits(&table.output, report.waits_at(line)) {
+                decorations.push(wait_decoration(number, verdict, &label));
             }
         }
         decorations
@@ -158,8 +162,8 @@ fn gate_decoration(number: u32, code: &str, name: &str) -> Decoration {
 }
 
 /// Tints the row, puts a symbol in the margin, and names a difference after the text.
-fn wait_decoration(number: u32, verdict: Verdict) -> Decoration {
-    let marks::Mark { name, label, .. } = marks::of_wait(verdict);
+fn wait_decoration(number: u32, verdict: Verdict, label: &str) -> Decoration {
+    let name = marks::of_wait(verdict).name;
     let tag = json!({ "content": label, "inlineClassName": format!("tag {name}"), "inlineClassNameAffectsLetterSpacing": true });
     let options = json!({
         "isWholeLine": true,

@@ -75,16 +75,22 @@ impl<'a> Instruction<'a> {
     pub fn events(&self, target: &Target) -> SmallVec<[Event; 3]> {
         let Some(opcode) = self.opcode.filter(|opcode| !opcode.is_valu()) else { return SmallVec::new() };
         let unit = opcode.unit();
-        let is_in_order = unit != Unit::Smem && (unit != Unit::Flat || target.generation() >= Generation::Gfx10);
+        // Before gfx10 a flat access keeps its order only if it stays out of LDS, which the text does not show.
+        // Whoever waits for it with a count above zero knows that it does.
+        let may_be_lds = unit == Unit::Flat && target.generation() < Generation::Gfx10;
+        let event = |counter, guards_sources| Event {
+            counter,
+            is_in_order: unit != Unit::Smem && !(may_be_lds && counter == Counter::Ds),
+            guards_sources,
+        };
         let completions = opcode.counters(target, self.has_result()).into_iter();
-        let mut events: SmallVec<_> =
-            completions.map(|counter| Event { counter, is_in_order, guards_sources: unit == Unit::Export }).collect();
+        let mut events: SmallVec<_> = completions.map(|counter| event(counter, unit == Unit::Export)).collect();
         let reads_data_late = (opcode.is_vmem() && opcode.is(Flags::STORE) && target.generation() == Generation::Gfx6)
             || (unit == Unit::Ds && self.has_modifier("gds"));
         let may_replay = target.has(Feature::WaitXcnt) && (opcode.is_vmem() || unit == Unit::Smem);
         for (counter, applies) in [(Counter::Exp, reads_data_late), (Counter::X, may_replay)] {
             if applies {
-                events.push(Event { counter, is_in_order, guards_sources: true });
+                events.push(event(counter, true));
             }
         }
         events

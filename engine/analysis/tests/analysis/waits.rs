@@ -66,6 +66,12 @@ fn scalar_loads_need_a_wait_for_zero() {
 }
 
 #[test]
+fn flat_loads_on_gfx8_are_counted_in_order() {
+    let report = analyse("gfx803", "flat_load_dword v0, v[8:9]\nflat_load_ubyte v1, v[8:9]\ns_waitcnt vmcnt(1)");
+    assert_eq!(report.waits[0].retires, [line(&report, "dword")]);
+}
+
+#[test]
 fn both_arms_of_a_branch_reach_the_join() {
     let report = analyse(
         "gfx900",
