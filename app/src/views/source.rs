@@ -104,7 +104,7 @@ fn located_errors(results: Results) -> Option<Vec<(Diagnostic, Vec<String>)>> {
             let mut errors: Vec<_> = (output.comparison.panes.iter().enumerate())
                 .flat_map(|(column, report)| report.diagnostics.iter().map(move |error| (error, column)))
                 .collect();
-            errors.sort_by_key(|(error, _)| (error.position.map(|at| (at.line, at.column)), &error.message));
+            errors.sort_by_key(|(error, _)| (error.position, &error.message));
             let merge = |same: &[(&Diagnostic, usize)]| {
                 (same[0].0.clone(), same.iter().map(|&(_, column)| output.title(column)).collect())
             };

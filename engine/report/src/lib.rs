@@ -170,7 +170,7 @@ impl fmt::Display for Severity {
 }
 
 /// A line and a column of the source, both from 1. Columns count characters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Position {
     pub line: u32,
     pub column: u32,

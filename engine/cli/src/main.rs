@@ -1,0 +1,96 @@
+//! The `wavebolt` command: files and streams around the engine's facade.
+
+mod help;
+
+use std::io::{self, Read, Write};
+use std::process::ExitCode;
+use std::{env, fs};
+
+use wavebolt_engine::{Diagnostic, Flags, MAX_SOURCE_BYTES, Pane, Position, Source, decode_text};
+use wavebolt_link::{Filters, State};
+
+/// The name of standard input or output where a file's is expected.
+const STANDARD_STREAM: &str = "-";
+
+fn main() -> ExitCode {
+    run().unwrap_or_else(|message| {
+        report("wavebolt", &Diagnostic::general(message));
+        ExitCode::FAILURE
+    })
+}
+
+fn run() -> Result<ExitCode, String> {
+    let to_text = |word: std::ffi::OsString| word.into_string().map_err(|word| format!("{word:?} is not UTF-8"));
+    let words: Vec<String> = env::args_os().skip(1).map(to_text).collect::<Result<_, _>>()?;
+    let words: Vec<&str> = words.iter().map(String::as_str).collect();
+    let asks_for = |names: &[&str]| words.iter().any(|word| names.contains(word));
+    match words[..] {
+        _ if asks_for(&["-h", "-help", "--help"]) || words == ["help"] => print(&help::text()),
+        _ if asks_for(&["-version", "--version"]) => print(concat!("wavebolt ", env!("CARGO_PKG_VERSION"), "\n")),
+        _ if asks_for(&["-mcpu=help", "--mcpu=help"]) => print(&help::processors()),
+        ["llc", ref flags @ ..] => llc(&Flags::parse(flags.iter().copied(), &["o"])?),
+        ["link", ref flags @ ..] => link(&Flags::parse(flags.iter().copied(), &["base", "mcpu"])?),
+        [other, ..] => Err(format!("unknown command '{other}'; see 'wavebolt --help'")),
+        [] => Err("expected a command, 'llc' or 'link'; see 'wavebolt --help'".to_owned()),
+    }
+}
+
+fn llc(flags: &Flags) -> Result<ExitCode, String> {
+    Flags::check_target(&flags.options)?;
+    let (name, bytes) = read_input(flags)?;
+    let compiled = Source::parse(&bytes).compile(&flags.options);
+    for diagnostic in &compiled.diagnostics {
+        // One about the input as a whole points at its start, so that tools can read every line alike.
+        let Position { line, column } = diagnostic.position.unwrap_or(Position { line: 1, column: 1 });
+        report(&format!("{name}:{line}:{column}"), diagnostic);
+    }
+    let has_errors = compiled.diagnostics.iter().any(Diagnostic::is_error);
+    match flags.extra("o").unwrap_or(STANDARD_STREAM) {
+        // With nothing to write, an earlier output is left as it is.
+        _ if has_errors && compiled.text.is_empty() => {}
+        STANDARD_STREAM => _ = print(&compiled.text)?,
+        path => fs::write(path, &compiled.text).map_err(|error| format!("cannot write {path}: {error}"))?,
+    }
+    Ok(if has_errors { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+fn link(flags: &Flags) -> Result<ExitCode, String> {
+    let processors = flags.extra("mcpu").ok_or("link needs its panes' processors, as in -mcpu=gfx900,gfx1200")?;
+    let panes: Vec<_> = processors.split(',').map(|processor| Pane::new(processor, &flags.given.join(" "))).collect();
+    panes.iter().try_for_each(|pane| Flags::check_target(&Flags::for_pane(pane)?))?;
+    let (_, bytes) = read_input(flags)?;
+    // As the page's editor would hold it.
+    let source = decode_text(&bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let fragment = wavebolt_link::encode(&State { source, panes, filters: Filters::default() })
+        .map_err(|error| error.to_string())?;
+    let base = flags.extra("base").and_then(|base| base.split('#').next()).unwrap_or("");
+    print(&format!("{base}{fragment}\n"))
+}
+
+/// The input's name for messages, and its content.
+fn read_input(flags: &Flags) -> Result<(&str, Vec<u8>), String> {
+    let (name, reader): (_, io::Result<Box<dyn Read>>) = match &flags.inputs[..] {
+        [path] if path != STANDARD_STREAM => (path.as_str(), fs::File::open(path).map(|file| Box::new(file) as _)),
+        [] | [_] => ("<stdin>", Ok(Box::new(io::stdin()))),
+        more => return Err(format!("expected one input file, not {}", more.join(", "))),
+    };
+    let mut bytes = Vec::new();
+    let read = reader.and_then(|reader| reader.take(MAX_SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes));
+    if read.map_err(|error| format!("cannot read {name}: {error}"))? > MAX_SOURCE_BYTES {
+        return Err(format!("{name} is larger than the limit of {} MiB", MAX_SOURCE_BYTES >> 20));
+    }
+    Ok((name, bytes))
+}
+
+fn print(text: &str) -> Result<ExitCode, String> {
+    match io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()) {
+        // A reader such as `head` may stop early.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(format!("cannot write the output: {error}")),
+        _ => Ok(ExitCode::SUCCESS),
+    }
+}
+
+fn report(place: &str, Diagnostic { severity, message, .. }: &Diagnostic) {
+    // If standard error is closed, the exit status still tells.
+    let _ = writeln!(io::stderr(), "{place}: {severity}: {message}");
+}

@@ -1,0 +1,86 @@
+//! A parsed module, and what compiling it gives, as plain data.
+
+use wavebolt_codegen::{FunctionListing, Options, Settings};
+use wavebolt_ir::Module;
+use wavebolt_isa::Target;
+use wavebolt_report::{Diagnostic, Function, MAX_SOURCE_BYTES, Position, Resources, Severity};
+
+/// IR that has been parsed once, to be compiled for any number of targets.
+pub struct Source {
+    module: Module,
+    diagnostics: Vec<Diagnostic>,
+}
+
+/// One compilation of a [`Source`].
+#[derive(Clone, Debug, Default)]
+pub struct Compiled {
+    pub text: String,
+    /// For each line of `text`, the IR line that it came from, or 0.
+    pub origins: Vec<u32>,
+    /// `None` if the options do not give one.
+    pub target: Option<Target>,
+    pub functions: Vec<Function>,
+    /// The source's and the code generator's, in source order.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Compiled {
+    pub(crate) fn failed(diagnostic: Diagnostic) -> Self {
+        Self { diagnostics: vec![diagnostic], ..Self::default() }
+    }
+}
+
+impl Source {
+    /// Takes text as a file holds it: UTF-8, or UTF-16 after a byte order mark.
+    pub fn parse(bytes: &[u8]) -> Self {
+        if bytes.len() > MAX_SOURCE_BYTES {
+            let message = format!("the input is larger than the limit of {} MiB", MAX_SOURCE_BYTES >> 20);
+            return Self { module: Module::default(), diagnostics: vec![Diagnostic::general(message)] };
+        }
+        let parsed = wavebolt_ir::parse_bytes(bytes);
+        Self { module: parsed.module, diagnostics: parsed.diagnostics.into_iter().map(plain_diagnostic).collect() }
+    }
+
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.diagnostics
+    }
+
+    /// Whether errors have left no function to compile.
+    pub fn is_unusable(&self) -> bool {
+        self.diagnostics.iter().any(Diagnostic::is_error) && !self.module.functions.values().any(|it| it.has_body())
+    }
+
+    pub fn compile(&self, options: &Options) -> Compiled {
+        if self.is_unusable() {
+            return Compiled { diagnostics: self.diagnostics.clone(), ..Compiled::default() };
+        }
+        let listing = wavebolt_codegen::compile(&self.module, options);
+        let mut diagnostics = self.diagnostics.clone();
+        diagnostics.extend(listing.diagnostics.into_iter().map(plain_diagnostic));
+        diagnostics.sort_by_key(|diagnostic| diagnostic.position);
+        Compiled {
+            text: listing.text,
+            origins: listing.origins,
+            target: Settings::new(&self.module, options).ok().map(|settings| settings.target),
+            functions: listing.functions.into_iter().map(plain_function).collect(),
+            diagnostics,
+        }
+    }
+}
+
+fn plain_diagnostic(wavebolt_ir::Diagnostic { severity, loc, message, .. }: wavebolt_ir::Diagnostic) -> Diagnostic {
+    let severity = match severity {
+        wavebolt_ir::Severity::Error => Severity::Error,
+        wavebolt_ir::Severity::Warning => Severity::Warning,
+        wavebolt_ir::Severity::Note => Severity::Note,
+    };
+    let position = (loc.line != 0).then(|| Position { line: loc.line, column: loc.column.max(1) });
+    Diagnostic { severity, position, message }
+}
+
+fn plain_function(FunctionListing { name, lines, resources }: FunctionListing) -> Function {
+    let wavebolt_codegen::Resources { vgprs, agprs, sgprs, scratch_bytes, lds_bytes, code_bytes, occupancy, .. } =
+        resources;
+    let resources = Resources { vgprs, agprs, sgprs, scratch_bytes, lds_bytes, code_bytes, occupancy };
+    Function { name, lines: lines.start as u32..lines.end as u32, resources }
+}
