@@ -20,6 +20,7 @@ test("there are at most eight panes", async ({ app }) => {
   await app.button("Add pane").click();
   await app.pick("gfx1200");
   await expect(app.panes).toHaveCount(8);
+  await expect(app.pane("gfx1200")).toBeInViewport();
   await expect(app.button("Add pane")).toBeDisabled();
 });
 
@@ -69,6 +70,15 @@ test("filters show directives and comments", async ({ app, page }) => {
     await page.getByLabel(filter).check();
     await expect(app.line(app.panes, text)).toHaveCount(1);
   }
+});
+
+test("a filter keeps the place in a long listing", async ({ app, page }) => {
+  await app.open(manyShaders(200), ["gfx900"]);
+  await page.getByLabel("Function").selectOption("f150");
+  const top = await app.top(app.line(app.panes, "f150:"));
+  await page.getByLabel("Comments").check();
+  await expect(app.line(app.panes, "%bb.0").first()).toBeVisible();
+  await expect.poll(() => app.top(app.line(app.panes, "f150:"))).toBe(top);
 });
 
 test("a pane's text can be selected, copied and searched", async ({ app, page }) => {

@@ -1,9 +1,12 @@
 //! Where the person is looking. The source, the panes and the toolbar all follow it.
 
+use std::sync::Arc;
+
 use leptos::prelude::*;
 
 use crate::monaco::LINE_HEIGHT;
 use crate::results::Results;
+use crate::table::Table;
 use crate::workspace::PaneId;
 
 #[derive(Clone, Copy)]
@@ -12,6 +15,8 @@ pub struct Focus {
     pub origin: RwSignal<u32>,
     /// An IR line for the source editor to scroll to, or 0.
     pub revealed_origin: RwSignal<u32>,
+    /// A pane to bring into the window, when there are more than fit.
+    pub revealed_pane: RwSignal<Option<PaneId>>,
     /// The scroll position that all panes share, in pixels.
     pub scroll_top: RwSignal<f64>,
     pub scroll_left: RwSignal<f64>,
@@ -46,34 +51,43 @@ impl Focus {
             });
             name.map(str::to_owned)
         });
-        let (difference, card) = (RwSignal::new(None), RwSignal::new(None));
-        Effect::new(move || {
-            results.output.track();
-            results.status.track();
-            difference.set(None);
-            card.set(None);
-        });
         let focus = Self {
             origin: RwSignal::new(0),
             revealed_origin: RwSignal::new(0),
+            revealed_pane: RwSignal::new(None),
             scroll_top: RwSignal::new(0.0),
             scroll_left: RwSignal::new(0.0),
             viewport_height: StoredValue::new(0.0),
             row,
             function,
-            difference,
-            card,
+            difference: RwSignal::new(None),
+            card: RwSignal::new(None),
         };
-        // A set of wholly new panes is another piece of work, which starts at its top.
-        Effect::new(move |before: Option<Vec<PaneId>>| {
-            let ids = results.output.get().map(|output| output.ids.clone()).unwrap_or_default();
-            if !before.unwrap_or_default().iter().any(|id| ids.contains(id)) {
-                focus.scroll_to(0.0);
-                focus.scroll_left.set(0.0);
+        Effect::new(move || {
+            results.status.track();
+            focus.difference.set(None);
+            focus.hide_card();
+        });
+        Effect::new(move |before: Option<Option<Arc<Table>>>| {
+            let table = results.table.get();
+            if let Some((before, after)) = before.flatten().zip(table.as_ref()) {
+                focus.keep_place(&before, after);
             }
-            ids
+            table
         });
         focus
+    }
+
+    /// Holds the top line still when a filter changes. Wholly new panes are other work, and start at the top.
+    fn keep_place(self, before: &Table, after: &Table) {
+        if Arc::ptr_eq(&before.output, &after.output) {
+            let top = (self.scroll_top.get_untracked() / LINE_HEIGHT).round() as u32;
+            let moved = before.columns().find_map(|column| Some(after.row_of(column, before.line_at(column, top)?)));
+            self.scroll_to(f64::from(moved.filter(|_| top > 0).unwrap_or(0)) * LINE_HEIGHT);
+        } else if !before.output.ids.iter().any(|id| after.output.ids.contains(id)) {
+            self.scroll_to(0.0);
+            self.scroll_left.set(0.0);
+        }
     }
 
     pub fn light(self, origin: u32) {

@@ -5,6 +5,7 @@ use leptos::html::Dialog;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use wasm_bindgen_futures::JsFuture;
+use web_sys::{ScrollIntoViewOptions, ScrollLogicalPosition};
 
 use crate::marks::Mark;
 use crate::workspace::Workspace;
@@ -47,6 +48,13 @@ pub fn IconButton(path: &'static str, label: &'static str) -> impl IntoView {
             {icon(path)}
         </button>
     }
+}
+
+/// Scrolls no further than it takes to show `element`.
+pub fn bring_into_view(element: &web_sys::Element) {
+    let options = ScrollIntoViewOptions::new();
+    options.set_block(ScrollLogicalPosition::Nearest);
+    element.scroll_into_view_with_scroll_into_view_options(&options);
 }
 
 /// A modal dialog. Its content exists only while it is open.

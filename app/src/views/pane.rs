@@ -1,10 +1,11 @@
 //! One pane: its processor and flags, the function's figures, its listing and its errors.
 
+use leptos::html::Section;
 use leptos::prelude::*;
 use wavebolt_isa::Processor;
 use wavebolt_report::{PaneReport, Resources};
 
-use super::controls::{Copier, IconButton, icon, icons};
+use super::controls::{Copier, IconButton, bring_into_view, icon, icons};
 use super::listing::Listing;
 use super::problems::Problems;
 use super::processor_picker::ProcessorPicker;
@@ -41,8 +42,11 @@ pub fn Pane(id: PaneId) -> impl IntoView {
     let column = Column::new(id, workspace, expect_context());
     let processor = Memo::new(move |_| workspace.pane(id).processor);
     let diagnostics = Memo::new(move |_| column.with_report(|report| report.diagnostics.clone()).unwrap_or_default());
+    let Focus { revealed_pane, .. } = expect_context();
+    let section = NodeRef::<Section>::new();
+    Effect::new(move |_| section.get().filter(|_| revealed_pane.get() == Some(id)).map(|it| bring_into_view(&it)));
     view! {
-        <section class="pane" aria-label=move || processor.get()>
+        <section node_ref=section class="pane" aria-label=move || processor.get()>
             <Heading id processor column />
             <input
                 class="flags"

@@ -3,9 +3,9 @@
 use leptos::html::Input;
 use leptos::prelude::*;
 use wavebolt_isa::Processor;
-use web_sys::{KeyboardEvent, ScrollIntoViewOptions, ScrollLogicalPosition};
+use web_sys::KeyboardEvent;
 
-use super::controls::Modal;
+use super::controls::{Modal, bring_into_view};
 
 #[component]
 pub fn ProcessorPicker(is_open: RwSignal<bool>, #[prop(into)] on_pick: Callback<&'static str>) -> impl IntoView {
@@ -33,13 +33,7 @@ fn Search(pick: Callback<&'static str>) -> impl IntoView {
     let active_id = move || found.read().get(active.get()).map(|processor| option_id(processor));
     let input = NodeRef::<Input>::new();
     Effect::new(move |_| input.get().map(|input| request_animation_frame(move || _ = input.focus())));
-    Effect::new(move |_| {
-        let options = ScrollIntoViewOptions::new();
-        options.set_block(ScrollLogicalPosition::Nearest);
-        document()
-            .get_element_by_id(&active_id()?)
-            .map(|row| row.scroll_into_view_with_scroll_into_view_options(&options))
-    });
+    Effect::new(move |_| document().get_element_by_id(&active_id()?).as_ref().map(bring_into_view));
     let on_key = move |event: KeyboardEvent| {
         let (count, index) = (found.read().len(), active.get());
         match event.key().as_str() {

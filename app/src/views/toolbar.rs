@@ -17,21 +17,28 @@ use crate::workspace::Workspace;
 pub fn Toolbar() -> impl IntoView {
     let workspace: Workspace = expect_context();
     let is_picking = RwSignal::new(false);
+    let focus: Focus = expect_context();
+    let add = Callback::new(move |name| {
+        workspace.add_pane(name);
+        focus.revealed_pane.set(workspace.pane_ids().pop());
+    });
     view! {
         <div class="toolbar">
             <FunctionList />
             <WaitSummary />
-            <Filter label="Directives" field=|filters| &mut filters.show_directives />
-            <Filter label="Comments" field=|filters| &mut filters.show_comments />
-            <button
-                aria-haspopup="dialog"
-                disabled={move || workspace.pane_count() >= MAX_PANES}
-                on:click=move |_| is_picking.set(true)
-            >
-                {icon(icons::PLUS)}
-                "Add pane"
-            </button>
-            <ProcessorPicker is_open=is_picking on_pick=Callback::new(move |name| workspace.add_pane(name)) />
+            <div class="options">
+                <Filter label="Directives" field=|filters| &mut filters.show_directives />
+                <Filter label="Comments" field=|filters| &mut filters.show_comments />
+                <button
+                    aria-haspopup="dialog"
+                    disabled={move || workspace.pane_count() >= MAX_PANES}
+                    on:click=move |_| is_picking.set(true)
+                >
+                    {icon(icons::PLUS)}
+                    "Add pane"
+                </button>
+            </div>
+            <ProcessorPicker is_open=is_picking on_pick=add />
         </div>
     }
 }
@@ -105,6 +112,7 @@ fn WaitSummary() -> impl IntoView {
         };
         let (column, line) = differences[index].members[0];
         focus.reveal(table.row_of(column as usize, line));
+        focus.revealed_pane.set(Some(table.output.ids[column as usize]));
         focus.difference.set(Some(index));
     };
     window_event_listener(keydown, move |event| {

@@ -1,0 +1,101 @@
+//! The command as a person runs it.
+
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+const SHADER: &str = "define amdgpu_ps void @good() {\n  ret void\n}\n";
+const BROKEN: &str = "define amdgpu_ps void @bad() {\n  rat void\n}\n";
+
+#[derive(Debug, PartialEq)]
+struct Run {
+    status: i32,
+    stdout: String,
+    stderr: String,
+}
+
+fn wavebolt(arguments: &[&str], input: impl AsRef<[u8]>) -> Run {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_wavebolt"));
+    command.args(arguments).current_dir(env!("CARGO_TARGET_TMPDIR"));
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    // It may stop at a bad flag without reading.
+    let _ = child.stdin.take().unwrap().write_all(input.as_ref());
+    let output = child.wait_with_output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Run { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+}
+
+#[test]
+fn a_file_compiles_to_a_file_as_standard_input_does_to_standard_output() {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
+    std::fs::write(folder.join("in.ll"), SHADER).unwrap();
+    let piped = wavebolt(&["llc", "-mcpu=gfx900"], SHADER);
+    assert_eq!((piped.status, piped.stderr.as_str()), (0, ""));
+    assert!(
+        ["\t.type\tgood,@function\n", "\ts_endpgm\n", ".Lfunc_end0:\n"].iter().all(|part| piped.stdout.contains(part))
+    );
+    assert_eq!(wavebolt(&["llc", "-mcpu=gfx900", "in.ll", "-o", "out.s"], "").stdout, "");
+    assert_eq!(std::fs::read_to_string(folder.join("out.s")).unwrap(), piped.stdout);
+}
+
+#[test]
+fn an_error_is_located_and_the_other_functions_are_printed() {
+    let run = wavebolt(&["llc", "-mcpu=gfx900"], format!("{BROKEN}{SHADER}"));
+    assert_eq!(run.status, 1);
+    assert!(run.stderr.starts_with("<stdin>:2:3: error: "), "{}", run.stderr);
+    assert!(run.stdout.contains("good:") && !run.stdout.contains("bad:"));
+}
+
+#[test]
+fn a_failed_run_leaves_an_earlier_output_alone() {
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("kept.s");
+    std::fs::write(&path, "earlier").unwrap();
+    assert_eq!(wavebolt(&["llc", "-o", "kept.s"], BROKEN).status, 1);
+    assert_eq!(std::fs::read_to_string(path).unwrap(), "earlier");
+}
+
+#[test]
+fn a_file_saved_on_windows_gives_the_same_result() {
+    let text = format!("\u{feff}{}", SHADER.replace('\n', "\r\n"));
+    let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for command in ["llc", "link"] {
+        let clean = wavebolt(&[command, "-mcpu=gfx900"], SHADER);
+        assert_eq!(wavebolt(&[command, "-mcpu=gfx900"], &text), clean);
+        assert_eq!(wavebolt(&[command, "-mcpu=gfx900"], &utf16), clean);
+    }
+}
+
+#[test]
+fn mistakes_in_the_command_are_errors() {
+    for (arguments, message) in [
+        (&["llc", "-go-faster"][..], "unknown flag '-go-faster'"),
+        (&["llc", "-mcpu=gfx9000"], "'gfx9000' is not an amdgcn processor"),
+        (&["llc", "missing.ll"], "cannot read missing.ll"),
+        (&["llc", "a.ll", "b.ll"], "expected one input file"),
+        (&["link"], "link needs its panes' processors"),
+        (&["link", "-mcpu=gfx900,gfx9000"], "'gfx9000' is not an amdgcn processor"),
+        (&["link", "-mcpu=gfx900,"], "a pane needs a processor"),
+        (&["opt"], "unknown command 'opt'"),
+    ] {
+        let run = wavebolt(arguments, SHADER);
+        assert_eq!((run.status, run.stdout.as_str()), (1, ""));
+        assert!(run.stderr.starts_with(&format!("wavebolt: error: {message}")), "{}", run.stderr);
+    }
+}
+
+#[test]
+fn a_link_holds_the_source_and_a_pane_for_each_processor() {
+    let run = wavebolt(&["link", "-mcpu=fiji,gfx1100", "-mattr", "+wavefrontsize64", "--base", "site/#old"], SHADER);
+    let state = wavebolt_link::decode(run.stdout.trim_end().strip_prefix("site/").unwrap()).unwrap();
+    assert_eq!(state.source, SHADER);
+    assert_eq!(
+        state.panes,
+        ["fiji", "gfx1100"].map(|name| wavebolt_engine::Pane::new(name, "-mattr=+wavefrontsize64"))
+    );
+}
+
+#[test]
+fn help_lists_flags_and_processors() {
+    assert!(wavebolt(&["llc", "--help"], "").stdout.contains("-amdgpu-enable-vopd"));
+    assert!(wavebolt(&["llc", "-mcpu=help"], "").stdout.contains("MI300"));
+}
