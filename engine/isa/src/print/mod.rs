@@ -115,6 +115,7 @@ impl Printer<'_> {
         match ty {
             Decimal | Endpgm | Label | Unchecked => write!(self.out, "{value}"),
             Hex16 | Literal16 => write!(self.out, "{:#x}", value as u16),
+            Literal32 if self.inst.row().defs == 0 => self.constant(value, I32),
             Literal32 => write!(self.out, "{:#x}", value as u32),
             Waitcnt => self.waitcnt(value),
             Depctr => self.depctr(value),

@@ -1,0 +1,43 @@
+//! `rewrite-partial-reg-uses`: a tuple of which only parts are ever named becomes the smallest tuple that holds
+//! those parts, each still aligned.
+
+use wavebolt_mir::*;
+
+use super::join::tuple_of_at_least;
+
+pub fn run(f: &mut MachineFunction) -> Result<()> {
+    for reg in f.vregs() {
+        if f.class(reg).halves() > 1 && f.defs(reg).first().is_some_and(|&def| f[def].defs().any(|op| op.sub.is_some())) {
+            narrow(f, reg);
+        }
+    }
+    Ok(())
+}
+
+fn narrow(f: &mut MachineFunction, reg: VReg) -> Option<()> {
+    let (class, operands) = (f.class(reg), f.operands_of(reg));
+    let parts = || operands.iter().map(|&(id, index)| f[id].ops[index].sub);
+    if parts().any(SubReg::is_none) {
+        return None;
+    }
+    let (start, end) = (parts().map(SubReg::offset).min()?, parts().map(|sub| sub.offset() + sub.halves()).max()?);
+    let is_covered = parts().any(|sub| sub.halves() == end - start);
+    let alignment = |sub: SubReg| 2 * class.sub_class(sub).alignment(&f.target);
+    let shift = if is_covered { start } else { start - start % parts().map(alignment).max()? };
+    let halves = if is_covered { end - shift } else { 2 * tuple_of_at_least((end - shift).div_ceil(2))? };
+    if shift == 0 && halves >= class.halves() || (class.is_sgpr() && halves == 1) {
+        return None;
+    }
+    let narrowed = f.new_vreg(class.sub_class(SubReg::halves_at(shift, halves)));
+    for (id, index) in operands {
+        f.edit(id, |inst| {
+            let op = &mut inst.ops[index];
+            op.set_reg(narrowed);
+            op.sub = if op.sub.halves() == halves { SubReg::NONE } else { SubReg::halves_at(op.sub.offset() - shift, op.sub.halves()) };
+            if op.is_def() && op.sub.is_none() {
+                op.flags -= OpFlags::UNDEF;
+            }
+        });
+    }
+    Some(())
+}

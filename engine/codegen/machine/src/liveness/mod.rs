@@ -1,0 +1,13 @@
+//! Where registers are live: by block while in SSA form, as intervals until allocation, and as sets after it.
+
+mod blocks;
+mod intervals;
+mod physical;
+mod range;
+mod slots;
+
+pub use blocks::{BlockLiveness, mark_kills};
+pub use intervals::{Interval, Intervals};
+pub use physical::{FixedRanges, LiveRegs, recompute_live_ins};
+pub use range::{LiveRange, Segment};
+pub use slots::{Slot, Slots};

@@ -1,0 +1,49 @@
+//! Runs `llc-22`, keeping its output on disk.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
+use std::process::Command;
+use std::{env, fs};
+
+use rustc_hash::FxHashMap;
+
+/// What llc prints for `file`: its standard error if `wants_log`, else its output. Empty if it fails.
+pub fn run(file: &Path, flags: &str, extra: &str, wants_log: bool) -> String {
+    let mut hasher = DefaultHasher::new();
+    (fs::read(file).unwrap_or_default(), flags, extra).hash(&mut hasher);
+    let directory = env::temp_dir().join("wavebolt-compare");
+    let cached = directory.join(format!("{:016x}", hasher.finish()));
+    fs::read_to_string(&cached).unwrap_or_else(|_| {
+        let arguments = flags.split_whitespace().chain(extra.split_whitespace());
+        let output = Command::new("llc-22").args(arguments).args(["-o", "-"]).arg(file).output().expect("llc-22 runs");
+        let bytes = if wants_log { &output.stderr } else { &output.stdout };
+        let text = if output.status.success() { String::from_utf8_lossy(bytes).into_owned() } else { String::new() };
+        fs::create_dir_all(directory).and_then(|()| fs::write(cached, &text)).expect("the cache is writable");
+        text
+    })
+}
+
+/// The lines of each function in `assembly` between its label and its end, by name.
+pub fn function_bodies(assembly: &str) -> FxHashMap<&str, &str> {
+    let bodies = assembly.split("\n\t.type\t").skip(1).filter_map(|rest| {
+        let (name, rest) = rest.split_once(",@function\n").filter(|(name, _)| !name.contains('\n'))?;
+        let end = ["\n.Lfunc_end", "\n\t.section\t.rodata"]
+            .iter()
+            .filter_map(|end| rest.find(end))
+            .min()
+            .unwrap_or(rest.len());
+        let start = rest.find("; %bb.")?;
+        Some((name.trim_end_matches("$local").trim_matches('"'), rest.get(start..end)?))
+    });
+    bodies.collect()
+}
+
+/// The dumps of function `name` in a `-print-after-all` log, each with the pass that it follows.
+pub fn dumps<'a>(log: &'a str, name: &str) -> Vec<(&'a str, &'a str)> {
+    let title = format!("# Machine code for function {name}:");
+    let dumps = log.split("# *** IR Dump After ").filter_map(|dump| {
+        let (header, rest) = dump.split_once(") ***:\n").filter(|(_, rest)| rest.starts_with(&title))?;
+        Some((header.rsplit_once('(')?.1, rest.split_once("# End machine code")?.0))
+    });
+    dumps.collect()
+}
