@@ -40,10 +40,20 @@ impl Groups {
 /// Splits `reg` into its connected components, and returns the registers made for all but the first.
 pub fn separate(f: &mut MachineFunction, intervals: &mut Intervals, reg: VReg) -> Vec<VReg> {
     let (slots, parts): (_, SmallVec<[_; 8]>) = (&intervals.slots, intervals[reg].lane_ranges().collect());
-    let members: Vec<_> = parts.iter().enumerate().flat_map(|(part, (_, range))| range.values().map(move |value| (part, value))).collect();
+    let members: Vec<_> = parts
+        .iter()
+        .enumerate()
+        .flat_map(|(part, (_, range))| range.values().map(move |value| (part, value)))
+        .collect();
     let mut groups = Groups { parents: (0..members.len()).collect(), members };
     for (part, value) in groups.members.clone() {
-        let mut meet = |before: Slot| parts[part].1.value_at(before.previous()).into_iter().for_each(|earlier| groups.unite((part, value), (part, earlier)));
+        let mut meet = |before: Slot| {
+            parts[part]
+                .1
+                .value_at(before.previous())
+                .into_iter()
+                .for_each(|earlier| groups.unite((part, value), (part, earlier)))
+        };
         match value.is_block_start() {
             true => f.preds(slots.block_at(value)).iter().for_each(|&pred| meet(slots.end(pred))),
             false => meet(value),
@@ -57,7 +67,10 @@ pub fn separate(f: &mut MachineFunction, intervals: &mut Intervals, reg: VReg) -
     let mut anchors = Vec::new();
     for (id, index) in f.operands_of(reg) {
         // A tied source follows its result even if it is undefined.
-        let op = f[id].ops[f[id].tied_to(index).filter(|_| f[id].ops[index].is_use() && f[id].ops[index].is_undef()).unwrap_or(index)];
+        let op = f[id].ops[f[id]
+            .tied_to(index)
+            .filter(|_| f[id].ops[index].is_use() && f[id].ops[index].is_undef())
+            .unwrap_or(index)];
         let mut values = touched(id, op);
         if let Some(first) = values.next() {
             values.for_each(|other| groups.unite(first, other));

@@ -32,21 +32,36 @@ impl Pair {
             return None;
         }
         // Line the two up at the copied part.
-        let (to_start, from_start) = (from.sub.offset().saturating_sub(to.sub.offset()), to.sub.offset().saturating_sub(from.sub.offset()));
+        let (to_start, from_start) =
+            (from.sub.offset().saturating_sub(to.sub.offset()), to.sub.offset().saturating_sub(from.sub.offset()));
         let span = (to_start + to_class.halves()).max(from_start + from_class.halves());
         let halves = if span == 1 { 1 } else { tuple_of_at_least(span.div_ceil(2))? * 2 };
-        let place = |start, class: RegClass| if class.halves() == halves { SubReg::NONE } else { SubReg::halves_at(start, class.halves()) };
+        let place = |start, class: RegClass| {
+            if class.halves() == halves { SubReg::NONE } else { SubReg::halves_at(start, class.halves()) }
+        };
         let (kept_place, merged_place) = (place(to_start, to_class), place(from_start, from_class));
         let is_misplaced = |place: SubReg| place.halves() > 1 && place.offset() % 2 == 1;
         let is_scalar_half = to_class.is_sgpr() && to.sub.halves() == 1;
-        if is_misplaced(kept_place) || is_misplaced(merged_place) || is_scalar_half || (kept_place.is_some() && merged_place.is_some()) {
+        if is_misplaced(kept_place)
+            || is_misplaced(merged_place)
+            || is_scalar_half
+            || (kept_place.is_some() && merged_place.is_some())
+        {
             return None;
         }
         let widest = RegClass::new(to_class.bank.common(from_class.bank)?, halves * 16);
-        let class = widest.with_sub_in(kept_place, to_class, &f.target)?.with_sub_in(merged_place, from_class, &f.target)?;
+        let class =
+            widest.with_sub_in(kept_place, to_class, &f.target)?.with_sub_in(merged_place, from_class, &f.target)?;
         let is_partial = to.sub.is_some() || from.sub.is_some();
         Some(match kept_place.is_some() {
-            true => Pair { kept: merged, merged: kept, kept_place: merged_place, merged_place: kept_place, class, is_partial },
+            true => Pair {
+                kept: merged,
+                merged: kept,
+                kept_place: merged_place,
+                merged_place: kept_place,
+                class,
+                is_partial,
+            },
             false => Pair { kept, merged, kept_place, merged_place, class, is_partial },
         })
     }
@@ -57,8 +72,13 @@ impl Pair {
 
     /// Whether `inst` is a copy that the join makes pointless.
     fn absorbs(&self, inst: &Inst) -> bool {
-        let part = |op: &Operand| op.vreg().filter(|&reg| reg == self.kept || reg == self.merged).map(|reg| self.place(reg).compose(op.sub));
-        inst.is_copy() && inst.ops[0].kind != inst.ops[1].kind && part(&inst.ops[0]).is_some() && part(&inst.ops[0]) == part(&inst.ops[1])
+        let part = |op: &Operand| {
+            op.vreg().filter(|&reg| reg == self.kept || reg == self.merged).map(|reg| self.place(reg).compose(op.sub))
+        };
+        inst.is_copy()
+            && inst.ops[0].kind != inst.ops[1].kind
+            && part(&inst.ops[0]).is_some()
+            && part(&inst.ops[0]) == part(&inst.ops[1])
     }
 }
 
@@ -66,24 +86,34 @@ impl Coalescer<'_> {
     /// Joins the pair, unless its sides interfere.
     pub(super) fn join(&mut self, pair: &Pair) -> bool {
         let mut erased = SmallVec::<[InstId; 4]>::new();
-        if !self.check(pair, pair.merged, pair.kept, &mut erased) || !self.check(pair, pair.kept, pair.merged, &mut erased) {
+        if !self.check(pair, pair.merged, pair.kept, &mut erased)
+            || !self.check(pair, pair.kept, pair.merged, &mut erased)
+        {
             return false;
         }
         let mut sources = SmallVec::<[VReg; 2]>::new();
         for id in erased {
-            sources.extend(self.f[id].uses().filter_map(Operand::vreg).filter(|&reg| reg != pair.kept && reg != pair.merged));
+            sources.extend(
+                self.f[id].uses().filter_map(Operand::vreg).filter(|&reg| reg != pair.kept && reg != pair.merged),
+            );
             self.f.erase(id);
         }
         let (kept, merged) = (pair.kept, pair.merged);
         for (reg, other) in [(kept, merged), (merged, kept)] {
-            let operands = if reg == kept && !pair.is_partial && self.intervals[kept].parts.is_empty() { SmallVec::new() } else { self.f.operands_of(reg) };
+            let operands = if reg == kept && !pair.is_partial && self.intervals[kept].parts.is_empty() {
+                SmallVec::new()
+            } else {
+                self.f.operands_of(reg)
+            };
             for (id, index) in operands {
                 let op = self.f[id].ops[index];
                 let mut renamed = Operand { sub: pair.place(reg).compose(op.sub), ..op };
                 renamed.set_reg(kept);
                 if op.is_def() && renamed.sub.is_some() {
                     let slot = self.intervals.slots.of(id);
-                    let keeps_lanes = op.reads_reg() || self.intervals[other].main.is_live_at(slot) || self.intervals[reg].lanes_across(slot) != 0;
+                    let keeps_lanes = op.reads_reg()
+                        || self.intervals[other].main.is_live_at(slot)
+                        || self.intervals[reg].lanes_across(slot) != 0;
                     renamed.flags.set(OpFlags::UNDEF, !keeps_lanes);
                 }
                 if renamed != op {
@@ -118,9 +148,14 @@ impl Coalescer<'_> {
                 let written = pair.place(reg).lanes_in_whole(f.lanes(reg, op.sub));
                 let from = if op.is_early_clobber() { slot.early() } else { slot.register() };
                 for (lanes, range) in theirs.lane_ranges() {
-                    let Some(segment) = range.from(from).first().filter(|segment| segment.start <= slot.register()) else { continue };
+                    let Some(segment) = range.from(from).first().filter(|segment| segment.start <= slot.register())
+                    else {
+                        continue;
+                    };
                     let undefined = self.local_implicit_def(segment.value, id, other);
-                    if undefined.is_none() && pair.place(other).lanes_in_whole(lanes & f.class(other).lanes()) & written != 0 {
+                    if undefined.is_none()
+                        && pair.place(other).lanes_in_whole(lanes & f.class(other).lanes()) & written != 0
+                    {
                         return false;
                     }
                     erased.extend(undefined);
@@ -139,7 +174,9 @@ impl Coalescer<'_> {
     /// Whether `inst` is a whole copy of what `other` already holds at `slot`.
     fn copies_same_value(&self, inst: &Inst, other: VReg, slot: Slot) -> bool {
         let source = whole_copy_source(inst).and_then(|source| self.original_value(source, slot));
-        source.is_some() && self.intervals[other].main.is_live_at(slot.dead()) && source == self.original_value(other, slot)
+        source.is_some()
+            && self.intervals[other].main.is_live_at(slot.dead())
+            && source == self.original_value(other, slot)
     }
 
     /// The register and value that `reg` holds a copy of on reaching `slot`.

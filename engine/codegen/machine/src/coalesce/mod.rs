@@ -61,7 +61,8 @@ impl Coalescer<'_> {
     fn join_list(&mut self, copies: &mut Vec<InstId>) -> bool {
         let mut progress = false;
         copies.retain(|&copy| {
-            let outcome = if self.f.is_erased(copy) || !self.f[copy].is_copy() { Outcome::Kept } else { self.join_copy(copy) };
+            let outcome =
+                if self.f.is_erased(copy) || !self.f[copy].is_copy() { Outcome::Kept } else { self.join_copy(copy) };
             progress |= matches!(outcome, Outcome::Removed);
             matches!(outcome, Outcome::Retry)
         });
@@ -75,17 +76,24 @@ impl Coalescer<'_> {
 
     fn is_local(&self, copy: InstId) -> bool {
         let is_local = |reg| self.intervals.only_block(reg).is_some();
-        !self.f[copy].ops[1].is_undef() && self.virtual_sides(copy).is_some_and(|(to, from)| is_local(from) || is_local(to))
+        !self.f[copy].ops[1].is_undef()
+            && self.virtual_sides(copy).is_some_and(|(to, from)| is_local(from) || is_local(to))
     }
 
     /// Whether removing this copy, whose result no other copy touches, would block a more useful one.
     fn is_better_left_until_last(&self, copy: InstId) -> bool {
         let f = &*self.f;
-        let copies_of = |reg: VReg, except: InstId| f.defs(reg).iter().chain(f.users(reg)).copied().filter(move |&id| id != except && f[id].is_copy());
-        let Some((to, from)) = self.virtual_sides(copy).filter(|&(to, _)| copies_of(to, copy).next().is_none()) else { return false };
+        let copies_of = |reg: VReg, except: InstId| {
+            f.defs(reg).iter().chain(f.users(reg)).copied().filter(move |&id| id != except && f[id].is_copy())
+        };
+        let Some((to, from)) = self.virtual_sides(copy).filter(|&(to, _)| copies_of(to, copy).next().is_none()) else {
+            return false;
+        };
         copies_of(from, copy).filter(|&other| f.block_of(other) == f.block_of(copy)).any(|other| {
             let partner = self.virtual_sides(other).map(|(a, b)| if a == from { b } else { a });
-            partner.is_some_and(|reg| copies_of(reg, other).next().is_some() && self.intervals[reg].main.overlaps(&self.intervals[to].main))
+            partner.is_some_and(|reg| {
+                copies_of(reg, other).next().is_some() && self.intervals[reg].main.overlaps(&self.intervals[to].main)
+            })
         })
     }
 
@@ -97,8 +105,12 @@ impl Coalescer<'_> {
     fn join_copy(&mut self, copy: InstId) -> Outcome {
         let (to, from) = (self.f[copy].ops[0], self.f[copy].ops[1]);
         match (to.reg(), from.reg()) {
-            (Some(Reg::Virt(reg)), Some(Reg::Phys(physical))) => return self.join_physical(copy, reg, to.sub, physical),
-            (Some(Reg::Phys(physical)), Some(Reg::Virt(reg))) => return self.join_physical(copy, reg, from.sub, physical),
+            (Some(Reg::Virt(reg)), Some(Reg::Phys(physical))) => {
+                return self.join_physical(copy, reg, to.sub, physical);
+            }
+            (Some(Reg::Phys(physical)), Some(Reg::Virt(reg))) => {
+                return self.join_physical(copy, reg, from.sub, physical);
+            }
             _ => {}
         }
         let Some(mut pair) = Pair::of(self.f, &self.f[copy]) else { return Outcome::Kept };
@@ -107,7 +119,8 @@ impl Coalescer<'_> {
             return Outcome::Removed;
         }
         let slot = self.intervals.slots.of(copy);
-        if from.is_undef() || from.vreg().is_some_and(|reg| self.intervals[reg].lanes_at(slot) & from.sub.lanes() == 0) {
+        if from.is_undef() || from.vreg().is_some_and(|reg| self.intervals[reg].lanes_at(slot) & from.sub.lanes() == 0)
+        {
             return self.remove_undefined_copy(copy);
         }
         if pair.kept == pair.merged {
@@ -119,7 +132,11 @@ impl Coalescer<'_> {
         if !pair.is_partial && segments(pair.merged) > segments(pair.kept) {
             std::mem::swap(&mut pair.kept, &mut pair.merged);
         }
-        if self.join(&pair) || self.rematerialize(copy) || (!pair.is_partial && self.extend_back(copy)) { Outcome::Removed } else { Outcome::Retry }
+        if self.join(&pair) || self.rematerialize(copy) || (!pair.is_partial && self.extend_back(copy)) {
+            Outcome::Removed
+        } else {
+            Outcome::Retry
+        }
     }
 
     /// A copy of nothing goes, unless it is what starts a live range.
@@ -156,11 +173,25 @@ impl Coalescer<'_> {
             };
         }
         let (f, slots, range) = (&*self.f, &self.intervals.slots, &self.intervals[reg].main);
-        let during = || range.0.iter().flat_map(|segment| slots.between(segment.start.base(), segment.end.base())).filter(|&id| !f.is_erased(id));
+        let during = || {
+            range
+                .0
+                .iter()
+                .flat_map(|segment| slots.between(segment.start.base(), segment.end.base()))
+                .filter(|&id| !f.is_erased(id))
+        };
         let is_clobbered = !whole.is_constant() && during().any(|id| f.modifies(&f[id], whole));
-        let can_write_early = || f.has_one_use(reg) && self.intervals.only_block(reg).is_some() && !during().skip(1).any(|id| f[id].reads(whole));
+        let can_write_early = || {
+            f.has_one_use(reg)
+                && self.intervals.only_block(reg).is_some()
+                && !during().skip(1).any(|id| f[id].reads(whole))
+        };
         if is_clobbered || !(is_from_physical || can_write_early()) {
-            return if !is_from_physical && sub.is_none() && self.rematerialize(copy) { Outcome::Removed } else { Outcome::Retry };
+            return if !is_from_physical && sub.is_none() && self.rematerialize(copy) {
+                Outcome::Removed
+            } else {
+                Outcome::Retry
+            };
         }
         self.f.erase(copy);
         self.f.replace_reg(reg, whole);
@@ -177,10 +208,18 @@ impl Coalescer<'_> {
     fn extend_back(&mut self, copy: InstId) -> bool {
         let (slots, slot) = (&self.intervals.slots, self.intervals.slots.of(copy));
         let Some((b, a)) = self.virtual_sides(copy) else { return false };
-        let is_reverse = |&def: &InstId| self.f[def].is_copy() && self.virtual_sides(def) == Some((a, b)) && self.f[def].ops.iter().all(|op| op.sub.is_none());
+        let is_reverse = |&def: &InstId| {
+            self.f[def].is_copy()
+                && self.virtual_sides(def) == Some((a, b))
+                && self.f[def].ops.iter().all(|op| op.sub.is_none())
+        };
         let Some(first) = self.defining_inst(a, slot).filter(is_reverse) else { return false };
         let is_untouched = match self.intervals[b].main.from(slots.of(first)) {
-            [old, new, ..] => old.start <= slots.of(first) && new.start == slot.register() && slots.block_at(old.end.previous()) == self.f.block_of(copy),
+            [old, new, ..] => {
+                old.start <= slots.of(first)
+                    && new.start == slot.register()
+                    && slots.block_at(old.end.previous()) == self.f.block_of(copy)
+            }
             _ => false,
         };
         if is_untouched {

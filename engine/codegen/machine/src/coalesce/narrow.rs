@@ -7,7 +7,8 @@ use super::join::tuple_of_at_least;
 
 pub fn run(f: &mut MachineFunction) -> Result<()> {
     for reg in f.vregs() {
-        if f.class(reg).halves() > 1 && f.defs(reg).first().is_some_and(|&def| f[def].defs().any(|op| op.sub.is_some())) {
+        if f.class(reg).halves() > 1 && f.defs(reg).first().is_some_and(|&def| f[def].defs().any(|op| op.sub.is_some()))
+        {
             narrow(f, reg);
         }
     }
@@ -33,7 +34,11 @@ fn narrow(f: &mut MachineFunction, reg: VReg) -> Option<()> {
         f.edit(id, |inst| {
             let op = &mut inst.ops[index];
             op.set_reg(narrowed);
-            op.sub = if op.sub.halves() == halves { SubReg::NONE } else { SubReg::halves_at(op.sub.offset() - shift, op.sub.halves()) };
+            op.sub = if op.sub.halves() == halves {
+                SubReg::NONE
+            } else {
+                SubReg::halves_at(op.sub.offset() - shift, op.sub.halves())
+            };
             if op.is_def() && op.sub.is_none() {
                 op.flags -= OpFlags::UNDEF;
             }

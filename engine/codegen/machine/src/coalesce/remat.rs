@@ -27,12 +27,17 @@ pub fn erase_dead_defs(f: &mut MachineFunction, intervals: &mut Intervals, mut p
     let mut changed = Vec::new();
     while let Some(id) = pending.pop() {
         let inst = &f[id];
-        if f.is_erased(id) || !inst.defs().all(Operand::is_dead) || inst.opcode == Opcode::INLINEASM || !f.is_safe_to_move(inst, &mut false) {
+        if f.is_erased(id)
+            || !inst.defs().all(Operand::is_dead)
+            || inst.opcode == Opcode::INLINEASM
+            || !f.is_safe_to_move(inst, &mut false)
+        {
             continue;
         }
         let regs: SmallVec<[VReg; 4]> = inst.ops.iter().filter_map(Operand::vreg).collect();
         let reserved = inst.uses().any(|op| op.phys().is_some()).then(|| f.reserved_regs());
-        let reads_allocatable = inst.uses().filter_map(Operand::phys).any(|reg| reserved.is_some_and(|set| !set.overlaps(reg)));
+        let reads_allocatable =
+            inst.uses().filter_map(Operand::phys).any(|reg| reserved.is_some_and(|set| !set.overlaps(reg)));
         if reads_allocatable {
             // The physical register's life must still end somewhere.
             let kept: SmallVec<[Operand; 2]> = inst.ops.iter().filter(|op| op.phys().is_some()).copied().collect();
@@ -54,7 +59,9 @@ impl Coalescer<'_> {
     /// Replaces `copy` by the cheap instruction that defines its source.
     pub(super) fn rematerialize(&mut self, copy: InstId) -> bool {
         let (to, from, slot) = (self.f[copy].ops[0], self.f[copy].ops[1], self.intervals.slots.of(copy));
-        let Some((source, def)) = from.vreg().and_then(|reg| Some((reg, self.defining_inst(reg, slot)?))) else { return false };
+        let Some((source, def)) = from.vreg().and_then(|reg| Some((reg, self.defining_inst(reg, slot)?))) else {
+            return false;
+        };
         let (inst, f) = (self.f[def].clone(), &mut *self.f);
         let defines_all = inst.ops[0].vreg() == Some(source) && (inst.ops[0].sub.is_none() || inst.ops[0].is_undef());
         let is_possible = inst.is(Flags::CHEAP)
@@ -64,7 +71,9 @@ impl Coalescer<'_> {
             && f.is_rematerializable(&inst)
             && operands_available(f, &self.intervals, def, slot);
         let fits = match to.reg().filter(|_| is_possible) {
-            Some(Reg::Virt(reg)) => f.constrained_class(&inst, 0, f.class(reg), to.sub).map(|class| f.set_class(reg, class)).is_some(),
+            Some(Reg::Virt(reg)) => {
+                f.constrained_class(&inst, 0, f.class(reg), to.sub).map(|class| f.set_class(reg, class)).is_some()
+            }
             Some(Reg::Phys(_)) => from.sub.is_none() && f.is_register_legal(&inst, 0, &to),
             None => false,
         };

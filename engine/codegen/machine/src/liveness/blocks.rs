@@ -20,7 +20,9 @@ impl BlockLiveness {
             let (inst, block) = (&f[id], f.block_of(id));
             for (index, op) in inst.ops.iter().enumerate().filter(|(_, op)| op.reads_reg()) {
                 match op.vreg() {
-                    Some(reg) if inst.is_phi() => phi_sources.extend(inst.ops[index + 1].block().map(|pred| (reg, pred))),
+                    Some(reg) if inst.is_phi() => {
+                        phi_sources.extend(inst.ops[index + 1].block().map(|pred| (reg, pred)))
+                    }
                     Some(reg) if !defined[block.index()][reg.index()] => exposed.push((reg, block)),
                     _ => {}
                 }

@@ -139,7 +139,13 @@ impl Intervals {
                     let result = if is_def { Some(op) } else { inst.tied_to(index).map(|def| &inst.ops[def]) };
                     let slot = if result.is_some_and(Operand::is_early_clobber) { at.early() } else { at.register() };
                     let drops_rest = is_def && op.is_undef();
-                    accesses.push(Access { slot, block: f.block_of(id), lanes: f.lanes(reg, op.sub), is_def, drops_rest });
+                    accesses.push(Access {
+                        slot,
+                        block: f.block_of(id),
+                        lanes: f.lanes(reg, op.sub),
+                        is_def,
+                        drops_rest,
+                    });
                 }
             }
         }
@@ -167,7 +173,11 @@ impl Intervals {
             let state = self.state(access.block);
             if access.is_def {
                 state.redefines = true;
-                state.last_value = if access.lanes & lanes != 0 { Some(access.slot) } else { state.last_value.filter(|&v| v == access.slot) };
+                state.last_value = if access.lanes & lanes != 0 {
+                    Some(access.slot)
+                } else {
+                    state.last_value.filter(|&v| v == access.slot)
+                };
             } else if !state.redefines && !std::mem::replace(&mut state.live_in, true) {
                 exposed.push(access.block);
             }
@@ -188,7 +198,11 @@ impl Intervals {
                     open.iter_mut().for_each(|segment| segment.end = access.slot);
                 } else if open.is_none_or(|segment| segment.value != access.slot) {
                     open.into_iter().for_each(|segment| range.push(segment));
-                    open = (access.lanes & lanes != 0).then(|| Segment { start: access.slot, end: access.slot.dead(), value: access.slot });
+                    open = (access.lanes & lanes != 0).then(|| Segment {
+                        start: access.slot,
+                        end: access.slot.dead(),
+                        value: access.slot,
+                    });
                 }
             }
             let end = state.live_out.then(|| self.slots.end(block));
@@ -225,7 +239,8 @@ impl Intervals {
                 for &block in live_in {
                     let mut values = f.preds(block).iter().filter_map(|&pred| outgoing(&self.states[pred]));
                     let first = values.next();
-                    let differs = values.any(|value| Some(value) != first) || (is_check && first != self.states[block].incoming);
+                    let differs =
+                        values.any(|value| Some(value) != first) || (is_check && first != self.states[block].incoming);
                     let state = &mut self.states[block];
                     is_settled &= !is_check || state.merges || !differs;
                     state.merges |= differs;
@@ -269,7 +284,9 @@ fn union_of(parts: &[(LaneMask, LiveRange)]) -> LiveRange {
     let mut union = LiveRange::default();
     for mut segment in segments {
         match union.0.last_mut() {
-            Some(last) if segment.start < last.end && (segment.start == last.start || segment.start != segment.value) => {
+            Some(last)
+                if segment.start < last.end && (segment.start == last.start || segment.start != segment.value) =>
+            {
                 last.end = last.end.max(segment.end);
             }
             Some(last) if segment.start < last.end => {

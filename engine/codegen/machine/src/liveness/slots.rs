@@ -114,7 +114,8 @@ impl Slots {
     #[must_use]
     pub fn insert(&mut self, f: &MachineFunction, id: InstId) -> bool {
         let block = f.block_of(id);
-        let before = f.insts_before(id).map(|other| self.of(other)).find(|slot| slot.0 != 0).unwrap_or(self.start(block));
+        let before =
+            f.insts_before(id).map(|other| self.of(other)).find(|slot| slot.0 != 0).unwrap_or(self.start(block));
         let index = self.insts.partition_point(|entry| entry.0 <= before);
         let after = self.insts.get(index).map_or(self.end(block), |entry| entry.0.min(self.end(block)));
         let slot = Slot(before.0 + (after.0 - before.0).min(STEP) / 2).base();

@@ -6,11 +6,14 @@ use wavebolt_mir::*;
 
 pub fn run(f: &mut MachineFunction) -> Result<()> {
     use Opcode::*;
-    let branches = f.find_all(|inst| matches!(inst.opcode, SI_IF | SI_ELSE | SI_IF_BREAK | SI_LOOP | SI_END_CF | SI_WATERFALL_LOOP));
+    let branches = f.find_all(|inst| {
+        matches!(inst.opcode, SI_IF | SI_ELSE | SI_IF_BREAK | SI_LOOP | SI_END_CF | SI_WATERFALL_LOOP)
+    });
     if branches.is_empty() {
         return Ok(());
     }
-    let kills = f.find_all(|inst| matches!(inst.opcode, SI_KILL_I1_TERMINATOR | SI_KILL_F32_COND_IMM_TERMINATOR | SI_DEMOTE_I1));
+    let kills = f
+        .find_all(|inst| matches!(inst.opcode, SI_KILL_I1_TERMINATOR | SI_KILL_F32_COND_IMM_TERMINATOR | SI_DEMOTE_I1));
     let (masks, exec) = (f.target.mask_ops(), f.target.exec());
     let mut lowering = Lowering { f, masks, exec, kills, saved_masks: Vec::new(), restores: Vec::new() };
     branches.into_iter().for_each(|id| lowering.lower(id));
@@ -38,7 +41,10 @@ impl Lowering<'_> {
             Opcode::SI_IF => self.lower_if(id, &op),
             Opcode::SI_ELSE => {
                 let saved = self.new_mask();
-                self.f.insert(Pos::Start(block), self.f.make(masks.or_saveexec, ops![saved, op[1]]).at(self.f[id].origin));
+                self.f.insert(
+                    Pos::Start(block),
+                    self.f.make(masks.or_saveexec, ops![saved, op[1]]).at(self.f[id].origin),
+                );
                 self.f.build(here, masks.and, ops![op[0], exec, saved]);
                 self.f.build(here, masks.xor_term, ops![exec, exec, op[0]]);
                 self.branch(id, Opcode::S_CBRANCH_EXECZ, op[2]);
@@ -64,7 +70,8 @@ impl Lowering<'_> {
         let mut cursor = previous.or(self.f.first(block));
         while let Some(id) = cursor {
             cursor = self.f.next(id);
-            if matches!(self.f[id].opcode, Opcode::S_AND_B32 | Opcode::S_AND_B64 | Opcode::S_OR_B32 | Opcode::S_OR_B64) {
+            if matches!(self.f[id].opcode, Opcode::S_AND_B32 | Opcode::S_AND_B64 | Opcode::S_OR_B32 | Opcode::S_OR_B64)
+            {
                 self.combine_masks(id);
             }
         }
@@ -120,7 +127,8 @@ impl Lowering<'_> {
         if is_late && f.next(id).is_some() {
             f.split_block(Pos::After(id));
         }
-        let (pos, opcode) = if is_late { (Pos::Before(id), self.masks.or_term) } else { (Pos::Start(f.block_of(id)), self.masks.or) };
+        let (pos, opcode) =
+            if is_late { (Pos::Before(id), self.masks.or_term) } else { (Pos::Start(f.block_of(id)), self.masks.or) };
         self.restores.push(f.insert(pos, f.make(opcode, ops![self.exec, self.exec, saved]).at(f[id].origin)));
     }
 
@@ -130,7 +138,9 @@ impl Lowering<'_> {
         let Some(reg) = op.vreg() else { return SmallVec::from_slice(&[op]) };
         let is_transparent = |&def: &InstId| {
             let is_full_copy = f[def].is_copy() && f[def].ops.iter().all(|op| op.sub.is_none());
-            let changes_exec = |other: InstId| f[other].writes(PhysReg::EXEC) && !(f[other].is_copy() && f[other].ops[0].phys() != Some(self.exec));
+            let changes_exec = |other: InstId| {
+                f[other].writes(PhysReg::EXEC) && !(f[other].is_copy() && f[other].ops[0].phys() != Some(self.exec))
+            };
             f.block_of(def) == f.block_of(id)
                 && (is_full_copy || f[def].opcode == f[id].opcode)
                 && !std::iter::once(def).chain(f.insts_after(def)).take_while(|&other| other != id).any(changes_exec)
@@ -160,10 +170,16 @@ impl Lowering<'_> {
     fn drop_inner_restores(&mut self) {
         for &restore in self.restores.iter().rev() {
             let f = &mut *self.f;
-            let only_successor = |&block: &BlockId| f.succs(block).first().copied().filter(|_| f.succs(block).len() == 1);
+            let only_successor =
+                |&block: &BlockId| f.succs(block).first().copied().filter(|_| f.succs(block).len() == 1);
             let block = f.block_of(restore);
-            let later = std::iter::successors(only_successor(&block), only_successor).take(f.layout().len()).take_while(|&next| next != block);
-            let next = f.insts_after(restore).chain(later.flat_map(|block| f.insts(block))).find(|&id| f.may_read_exec(&f[id]));
+            let later = std::iter::successors(only_successor(&block), only_successor)
+                .take(f.layout().len())
+                .take_while(|&next| next != block);
+            let next = f
+                .insts_after(restore)
+                .chain(later.flat_map(|block| f.insts(block)))
+                .find(|&id| f.may_read_exec(&f[id]));
             let outer = next.filter(|next| self.restores.contains(next)).and_then(|next| f[next].ops[2].vreg());
             if outer.is_some_and(|saved| self.saved_masks.contains(&saved) && f.def(saved).is_some()) {
                 f.erase(restore);
@@ -178,7 +194,8 @@ fn remove_if_empty(f: &mut MachineFunction, block: BlockId) {
     if f.insts(block).any(|id| f[id].opcode != Opcode::S_BRANCH) {
         return;
     }
-    let falls_in = |&pred: &BlockId| f.succs(pred).contains(&block) && f.last(pred).is_none_or(|last| !f[last].is(Flags::BARRIER));
+    let falls_in =
+        |&pred: &BlockId| f.succs(pred).contains(&block) && f.last(pred).is_none_or(|last| !f[last].is(Flags::BARRIER));
     let falling = f.prev_block(block).filter(falls_in);
     f.preds(block).to_vec().into_iter().for_each(|pred| f.redirect_edge(pred, block, succ));
     f.erase_block(block);

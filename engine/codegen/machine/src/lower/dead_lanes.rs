@@ -24,11 +24,16 @@ fn flow(f: &MachineFunction, inst: &Inst, index: usize) -> Option<Flow> {
     let (place, lanes) = match inst.opcode {
         Opcode::COPY | Opcode::PHI => (SubReg::NONE, u64::MAX),
         Opcode::INSERT_SUBREG if index == 1 => (SubReg::NONE, !inst.ops[3].sub_index()?.lanes()),
-        Opcode::REG_SEQUENCE | Opcode::INSERT_SUBREG => inst.ops.get(index + 1)?.sub_index().map(|sub| (sub, sub.lanes()))?,
+        Opcode::REG_SEQUENCE | Opcode::INSERT_SUBREG => {
+            inst.ops.get(index + 1)?.sub_index().map(|sub| (sub, sub.lanes()))?
+        }
         _ => return None,
     };
     let (source, result) = (inst.ops[index], inst.ops[0].vreg()?);
-    let (from, to) = (f.operand_class(&source).filter(|_| source.is_use() && !source.is_implicit())?, f.class(result).sub_class(place));
+    let (from, to) = (
+        f.operand_class(&source).filter(|_| source.is_use() && !source.is_implicit())?,
+        f.class(result).sub_class(place),
+    );
     let crosses = source.phys().is_some() || from.bank.common(to.bank).is_none() || from.bits() != to.bits();
     Some(Flow { source, result, place, lanes, crosses })
 }
@@ -44,14 +49,22 @@ fn mark(f: &mut MachineFunction) -> bool {
     let (mut defined, mut used) = (SecondaryMap::<VReg, LaneMask>::new(), SecondaryMap::<VReg, LaneMask>::new());
     let (insts, mut flows): (Vec<InstId>, _) = (f.all_insts().collect(), Vec::new());
     for inst in insts.iter().map(|&id| &f[id]) {
-        let is_copy_like = matches!(inst.opcode, Opcode::COPY | Opcode::PHI | Opcode::REG_SEQUENCE | Opcode::INSERT_SUBREG);
+        let is_copy_like =
+            matches!(inst.opcode, Opcode::COPY | Opcode::PHI | Opcode::REG_SEQUENCE | Opcode::INSERT_SUBREG);
         for (index, op) in inst.ops.iter().enumerate() {
             let flow = flow(f, inst, index).filter(|_| op.reads_reg());
             match op.vreg() {
-                Some(reg) if op.is_def() && (f.def(reg).is_none() || !(is_copy_like || inst.opcode == Opcode::IMPLICIT_DEF)) => {
+                Some(reg)
+                    if op.is_def()
+                        && (f.def(reg).is_none() || !(is_copy_like || inst.opcode == Opcode::IMPLICIT_DEF)) =>
+                {
                     defined[reg] = f.class(reg).lanes();
                 }
-                Some(reg) if op.reads_reg() && inst.opcode != Opcode::KILL && flow.as_ref().is_none_or(|flow| flow.crosses) => {
+                Some(reg)
+                    if op.reads_reg()
+                        && inst.opcode != Opcode::KILL
+                        && flow.as_ref().is_none_or(|flow| flow.crosses) =>
+                {
                     used[reg] |= f.lanes(reg, op.sub);
                 }
                 _ => {}
@@ -61,13 +74,16 @@ fn mark(f: &mut MachineFunction) -> bool {
     }
     let mut changed = true;
     while std::mem::take(&mut changed) {
-        let mut grow = |lanes: &mut LaneMask, more: LaneMask| changed |= std::mem::replace(lanes, *lanes | more) != *lanes;
+        let mut grow =
+            |lanes: &mut LaneMask, more: LaneMask| changed |= std::mem::replace(lanes, *lanes | more) != *lanes;
         for flow in &flows {
             let source = flow.source.vreg().filter(|_| !flow.crosses);
             let lanes = source.map_or(u64::MAX, |reg| flow.source.sub.lanes_in_part(defined[reg]));
             grow(&mut defined[flow.result], flow.place.lanes_in_whole(lanes) & flow.lanes);
         }
-        for (flow, reg) in flows.iter().rev().filter(|flow| !flow.crosses).filter_map(|flow| Some((flow, flow.source.vreg()?))) {
+        for (flow, reg) in
+            flows.iter().rev().filter(|flow| !flow.crosses).filter_map(|flow| Some((flow, flow.source.vreg()?)))
+        {
             let needed = flow.source.sub.lanes_in_whole(flow.needed(&used));
             grow(&mut used[reg], needed);
         }
@@ -82,7 +98,12 @@ fn mark(f: &mut MachineFunction) -> bool {
             } else if op.is_use() && !op.is_undef() {
                 let unneeded = flow(f, &f[id], index).filter(|flow| flow.needed(&used) == 0);
                 again |= unneeded.as_ref().is_some_and(|flow| flow.crosses);
-                f.set_op_flags(id, index, OpFlags::UNDEF, unneeded.is_some() || defined[reg] & used[reg] & op.sub.lanes() == 0);
+                f.set_op_flags(
+                    id,
+                    index,
+                    OpFlags::UNDEF,
+                    unneeded.is_some() || defined[reg] & used[reg] & op.sub.lanes() == 0,
+                );
             }
         }
     }

@@ -11,7 +11,10 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
                 for (user, index) in f.uses(reg) {
                     f.set_op_flags(user, index, OpFlags::UNDEF, true);
                     let inst = &f[user];
-                    let is_copy_like = matches!(inst.opcode, Opcode::COPY | Opcode::PHI | Opcode::REG_SEQUENCE | Opcode::INSERT_SUBREG);
+                    let is_copy_like = matches!(
+                        inst.opcode,
+                        Opcode::COPY | Opcode::PHI | Opcode::REG_SEQUENCE | Opcode::INSERT_SUBREG
+                    );
                     if is_copy_like && inst.uses().all(Operand::is_undef) {
                         f.replace(user, f.make(Opcode::IMPLICIT_DEF, [inst.ops[0].without(OpFlags::TIED)]));
                         pending.push(user);

@@ -31,7 +31,8 @@ fn phis(f: &MachineFunction, block: BlockId) -> Vec<InstId> {
 
 /// Whether `inst` belongs to the start of a block that sets up EXEC, before which no vector code may go.
 pub fn is_prologue(inst: &Inst) -> bool {
-    let is_scalar_spill = inst.is(Flags::SPILL) && !matches!(inst.opcode, Opcode::SI_SPILL_V_SAVE | Opcode::SI_SPILL_V_RESTORE);
+    let is_scalar_spill =
+        inst.is(Flags::SPILL) && !matches!(inst.opcode, Opcode::SI_SPILL_V_SAVE | Opcode::SI_SPILL_V_RESTORE);
     is_scalar_spill || (!inst.is_terminator() && !inst.is_copy() && inst.writes(PhysReg::EXEC))
 }
 
@@ -65,16 +66,23 @@ fn split_edges(f: &mut MachineFunction, block: BlockId, liveness: &mut BlockLive
 fn lower(f: &mut MachineFunction, phi: InstId, top: Pos, lowered: Option<&mut Vec<(InstId, VReg)>>) {
     let (result, origin) = (f[phi].ops[0], f[phi].origin);
     let Some(result_reg) = result.vreg() else { return };
-    let sources: Vec<(Operand, BlockId)> = f[phi].ops[1..].chunks(2).filter_map(|pair| Some((pair[0], pair[1].block()?))).collect();
+    let sources: Vec<(Operand, BlockId)> =
+        f[phi].ops[1..].chunks(2).filter_map(|pair| Some((pair[0], pair[1].block()?))).collect();
     if sources.iter().all(|(source, _)| source.is_undef()) {
         f.insert(top, f.make(Opcode::IMPLICIT_DEF, [result]).at(origin));
         return;
     }
-    let is_same = |other: InstId| f[other].ops.len() == f[phi].ops.len() && (f[other].ops.iter().zip(&f[phi].ops).skip(1)).all(|(a, b)| a.same_value(b));
+    let is_same = |other: InstId| {
+        f[other].ops.len() == f[phi].ops.len()
+            && (f[other].ops.iter().zip(&f[phi].ops).skip(1)).all(|(a, b)| a.same_value(b))
+    };
     let shared = lowered.as_ref().and_then(|list| list.iter().find(|entry| is_same(entry.0))).map(|entry| entry.1);
     let incoming = shared.unwrap_or_else(|| f.new_vreg(f.class(result_reg)));
     let end = f.inst_at(top);
-    let reader = f.insts(f.block_of(phi)).take_while(|&id| Some(id) != end).find(|&id| !f[id].is_phi() && f[id].reads(result_reg));
+    let reader = f
+        .insts(f.block_of(phi))
+        .take_while(|&id| Some(id) != end)
+        .find(|&id| !f[id].is_phi() && f[id].reads(result_reg));
     f.insert(reader.map_or(top, Pos::Before), Inst::copy(&f.target, result, incoming).at(origin));
     if shared.is_some() {
         return;

@@ -22,12 +22,15 @@ pub(super) fn convert(f: &mut MachineFunction, id: InstId) -> bool {
         return true;
     }
     let inst = f[id].clone();
-    let form = FORMS.iter().find(|form| form.0 == inst.opcode && matches!(inst.encoding, Encoding::E32 | Encoding::E64));
+    let form =
+        FORMS.iter().find(|form| form.0 == inst.opcode && matches!(inst.encoding, Encoding::E32 | Encoding::E64));
     let Some(&(_, general, with_literal)) = form else { return false };
     let has_literal = inst.needs_literal(1, &inst.ops[1], &f.target);
     if let Some((converted, folded)) = with_literal.and_then(|forms| fold_literal(f, &inst, forms, has_literal)) {
         f.replace(id, converted.with_flags(inst.flags));
-        if let Some((reg, def)) = folded.vreg().and_then(|reg| Some((reg, f.def(reg)?))).filter(|&(reg, _)| f.users(reg).is_empty()) {
+        if let Some((reg, def)) =
+            folded.vreg().and_then(|reg| Some((reg, f.def(reg)?))).filter(|&(reg, _)| f.users(reg).is_empty())
+        {
             f.replace(def, f.make(IMPLICIT_DEF, ops![Operand::from(reg).with(OpFlags::DEAD)]));
         }
         return true;
@@ -40,7 +43,12 @@ pub(super) fn convert(f: &mut MachineFunction, id: InstId) -> bool {
 }
 
 /// The form with a literal for one source that is a constant, and that source.
-fn fold_literal(f: &MachineFunction, inst: &Inst, [add, multiply]: [Opcode; 2], has_literal: bool) -> Option<(Inst, Operand)> {
+fn fold_literal(
+    f: &MachineFunction,
+    inst: &Inst,
+    [add, multiply]: [Opcode; 2],
+    has_literal: bool,
+) -> Option<(Inst, Operand)> {
     let &[result, a, b, c] = inst.explicit() else { return None };
     let bus_is_full = f.constant_bus_limit(inst.opcode) == 1 && f.is_sgpr(&a);
     if inst.encoding != Encoding::E32 || bus_is_full || !add.exists_on(&f.target) {
@@ -48,7 +56,11 @@ fn fold_literal(f: &MachineFunction, inst: &Inst, [add, multiply]: [Opcode; 2], 
     }
     let constant = |op: Operand| {
         let def = &f[f.def(op.vreg()?)?];
-        def.ops.get(1)?.imm().filter(|_| def.is(Flags::MOVE_IMM) || def.opcode == V_MOV_B16).map(|value| value >> (op.sub.offset() * 16))
+        def.ops
+            .get(1)?
+            .imm()
+            .filter(|_| def.is(Flags::MOVE_IMM) || def.opcode == V_MOV_B16)
+            .map(|value| value >> (op.sub.offset() * 16))
     };
     Some(match (constant(a), constant(b), constant(c)) {
         _ if has_literal => (f.make(multiply, ops![result, b, a.imm()?, c]), a),

@@ -53,7 +53,9 @@ fn kills(inst: &Inst, reg: Reg) -> bool {
 
 /// The result that a use of `reg` is tied to.
 fn tied_result(inst: &Inst, reg: Reg) -> Option<Reg> {
-    (0..inst.ops.len()).filter(|&index| inst.ops[index].is_use() && inst.ops[index].reg() == Some(reg)).find_map(|index| inst.ops[inst.tied_to(index)?].reg())
+    (0..inst.ops.len())
+        .filter(|&index| inst.ops[index].is_use() && inst.ops[index].reg() == Some(reg))
+        .find_map(|index| inst.ops[inst.tied_to(index)?].reg())
 }
 
 /// The physical register at the end of a chain of copies.
@@ -102,7 +104,11 @@ impl TwoAddress<'_> {
             let is_killed = parts.iter().any(|other| other.0.kind == source.kind && other.0.is_kill());
             let is_last = !parts[index + 1..].iter().any(|later| later.0.kind == source.kind);
             let to = result.part(place.sub_index().unwrap_or_default()).with_if(OpFlags::UNDEF, index == 0);
-            let copy = f.build_copy(Pos::Before(id), to, source.without(OpFlags::KILL).with_if(OpFlags::KILL, is_killed && is_last));
+            let copy = f.build_copy(
+                Pos::Before(id),
+                to,
+                source.without(OpFlags::KILL).with_if(OpFlags::KILL, is_killed && is_last),
+            );
             first.get_or_insert(copy);
         }
         match first {
@@ -156,7 +162,9 @@ impl TwoAddress<'_> {
         if let Some(resume) = last_use.and_then(|last_use| self.sink_below(id, last_use, old)) {
             return Some(Some(resume));
         }
-        let needs_a_move = mapped(&self.sources, old).zip(mapped(&self.destinations, new)).is_some_and(|(from, to)| !from.overlaps(to));
+        let needs_a_move = mapped(&self.sources, old)
+            .zip(mapped(&self.destinations, new))
+            .is_some_and(|(from, to)| !from.overlaps(to));
         if (!dies_here || needs_a_move) && three_address::convert(self.f, id) {
             self.sources.remove(&new);
             self.destinations.remove(&old);
@@ -196,7 +204,10 @@ impl TwoAddress<'_> {
             let is_local = users.iter().all(|&user| f.block_of(user) == self.block);
             let Some(&last) = users.iter().rfind(|&&user| is_local && kills(&f[user], reg)) else { return };
             let Some(next) = copied(&f[last]).map(|copy| copy.0).or_else(|| tied_result(&f[last], reg)) else { return };
-            if (copied(&f[last]).is_some() && !self.seen_copies.insert(last)) || self.distances.contains_key(&last) || next == reg {
+            if (copied(&f[last]).is_some() && !self.seen_copies.insert(last))
+                || self.distances.contains_key(&last)
+                || next == reg
+            {
                 return;
             }
             if next.virt().is_some() {
@@ -210,8 +221,10 @@ impl TwoAddress<'_> {
     /// A register no longer suggests a physical one that has been overwritten.
     fn forget_clobbered(&mut self, id: InstId) {
         let (f, inst) = (&*self.f, &self.f[id]);
-        let is_round_trip = |(to, from): (Reg, Reg)| mapped(&self.sources, from).is_some_and(|from| to.overlaps(from.into()));
-        let writes_vector = inst.defs().any(|op| op.phys().is_some_and(|reg| reg != PhysReg::SCC)) || inst.is(Flags::CALL);
+        let is_round_trip =
+            |(to, from): (Reg, Reg)| mapped(&self.sources, from).is_some_and(|from| to.overlaps(from.into()));
+        let writes_vector =
+            inst.defs().any(|op| op.phys().is_some_and(|reg| reg != PhysReg::SCC)) || inst.is(Flags::CALL);
         if writes_vector && !copied(inst).is_some_and(is_round_trip) {
             self.sources.retain(|_, source| source.phys().is_none_or(|reg| !f.modifies(inst, reg)));
         }
@@ -220,8 +233,13 @@ impl TwoAddress<'_> {
     /// The later instruction in this block that last uses `reg`, if it is an ordinary one.
     fn movable_last_use(&self, id: InstId, reg: Reg) -> Option<InstId> {
         let f = &*self.f;
-        let last = f.users(reg.virt()?).iter().copied().find(|&user| f.block_of(user) == self.block && kills(&f[user], reg))?;
-        (last != id && !f[last].is_copy() && !is_pinned(&f[last]) && tied_result(&f[last], reg).is_none()).then_some(last)
+        let last = f
+            .users(reg.virt()?)
+            .iter()
+            .copied()
+            .find(|&user| f.block_of(user) == self.block && kills(&f[user], reg))?;
+        (last != id && !f[last].is_copy() && !is_pinned(&f[last]) && tied_result(&f[last], reg).is_none())
+            .then_some(last)
     }
 
     fn latency(&self, id: InstId) -> usize {
@@ -237,7 +255,10 @@ impl TwoAddress<'_> {
         let mut written: Vec<Reg> = f[id].defs().filter_map(Operand::reg).collect();
         let mut moved = vec![id];
         for copy in f.insts_after(id).take_while(|&copy| f[copy].is_copy()) {
-            let Some((to, _)) = copied(&f[copy]).filter(|(_, from)| written.iter().any(|reg| reg.overlaps(*from))) else { break };
+            let Some((to, _)) = copied(&f[copy]).filter(|(_, from)| written.iter().any(|reg| reg.overlaps(*from)))
+            else {
+                break;
+            };
             written.push(to);
             moved.push(copy);
         }
@@ -268,7 +289,9 @@ impl TwoAddress<'_> {
             let is_ready = |&at: &usize| def != id && self.latency(def) <= self.distances[&id].saturating_sub(at);
             f.block_of(def) == self.block && !f[def].is_copy() && !self.distances.get(&def).is_some_and(is_ready)
         };
-        if !f.is_safe_to_move(moving, &mut true) || moving.uses().filter_map(Operand::vreg).any(|used| f.defs(used).iter().any(is_late)) {
+        if !f.is_safe_to_move(moving, &mut true)
+            || moving.uses().filter_map(Operand::vreg).any(|used| f.defs(used).iter().any(is_late))
+        {
             return false;
         }
         let conflicts = |other: InstId, op: &Operand| match op.reg() {
@@ -277,7 +300,9 @@ impl TwoAddress<'_> {
             Some(named) if named == reg => other != id && !op.is_kill(),
             Some(named) => (named.phys().is_some() && moving.writes(named)) || kills(moving, named),
         };
-        if span(f, id, last_use, false).is_none_or(|crossed| crossed.iter().any(|&other| f[other].ops.iter().any(|op| conflicts(other, op)))) {
+        if span(f, id, last_use, false)
+            .is_none_or(|crossed| crossed.iter().any(|&other| f[other].ops.iter().any(|op| conflicts(other, op))))
+        {
             return false;
         }
         self.f.move_to(last_use, Pos::Before(id));
@@ -300,6 +325,11 @@ fn span(f: &MachineFunction, first: InstId, last: InstId, includes_last: bool) -
 
 fn move_kill(f: &mut MachineFunction, reg: Reg, from: InstId, to: InstId) {
     for (id, is_kill) in [(from, false), (to, true)] {
-        f.edit(id, |inst| inst.ops.iter_mut().filter(|op| op.is_use() && op.reg() == Some(reg)).for_each(|op| op.flags.set(OpFlags::KILL, is_kill)));
+        f.edit(id, |inst| {
+            inst.ops
+                .iter_mut()
+                .filter(|op| op.is_use() && op.reg() == Some(reg))
+                .for_each(|op| op.flags.set(OpFlags::KILL, is_kill))
+        });
     }
 }

@@ -42,7 +42,13 @@ fn vectors_read<'a>(f: &MachineFunction, ops: impl Iterator<Item = &'a Operand>)
 }
 
 /// Gives the uses of `reg` that are `renamed` a phi in `block`, which is `reg` only from where `is_defined`.
-fn add_phi(f: &mut MachineFunction, reg: VReg, block: BlockId, is_defined: impl Fn(BlockId) -> bool, renamed: impl Fn(&MachineFunction, InstId) -> bool) {
+fn add_phi(
+    f: &mut MachineFunction,
+    reg: VReg,
+    block: BlockId,
+    is_defined: impl Fn(BlockId) -> bool,
+    renamed: impl Fn(&MachineFunction, InstId) -> bool,
+) {
     let (merged, undefined) = (f.new_vreg(f.class(reg)), f.new_vreg(f.class(reg)));
     for (user, index) in f.uses(reg) {
         if renamed(f, user) {
@@ -86,7 +92,9 @@ impl Diamond {
                 && !self.is_needed_after_then(f, reg)
         });
         for &reg in &regs {
-            let renamed = |f: &MachineFunction, user| else_side.contains(&f.block_of(user)) || (f.block_of(user) == self.end && f[user].is_phi());
+            let renamed = |f: &MachineFunction, user| {
+                else_side.contains(&f.block_of(user)) || (f.block_of(user) == self.end && f[user].is_phi())
+            };
             add_phi(f, reg, self.flow, |pred| pred == self.head, renamed);
         }
         !regs.is_empty()
@@ -96,20 +104,23 @@ impl Diamond {
         f.uses(reg).into_iter().any(|(user, index)| {
             let from = f[user].ops.get(index + 1).and_then(Operand::block).filter(|_| f[user].is_phi());
             let block = f.block_of(user);
-            (block == self.flow && from != Some(self.head)) || (block == self.end && from.is_none_or(|from| from == self.flow))
+            (block == self.flow && from != Some(self.head))
+                || (block == self.end && from.is_none_or(|from| from == self.flow))
         })
     }
 }
 
 fn shorten_in_waterfall(f: &mut MachineFunction, liveness: &BlockLiveness, header: BlockId, latch: BlockId) -> bool {
-    let next = |&block: &BlockId| f.succs(block).first().copied().filter(|_| block != latch && f.succs(block).len() == 1);
+    let next =
+        |&block: &BlockId| f.succs(block).first().copied().filter(|_| block != latch && f.succs(block).len() == 1);
     let blocks: Vec<BlockId> = std::iter::successors(Some(header), next).take(f.layout().len()).collect();
     if blocks.last() != Some(&latch) {
         return false;
     }
     let mut regs = vectors_read(f, blocks.iter().flat_map(|&block| f.insts(block)).flat_map(|id| &f[id].ops));
     regs.retain(|&reg| {
-        let is_needed_later = f.succs(latch).iter().any(|succ| !blocks.contains(succ) && liveness.is_live_in(reg, *succ));
+        let is_needed_later =
+            f.succs(latch).iter().any(|succ| !blocks.contains(succ) && liveness.is_live_in(reg, *succ));
         f.def(reg).is_some_and(|def| !blocks.contains(&f.block_of(def))) && !is_needed_later
     });
     for &reg in &regs {
