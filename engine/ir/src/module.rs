@@ -79,6 +79,11 @@ pub struct Alias {
 }
 
 impl Linkage {
+    /// Whether the linker may choose a definition that behaves differently.
+    pub fn is_interposable(self) -> bool {
+        matches!(self, Linkage::LinkOnce | Linkage::Weak | Linkage::Common | Linkage::ExternWeak)
+    }
+
     pub fn is_local(self) -> bool {
         matches!(self, Linkage::Private | Linkage::Internal)
     }

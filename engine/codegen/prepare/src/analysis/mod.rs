@@ -1,7 +1,11 @@
 //! What passes and instruction selection need to know about a function.
 
+pub(crate) mod address;
+pub(crate) mod alias;
 mod cycles;
+pub(crate) mod known_bits;
 mod lanes;
+pub(crate) mod subtarget;
 mod sync_dependence;
 mod uniformity;
 

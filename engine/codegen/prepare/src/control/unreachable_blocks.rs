@@ -1,11 +1,11 @@
 //! `unreachableblockelim`: erases the blocks that no path from the entry reaches.
 
 use cranelift_entity::EntitySet;
-use wavebolt_ir::{BlockId, Diagnostic, Function, reverse_postorder};
+use wavebolt_ir::{BlockId, Function, reverse_postorder};
 
 use crate::Environment;
 
-pub fn run(func: &mut Function, _: Environment<'_>) -> Result<(), Diagnostic> {
+pub fn run(func: &mut Function, _: Environment<'_>) {
     let reachable: EntitySet<BlockId> = reverse_postorder(func).into_iter().fold(EntitySet::new(), |mut set, block| {
         set.insert(block);
         set
@@ -18,7 +18,6 @@ pub fn run(func: &mut Function, _: Environment<'_>) -> Result<(), Diagnostic> {
         }
     }
     func.erase_blocks(|block| !reachable.contains(block));
-    Ok(())
 }
 
 /// Drops the entries for one edge from `predecessor`, and the phis that are then left with a single value.

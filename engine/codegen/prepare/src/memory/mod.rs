@@ -1,0 +1,5 @@
+//! Passes on loads, stores and the objects that they reach.
+
+pub mod annotate_uniform;
+pub mod kernel_arguments;
+pub mod vectorizer;

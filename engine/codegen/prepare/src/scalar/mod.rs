@@ -1,0 +1,3 @@
+//! General optimizations of computations and where they run.
+
+pub mod early_cse;
