@@ -8,7 +8,7 @@ use crate::Settings;
 
 /// The machine passes, from just after instruction selection to the last.
 pub fn machine_passes() -> impl Iterator<Item = &'static Pass> {
-    const STAGES: &[&[Pass]] = &[];
+    const STAGES: &[&[Pass]] = &[wavebolt_ssa::PASSES, wavebolt_machine::PASSES];
     STAGES.iter().copied().flatten()
 }
 

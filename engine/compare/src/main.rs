@@ -62,7 +62,7 @@ const AFTER_ALL: &str = "stack-frame-layout";
 
 /// Every pass with the number of earlier ones that share its name.
 fn pipeline() -> Vec<(Pass, usize)> {
-    let passes = [wavebolt_machine::PASSES].concat();
+    let passes = [wavebolt_ssa::PASSES, wavebolt_machine::PASSES].concat();
     let instance = |index: usize| passes[..index].iter().filter(|earlier| earlier.name == passes[index].name).count();
     (0..passes.len()).map(|index| (passes[index], instance(index))).collect()
 }

@@ -1,0 +1,73 @@
+//! `peephole-opt`: one walk down each block that shortens chains of copies, drops repeated copies and needless
+//! compares, and folds constants into copies and multiply-adds.
+
+mod compares;
+mod immediates;
+mod sources;
+
+use rustc_hash::FxHashMap;
+use wavebolt_mir::*;
+
+use crate::build::merge_regs;
+use crate::query::{def_of, moved_constant};
+pub use immediates::{fold_immediate, literal_forms};
+
+pub fn run(f: &mut MachineFunction) -> Result<()> {
+    for block in f.block_list() {
+        let mut copies = FxHashMap::default();
+        for id in f.inst_list(block) {
+            if f.is_erased(id) {
+                continue;
+            }
+            let is_done = (f[id].is(Flags::COMPARE) && compares::optimize(f, id))
+                || sources::rewrite(f, id)
+                || (f[id].is_copy() && drop_repeated_copy(f, id, &mut copies));
+            if !is_done && !f[id].is(Flags::MOVE_IMM) {
+                fold_constants(f, id);
+            }
+        }
+    }
+    Ok(())
+}
+
+fn drop_repeated_copy(
+    f: &mut MachineFunction,
+    id: InstId,
+    copies: &mut FxHashMap<(OperandKind, SubReg), InstId>,
+) -> bool {
+    let (Some(result), source) = (f[id].ops[0].vreg(), f[id].ops[1]) else { return false };
+    if source.phys().is_some_and(|reg| !reg.is_constant()) {
+        return false;
+    }
+    let first = copies.entry((source.kind, source.sub)).or_insert(id);
+    if f.is_erased(*first) || !f[*first].is_copy() || !f[*first].ops[1].same_value(&source) {
+        *first = id;
+    }
+    let Some(earlier) = f[*first].ops[0].vreg().filter(|&earlier| *first != id && f.class(earlier) == f.class(result))
+    else {
+        return false;
+    };
+    f.erase(id);
+    merge_regs(f, result, earlier);
+    true
+}
+
+fn fold_constants(f: &mut MachineFunction, id: InstId) {
+    for index in 0..f[id].explicit_count() {
+        let op = f[id].ops[index];
+        let is_local_constant = |def: &InstId| f.block_of(*def) == f.block_of(id) && moved_constant(&f[*def]).is_some();
+        let Some((reg, def)) = op.vreg().zip(def_of(f, &op).filter(is_local_constant)).filter(|_| op.is_use()) else {
+            continue;
+        };
+        if fold_immediate(f, id, reg) {
+            let is_repeat = |result: &VReg| {
+                !f.is_erased(def) && f.class(*result) == f.class(reg) && crate::cse::computes_same(&f[id], &f[def])
+            };
+            if let Some(result) = f[id].ops[0].vreg().filter(is_repeat) {
+                f.erase(id);
+                merge_regs(f, result, reg);
+            }
+            return;
+        }
+    }
+}
