@@ -1,8 +1,8 @@
 //! The way of one function from IR to finished machine code. Each stage lists its passes, in llc's order.
 
 use wavebolt_ir::{Diagnostic, Function, Loc, Module};
-use wavebolt_mir::{MachineFunction, Pass, Target};
-use wavebolt_prepare::{Environment, Uniformity};
+use wavebolt_mir::{MachineFunction, Pass};
+use wavebolt_prepare::Environment;
 
 use crate::Settings;
 
@@ -27,15 +27,9 @@ pub fn run(
             wavebolt_ir::verify_function(function).map_err(|error| after_pass(pass.name, error))?;
         }
     }
-    let mut machine = select(module, function, &target, settings)?;
-    machine.info.options = settings.passes;
+    let mut machine = wavebolt_select::select(module, function, &target, settings.passes).map_err(diagnose)?;
     machine_passes().try_for_each(|pass| pass.apply(&mut machine)).map_err(diagnose)?;
     Ok(machine)
-}
-
-fn select(_: &Module, function: &Function, target: &Target, _: &Settings<'_>) -> Result<MachineFunction, Diagnostic> {
-    let _uniformity = Uniformity::new(function, target);
-    Err(Diagnostic::not_built(function.loc, "instruction selection"))
 }
 
 fn after_pass(pass: &str, error: Diagnostic) -> Diagnostic {

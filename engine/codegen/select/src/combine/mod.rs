@@ -1,0 +1,149 @@
+//! The combiner: rewrites the graph to a simpler form, before, between and after the legalizers.
+//!
+//! A worklist holds every node, newest on top. Each node is offered to the rewrites that [`table::rewrites_for`]
+//! lists for its operation, and the first that applies replaces it; the replacement and its users are visited
+//! again. The order of rewrites is LLVM's: generic ones, then those for this hardware.
+
+mod arithmetic;
+mod casts;
+mod chains;
+mod compare;
+mod demanded;
+mod divide;
+mod float;
+mod float_sign;
+mod fuse;
+mod loads;
+mod logic;
+mod min_max;
+mod multiply;
+mod permute;
+mod reassociate;
+mod select;
+mod shifts;
+mod stores;
+mod table;
+mod uniform;
+mod vectors;
+
+use crate::graph::{Graph, Op, Stage, Value};
+use crate::lower;
+
+/// Gives what replaces a node; or the node itself, if the rewrite has edited the graph on its own.
+type Rewrite = for<'g> fn(Value<'g>) -> Option<Value<'g>>;
+
+/// Every rewrite keeps the meaning, so stopping early is safe if two of them ever undo each other.
+const VISITS_PER_NODE: usize = 200;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Status {
+    New,
+    Queued,
+    Visited,
+}
+
+struct Worklist<'g> {
+    stack: Vec<Value<'g>>,
+    status: Vec<Status>,
+}
+
+impl<'g> Worklist<'g> {
+    fn status(&mut self, node: Value<'g>) -> &mut Status {
+        if node.id() >= self.status.len() {
+            self.status.resize(node.graph().node_count(), Status::New);
+        }
+        &mut self.status[node.id()]
+    }
+
+    fn push(&mut self, node: Value<'g>) {
+        if std::mem::replace(self.status(node), Status::Queued) != Status::Queued {
+            self.stack.push(node.result(0));
+        }
+    }
+}
+
+pub fn combine<'g>(graph: &'g Graph<'g>) {
+    graph.collect_all();
+    let mut worklist = Worklist { stack: Vec::new(), status: Vec::new() };
+    graph.nodes().into_iter().for_each(|node| worklist.push(node));
+    let mut visits_left = VISITS_PER_NODE * worklist.stack.len();
+    while let Some(node) = worklist.stack.pop() {
+        *worklist.status(node) = Status::Visited;
+        if node.is_dead() || graph.is_garbage(node) {
+            graph.collect(node, |operand| worklist.push(operand));
+            continue;
+        }
+        let first_new = graph.node_count();
+        graph.work_on(node);
+        if graph.stage() == Stage::Legal && lower::legalize_node(node) {
+            (first_new..graph.node_count()).for_each(|id| graph.node_at(id).revisit_with_users());
+        } else if visits_left > 0 {
+            visits_left -= 1;
+            for operand in node.operands() {
+                if *worklist.status(operand) == Status::New {
+                    worklist.push(operand);
+                }
+            }
+            visit(node);
+        }
+        // Nodes that a rewrite made and did not keep would count as users.
+        for id in (first_new..graph.node_count()).rev() {
+            graph.collect(graph.node_at(id), |_| {});
+        }
+        graph.drain_revisits(|node| worklist.push(node));
+    }
+}
+
+fn visit(node: Value) {
+    let rewrite = |rewrite: &Rewrite| rewrite(node);
+    let replacement = table::rewrites_for(node.op()).iter().find_map(rewrite).or_else(|| commuted_twin(node));
+    match replacement {
+        Some(new) if new.same_node(node) => {}
+        Some(new) if node.results().len() == 1 => node.replace_with(new),
+        Some(new) => node.replace_results(&new.results().collect::<crate::graph::Values>()),
+        None => {}
+    }
+}
+
+/// The same commutative operation, if it exists with its operands the other way round.
+fn commuted_twin(node: Value) -> Option<Value> {
+    if !node.op().is_commutative() || node.arg(1).is(Op::Const) {
+        return None;
+    }
+    let twin = node.graph().existing(node.op(), node.vt(), &[node.arg(1), node.arg(0)], node.attr())?;
+    twin.drop_flags(!node.flags());
+    Some(twin)
+}
+
+/// Folds that apply because an operand changed after the node was made.
+fn refold(node: Value) -> Option<Value> {
+    let operands: crate::graph::Values = node.operands().collect();
+    if node.op().is_commutative() && operands[0].is_constant() && !operands[1].is_constant() {
+        return Some(node.remake(&[operands[1], operands[0]]));
+    }
+    if node.results().len() > 1 { None } else { node.graph().fold(node.op(), node.vt(), &operands, node.attr()) }
+}
+
+impl<'g> Value<'g> {
+    fn before(self, stage: Stage) -> bool {
+        self.graph().stage() < stage
+    }
+
+    fn reached(self, stage: Stage) -> bool {
+        !self.before(stage)
+    }
+
+    /// Whether this is a lane mask that a comparison or a carry produced, and so is cheap to test.
+    fn is_lane_mask(self) -> bool {
+        self.is_lane_mask_within(6)
+    }
+
+    fn is_lane_mask_within(self, depth: u32) -> bool {
+        use Op::*;
+        match self.op() {
+            _ if self.vt() != crate::graph::I1 => false,
+            And | Or | Xor => depth > 0 && self.operands().all(|operand| operand.is_lane_mask_within(depth - 1)),
+            op => matches!(op, SetCc | FpClass | UAddO | USubO | SAddO | SSubO | UMulO | SMulO),
+        }
+    }
+}

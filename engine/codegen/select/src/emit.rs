@@ -1,0 +1,233 @@
+//! Writes the scheduled nodes into a block as machine instructions on virtual registers.
+
+use smallvec::SmallVec;
+use wavebolt_mir::{
+    Accepts, Bank, BlockId, Encoding, Flags as RowFlags, Inst, InstFlags, MachineFunction, OpFlags, Opcode, Operand,
+    Origin, PhysReg, Pos, Reg, RegClass, VReg, Width,
+};
+
+use crate::classes::class_for;
+use crate::graph::*;
+use crate::schedule::{is_in_scc, scc_input};
+
+struct Emitter<'a> {
+    f: &'a mut MachineFunction,
+    block: BlockId,
+    /// For each node, where each of its results is.
+    registers: Vec<SmallVec<[Reg; 2]>>,
+    origin: Origin,
+}
+
+pub fn emit<'g>(f: &mut MachineFunction, block: BlockId, graph: &'g Graph<'g>, order: &[Value<'g>]) {
+    let mut emitter = Emitter { f, block, registers: vec![SmallVec::new(); graph.node_count()], origin: Origin::default() };
+    for &node in order {
+        emitter.origin = Origin::at(node.site().line, node.site().column);
+        emitter.registers[node.id()] = match (node.op(), node.attr()) {
+            (Op::CopyFromReg, Attr::Register { reg, .. }) => SmallVec::from_elem(emitter.read(node, reg), 1),
+            (Op::CopyToReg, Attr::Register { reg, .. }) => {
+                emitter.write(reg, node.arg(1));
+                continue;
+            }
+            (_, Attr::Machine(machine)) => emitter.instruction(node, machine),
+            _ => continue,
+        };
+    }
+}
+
+/// The virtual register that `value` is only computed to be put in, if any.
+fn export_of(value: Value) -> Option<VReg> {
+    value.users().filter(|user| user.is(Op::CopyToReg)).find_map(|user| match user.attr() {
+        Attr::Register { reg, .. } => reg.virt(),
+        _ => None,
+    })
+}
+
+const PROMISES: [(Flags, InstFlags); 7] = [
+    (Flags::NO_NANS, InstFlags::NO_NANS),
+    (Flags::NO_INFS, InstFlags::NO_INFS),
+    (Flags::NO_SIGNED_ZEROS, InstFlags::NO_SIGNED_ZEROS),
+    (Flags::CONTRACT, InstFlags::CONTRACT),
+    (Flags::NUW, InstFlags::NO_UNSIGNED_WRAP),
+    (Flags::NSW, InstFlags::NO_SIGNED_WRAP),
+    (Flags::DISJOINT, InstFlags::DISJOINT),
+];
+
+impl Emitter<'_> {
+    fn add(&mut self, inst: Inst) -> wavebolt_mir::InstId {
+        self.f.insert(Pos::End(self.block), inst.at(self.origin))
+    }
+
+    fn copy(&mut self, to: impl Into<Operand>, from: impl Into<Operand>) {
+        self.add(Inst::copy(&self.f.target, to, from));
+    }
+
+    fn copy_to_new(&mut self, class: RegClass, from: impl Into<Operand>) -> VReg {
+        let reg = self.f.new_vreg(class);
+        self.copy(reg, from);
+        reg
+    }
+
+    fn usual_class(&self, value: Value) -> RegClass {
+        class_for(&self.f.target, value.vt(), value.is_divergent())
+    }
+
+    /// An undefined value gets a fresh register at each use, so that it is never kept alive.
+    fn operand(&mut self, value: Value) -> Operand {
+        if value.is(Op::Undef) {
+            let reg = self.f.new_vreg(self.usual_class(value));
+            self.add(self.f.make(Opcode::IMPLICIT_DEF, [reg.into()]));
+            return reg.into();
+        }
+        value.immediate().map_or_else(|| self.registers[value.id()][value.result_index()].into(), Operand::from)
+    }
+
+    /// Moves a value that arrives in `reg` to a virtual register, unless it is one.
+    fn read(&mut self, value: Value, reg: Reg) -> Reg {
+        let Reg::Phys(physical) = reg else { return reg };
+        if is_in_scc(value) && value.users().all(|user| scc_input(user) == Some(value)) {
+            return reg;
+        }
+        let class = match export_of(value) {
+            Some(export) => self.f.class(export),
+            None if physical == PhysReg::SCC => self.f.target.wave_mask_class(),
+            None if physical.is_scalar() => class_for(&self.f.target, value.vt(), false),
+            None if physical.is_agpr() => physical.class(),
+            None => RegClass::vgpr(physical.bits()),
+        };
+        self.copy_to_new(class, physical).into()
+    }
+
+    fn write(&mut self, reg: Reg, value: Value) {
+        if value.is(Op::Undef) && reg.virt().is_some() {
+            self.add(self.f.make(Opcode::IMPLICIT_DEF, [reg.into()]));
+        } else if !(reg == PhysReg::SCC.into() && is_in_scc(value)) {
+            let source = self.operand(value);
+            if reg == PhysReg::M0.into() {
+                self.add(self.f.make(Opcode::SI_INIT_M0, [source]));
+            } else if source.reg() != Some(reg) {
+                self.copy(reg, source);
+            }
+        }
+    }
+
+    /// The class of result `index`: what both the instruction and the type allow, or else what the former does.
+    fn result_class(&self, node: Value, machine: &Machine, index: usize) -> RegClass {
+        let (target, opcode) = (&self.f.target, machine.opcode);
+        let ty = opcode.row().operands[index].ty;
+        let value = node.results().nth(index).filter(|value| value.vt() != CHAIN);
+        let is_half = opcode.is(RowFlags::T16 | RowFlags::D16) && target.uses_real_true16();
+        let bits = ty.bits(target, is_half).or(value.map(|value| value.bits().max(32))).unwrap_or(32);
+        let either = ty.accepts_bank(Bank::Av, target).then_some(Bank::Av);
+        let bank = either.or([Bank::Vgpr, Bank::Sgpr, Bank::Agpr].into_iter().find(|&bank| ty.accepts_bank(bank, target)));
+        match (machine.result, bank, value) {
+            (Destination::Class(class), ..) if index == 0 => class,
+            (_, None, value) => self.usual_class(value.unwrap_or(node)),
+            (_, Some(bank), value) => {
+                let own = RegClass::new(bank, bits).limited(ty.limits);
+                value.and_then(|value| class_for(target, value.vt(), own.is_vector() || node.is_divergent()).common(own)).unwrap_or(own)
+            }
+        }
+    }
+
+    fn result(&mut self, node: Value, machine: &Machine, index: usize) -> Operand {
+        let is_extraction = machine.opcode == Opcode::COPY && machine.part.is_some();
+        let class = self.result_class(node, machine, index);
+        let takes_export = |export: &VReg| machine.opcode != Opcode::REG_SEQUENCE && (is_extraction || self.f.class(*export) == class);
+        let export = node.results().nth(index).filter(|value| value.vt() != CHAIN).and_then(export_of).filter(takes_export);
+        match (machine.result, index) {
+            (Destination::Off, 0) => Operand::OFF,
+            (Destination::Register(reg), 0) => reg.into(),
+            _ => export.unwrap_or_else(|| self.f.new_vreg(class)).into(),
+        }
+    }
+
+    /// The operand, in a register of a class that its place in the instruction accepts.
+    fn constrained(&mut self, inst: &Inst, index: usize, operand: Operand) -> Operand {
+        let (Some(reg), Some(ty)) = (operand.vreg(), self.f.operand_type(inst, index)) else { return operand };
+        if !ty.accepts_register() {
+            return operand;
+        }
+        let (class, target) = (self.f.class(reg), self.f.target);
+        let is_half = ty.width == Width::Bits(16) && target.uses_real_true16() && (inst.is(RowFlags::T16) || !inst.opcode.is_valu());
+        let bits = ty.bits(&target, is_half).unwrap_or(class.bits().max(32));
+        let accepted = [class.bank, Bank::Vgpr, Bank::Sgpr, Bank::Agpr].into_iter().find(|&bank| bank != Bank::LaneMask && ty.accepts_bank(bank, &target));
+        let wanted = RegClass::new(accepted.unwrap_or(Bank::Vgpr), bits).limited(ty.limits);
+        if self.f.constrain_class(reg, wanted) {
+            return operand;
+        }
+        let takes_either = ty.accepts.contains(Accepts::VGPR) && ty.accepts_bank(Bank::Av, &target);
+        self.copy_to_new(if takes_either { wanted.in_bank(Bank::Av) } else { wanted }, reg).into()
+    }
+
+    fn instruction(&mut self, node: Value, machine: &Machine) -> SmallVec<[Reg; 2]> {
+        let (opcode, defs) = (machine.opcode, machine.opcode.row().defs);
+        let operands: Values = node.operands().skip(node.has_chain().into()).collect();
+        let (sources, rest) = operands.split_at(machine.explicit_sources(operands.len()));
+        let (tied, inputs) = rest.split_at(machine.has_tied_input.into());
+        machine.inputs.iter().zip(inputs).for_each(|(&reg, &value)| self.write(reg.into(), value));
+
+        let results: SmallVec<[Operand; 2]> = (0..defs).map(|index| self.result(node, machine, index)).collect();
+        let mut inst = self.f.make(opcode, results.iter().copied().chain(sources.iter().map(|_| 0.into())));
+        (inst.encoding, inst.fields) = (machine.encoding.unwrap_or(inst.encoding), machine.fields);
+        let mut explicit: SmallVec<[Operand; 8]> = results.iter().copied().collect();
+        for (position, &source) in sources.iter().enumerate() {
+            let operand = self.operand(source);
+            let operand = self.constrained(&inst, defs + position, operand).part(machine.part);
+            explicit.push(operand.with_mods(machine.mods.get(position).copied().unwrap_or_default()));
+        }
+        if opcode == Opcode::INLINEASM {
+            crate::build::mark_assembly_operands(&mut explicit);
+        }
+        let mut inst = self.f.make(opcode, explicit).encoded(inst.encoding).with_fields(machine.fields);
+        if let [old] = *tied {
+            let old = self.operand(old);
+            let old = self.constrained(&inst, 0, old);
+            inst = inst.with_tied_input(old);
+        }
+        self.describe(node, machine, &mut inst);
+        self.fit_classes(&mut inst);
+        let id = self.add(inst);
+        if self.f[id].encoding == Encoding::E64 {
+            wavebolt_ssa::legalize_vop3(self.f, id);
+        }
+
+        let mut registers: SmallVec<[Reg; 2]> = results.iter().filter_map(Operand::reg).collect();
+        for (value, &reg) in node.results().skip(defs).zip(machine.outputs) {
+            registers.push(if value.is_used() { self.read(value, reg.into()) } else { reg.into() });
+        }
+        registers
+    }
+
+    /// Adds the flags, the memory operand and the implicit operands for fixed registers.
+    fn describe(&self, node: Value, machine: &Machine, inst: &mut Inst) {
+        let promised = PROMISES.iter().filter(|promise| node.has(promise.0)).map(|promise| promise.1);
+        inst.flags = InstFlags::from_bits_retain(machine.flags) | promised.collect();
+        inst.mem.extend(machine.access.map(Access::operand));
+        if machine.result == Destination::EarlyClobber {
+            inst.ops[0].flags |= OpFlags::EARLY_CLOBBER;
+        }
+        let inputs: SmallVec<[_; 4]> = machine.inputs.iter().copied().filter(|&reg| !inst.reads(reg)).collect();
+        let outputs: SmallVec<[_; 4]> = machine.outputs.iter().copied().filter(|&reg| !inst.writes(reg)).collect();
+        if inst.opcode == Opcode::SI_RETURN_TO_EPILOG {
+            return inst.ops.extend(inputs.into_iter().map(Operand::from));
+        }
+        for operand in inst.ops.iter_mut().filter(|operand| operand.is_def() && operand.is_implicit()) {
+            let is_read = operand.phys().is_some_and(|reg| machine.outputs.contains(&reg) || !matches!(reg, PhysReg::SCC | PhysReg::VCC | PhysReg::VCC_LO));
+            operand.flags.set(OpFlags::DEAD, !is_read);
+        }
+        inst.ops.extend(inputs.into_iter().map(Operand::implicit_use).chain(outputs.into_iter().map(Operand::implicit_def)));
+    }
+
+    /// Narrows the classes of tuples to those of their parts.
+    fn fit_classes(&mut self, inst: &mut Inst) {
+        let Some(result) = inst.ops.first().filter(|operand| operand.is_def()).and_then(Operand::vreg) else { return };
+        if inst.opcode == Opcode::REG_SEQUENCE {
+            for pair in inst.ops[1..].chunks(2) {
+                let narrower = pair[0].vreg().zip(pair[1].sub_index()).and_then(|(part, sub)| {
+                    self.f.class(result).with_sub_in(sub, self.f.class(part), &self.f.target)
+                });
+                narrower.into_iter().for_each(|class| self.f.set_class(result, class));
+            }
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! Gives LDS and GDS variables their addresses, in order of first use.
+
+use wavebolt_ir::{GlobalId, Md};
+use wavebolt_mir::{Opcode, space};
+
+use super::Selection;
+
+impl Selection<'_> {
+    /// An external array of no size, which lies after everything else and is sized at launch.
+    pub fn is_dynamic_lds(&self, id: GlobalId) -> bool {
+        let global = &self.module.globals[id];
+        global.initializer.is_none() && self.ir.cx.alloc_size(global.ty) == 0 && self.fixed_lds_address(id).is_none()
+    }
+
+    /// The address that an earlier pass has settled for the whole module.
+    pub fn fixed_lds_address(&self, id: GlobalId) -> Option<u32> {
+        let cx = &self.module.cx;
+        let range = cx.md_operands(self.module.globals[id].metadata.get(cx, "absolute_symbol")?);
+        range.first().and_then(|&start: &Md| cx.md_int(start)).map(|start| start as u32)
+    }
+
+    pub fn lds_address(&mut self, id: GlobalId) -> u32 {
+        let (global, cx, info) = (&self.module.globals[id], &self.ir.cx, &mut self.machine.info);
+        let align = global.properties.align.unwrap_or(cx.abi_align(global.ty)) as u32;
+        let used = if global.properties.address_space == space::REGION { &mut info.gds_bytes } else { &mut info.lds_bytes };
+        *self.lds_offsets.entry(id).or_insert_with(|| {
+            let size = u32::try_from(cx.alloc_size(global.ty)).unwrap_or(u32::MAX);
+            let address = if size == 0 { *used } else { used.checked_next_multiple_of(align).unwrap_or(u32::MAX) };
+            *used = address.saturating_add(size);
+            address
+        })
+    }
+
+    /// Now that every variable has been seen, says how much static LDS there is.
+    pub(super) fn place_dynamic_lds(&mut self) {
+        let dynamic = self.lds_offsets.keys().filter(|&&id| self.is_dynamic_lds(id)).map(|&id| &self.module.globals[id]);
+        let align = dynamic.map(|global| global.properties.align.unwrap_or(self.ir.cx.abi_align(global.ty)) as u32).max();
+        let f = &mut self.machine;
+        f.info.uses_dynamic_lds |= align.is_some();
+        f.info.lds_bytes = f.info.lds_bytes.checked_next_multiple_of(align.unwrap_or(1)).unwrap_or(u32::MAX);
+        for id in f.find_all(|inst| inst.opcode == Opcode::GET_GROUPSTATICSIZE) {
+            f.replace(id, f.make(Opcode::S_MOV_B32, [f[id].ops[0], f.info.lds_bytes.into()]));
+        }
+    }
+}

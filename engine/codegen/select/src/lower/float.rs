@@ -1,0 +1,107 @@
+//! Minimum and maximum, rounding, and taking floats apart.
+
+use wavebolt_isa::Feature;
+
+use crate::graph::*;
+use crate::legality::Legality;
+
+pub(super) fn lower(node: Value) -> Option<Value> {
+    use Op::*;
+    let x = node.arg(0);
+    Some(match node.op() {
+        FMinNum | FMaxNum | FMinimumNum | FMaximumNum => return min_max_number(node),
+        FRound => {
+            let whole = x.apply(FTrunc);
+            whole + (x - whole).apply(FAbs).compare(Cond::OGE, 0.5).select(x.like(1.0), 0.0).with(FCopySign, x)
+        }
+        FLdexp if node.arg(1).vt() == I16 => return None,
+        FLdexp => node.remake(&[x, node.arg(1).with(SMax, -0x8000).with(SMin, 0x7fff).trunc(I16)]),
+        // The rest are for doubles on gfx6, which cannot round them.
+        FTrunc => truncate_double(x),
+        FCeil => {
+            let whole = x.apply(FTrunc);
+            whole + (x.compare(Cond::OGT, 0.0) & x.compare(Cond::ONE, whole)).select(x.like(1.0), 0.0)
+        }
+        FFloor => {
+            // `v_fract_f64` can give 1 and mishandles NaN there.
+            let fraction = x.apply(Fract).with(FMinNumIeee, x.like(0x3fef_ffff_ffff_ffff_u128));
+            x + -node.graph().node(FpClass, I1, &[x, node.graph().i32(3)]).select(x, fraction)
+        }
+        FRoundEven => {
+            let large = x.like(2f64.powi(52)).with(FCopySign, x);
+            x.apply(FAbs).compare(Cond::OGT, 2f64.powi(52) - 0.5).select(x, x + large - large)
+        }
+        _ => node.graph().not_built(node, node.vt()),
+    })
+}
+
+pub(super) fn expand(node: Value) -> Option<Value> {
+    let [a, b] = (node.operands().len() > 1).then(|| node.args())?;
+    Some(match node.op() {
+        Op::FSub => a + -b,
+        Op::Fmad => a * b + node.arg(2),
+        Op::FMinimum | Op::FMaximum => {
+            let ignoring_nan = a.with(if node.is(Op::FMinimum) { Op::FMinNumIeee } else { Op::FMaxNumIeee }, b);
+            let no_nans = node.has(Flags::NO_NANS) || a.is_never_nan() && b.is_never_nan();
+            if no_nans { ignoring_nan } else { a.compare(Cond::UNO, b).select(a.like(a.vt().quiet_nan()), ignoring_nan) }
+        }
+        Op::FPow if node.vt() == F32 => b.with(Op::FMulLegacy, a.apply(Op::HwLog)).apply(Op::HwExp),
+        Op::FPow if node.vt() == F16 => a.resize_float(F32).with(Op::FPow, b.resize_float(F32)).resize_float(F16),
+        _ => return None,
+    })
+}
+
+/// In IEEE mode the instructions pass on a signaling NaN, so the operands are quieted first.
+fn min_max_number(node: Value) -> Option<Value> {
+    let is_min = matches!(node.op(), Op::FMinNum | Op::FMinimumNum);
+    let ieee = if is_min { Op::FMinNumIeee } else { Op::FMaxNumIeee };
+    if !node.target().is_legal(ieee, node.vt()) {
+        return Some(super::vector::unroll(node)[0]);
+    }
+    let is_quiet = |operand: Value| node.has(Flags::NO_NANS) || operand.is_never_signaling();
+    let [a, b] = node.graph().env.mode.ieee.then(|| node.args().map(|it| if is_quiet(it) { it } else { it.apply(Op::FCanonicalize) }))?;
+    Some(a.with(ieee, b))
+}
+
+/// Clears the mantissa bits that lie below the binary point.
+fn truncate_double(x: Value) -> Value {
+    let (bits, high) = (x.to_bits(), x.halves()[1]);
+    let exponent = high.with2(Op::BfeU32, 20, 11) - 1023;
+    let whole = bits & !bits.like(low_bits(52)).sra(exponent);
+    let signed_zero = high.like(0).join(high & I32.sign_bit());
+    exponent.compare(Cond::GT, 51).select(bits, exponent.compare(Cond::LT, 0).select(signed_zero, whole)).bitcast(F64)
+}
+
+pub(super) fn split_exponent(node: Value<'_>) -> [Value<'_>; 2] {
+    let x = node.arg(0);
+    let mut parts = [x.apply(Op::FrexpMant), x.convert(Op::FrexpExp, if x.vt() == F16 { I16 } else { I32 })];
+    if !node.target_has(Feature::CiInsts) {
+        let is_finite = x.apply(Op::FAbs).compare(Cond::OLT, f64::INFINITY);
+        parts = [is_finite.select(parts[0], x), is_finite.select(parts[1], 0)];
+    }
+    [parts[0], parts[1].resize(Op::SignExtend, node.result(1).vt())]
+}
+
+/// A class test in integer operations, for formats that `v_cmp_class` does not know.
+pub fn class_from_bits<'g>(x: Value<'g>, mask: Value<'g>) -> Value<'g> {
+    let (graph, vt) = (x.graph(), x.vt());
+    let Some(mask) = mask.constant() else { return graph.not_built(x, I1) };
+    let (bits, smallest_normal) = (x.to_bits(), 1 << vt.mantissa_bits());
+    let magnitude = bits & !vt.sign_bit();
+    let between = |low: u128, high: u128| (magnitude - low).compare(Cond::ULT, high - low);
+    // Each class as a range of magnitudes, with its bits in the mask for a negative and a positive sign.
+    let classes = [
+        (vt.infinity() + 1, vt.quiet_nan(), 0, 0),
+        (vt.quiet_nan(), vt.sign_bit(), 1, 1),
+        (vt.infinity(), vt.infinity() + 1, 2, 9),
+        (smallest_normal, vt.infinity(), 3, 8),
+        (1, smallest_normal, 4, 7),
+        (0, 1, 5, 6),
+    ];
+    let tests = classes.into_iter().filter_map(|(low, high, negative, positive)| match (mask >> negative & 1, mask >> positive & 1) {
+        (0, 0) => None,
+        (1, 1) => Some(between(low, high)),
+        (negative, _) => Some(between(low, high) & bits.compare(if negative == 1 { Cond::LT } else { Cond::GE }, 0)),
+    });
+    tests.fold(graph.constant(I1, 0), |any, test| any | test)
+}

@@ -1,0 +1,113 @@
+//! The selection rules, one file per family. [`matcher::rule`](crate::matcher) explains the notation.
+//!
+//! Within an operation, rules are listed best first: larger patterns before smaller ones, and a scalar rule, which
+//! takes only uniform operands, before the vector rule that takes any.
+
+mod bitwise;
+mod casts;
+mod compare;
+mod convert;
+mod float;
+mod float_sign;
+mod integer;
+mod min_max;
+mod vector;
+
+use wavebolt_mir::{Feature, Opcode, RegClass, SubReg};
+
+pub use self::compare::scalar_comparison;
+use crate::constants::is_inline;
+use crate::graph::*;
+use crate::matcher::{Output, Pattern, Rule, Uniformity, Var, instruction, output, pattern, rules};
+
+pub const ALL: &[&[Rule]] = &[
+    vector::RULES,
+    integer::RULES,
+    bitwise::RULES,
+    min_max::RULES,
+    float::RULES,
+    float_sign::RULES,
+    compare::RULES,
+    casts::RULES,
+    convert::RULES,
+];
+
+// Extractors, guards and constructors that several families share.
+
+fn sole(value: Value) -> Option<Value> {
+    value.sole()
+}
+
+fn not(value: Value) -> Option<Value> {
+    value.not_operand()
+}
+
+/// A constant, as an immediate operand.
+fn imm(value: Value) -> Option<Value> {
+    value.signed_constant().map(|number| value.graph().immediate(number as i64))
+}
+
+/// Whether the scalars and literals among three sources fit one vector instruction.
+fn fits_constant_bus(node: Value, sources: &[Value]) -> bool {
+    let on_bus = |source: &&Value| !source.is_divergent() && !is_inline(**source) && !source.is(Op::FrameIndex);
+    sources.iter().filter(on_bus).count() <= 1 + usize::from(node.target_has(Feature::Gfx10Insts))
+}
+
+fn low<'g>(args: &[Value<'g>], vt: Vt) -> Option<Value<'g>> {
+    Some(args[0].part(SubReg::SUB0, vt))
+}
+
+fn high<'g>(args: &[Value<'g>], vt: Vt) -> Option<Value<'g>> {
+    Some(args[0].part(SubReg::SUB1, vt))
+}
+
+fn low16<'g>(args: &[Value<'g>], vt: Vt) -> Option<Value<'g>> {
+    Some(args[0].part(SubReg::LO16, if vt.bits() == 16 { vt } else { I16 }))
+}
+
+fn high16<'g>(args: &[Value<'g>], vt: Vt) -> Option<Value<'g>> {
+    Some(args[0].part(SubReg::HI16, if vt.bits() == 16 { vt } else { I16 }))
+}
+
+/// Two dwords in what starts as a scalar pair, and moves to VGPRs if either is in one.
+fn pair<'g>(args: &[Value<'g>], vt: Vt) -> Option<Value<'g>> {
+    Some(args[0].graph().sequence(RegClass::SREG_64, if vt.bits() == 64 { vt } else { I64 }, args))
+}
+
+fn vector_pair<'g>(args: &[Value<'g>], vt: Vt) -> Option<Value<'g>> {
+    Some(args[0].graph().sequence(RegClass::VREG_64, vt, args))
+}
+
+/// Two halves in one VGPR.
+fn halves<'g>(args: &[Value<'g>], vt: Vt) -> Option<Value<'g>> {
+    Some(args[0].graph().sequence(RegClass::VGPR_32, vt, args))
+}
+
+fn undef<'g>(args: &[Value<'g>], _: Vt) -> Option<Value<'g>> {
+    Some(args[0].graph().undef(if args[0].bits() == 16 { I16 } else { I32 }))
+}
+
+fn copy<'g>(args: &[Value<'g>], vt: Vt) -> Option<Value<'g>> {
+    Some(args[0].graph().instr(Opcode::COPY).arg(args[0]).value(vt))
+}
+
+/// The instruction with its result clamped.
+fn clamped<'g>(args: &[Value<'g>], vt: Vt) -> Option<Value<'g>> {
+    Some(args[0].rebuild()?.fields(|fields| fields.clamp = true).value(vt))
+}
+
+/// The instruction in its 32-bit encoding.
+fn short<'g>(args: &[Value<'g>], vt: Vt) -> Option<Value<'g>> {
+    Some(args[0].rebuild()?.encoded(wavebolt_mir::Encoding::E32).value(vt))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_rule_has_its_own_name() {
+        let mut seen = std::collections::HashSet::new();
+        for rule in super::ALL.iter().copied().flatten() {
+            assert!(seen.insert(rule.name), "two rules are named {}", rule.name);
+        }
+    }
+}
