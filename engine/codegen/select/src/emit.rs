@@ -19,7 +19,8 @@ struct Emitter<'a> {
 }
 
 pub fn emit<'g>(f: &mut MachineFunction, block: BlockId, graph: &'g Graph<'g>, order: &[Value<'g>]) {
-    let mut emitter = Emitter { f, block, registers: vec![SmallVec::new(); graph.node_count()], origin: Origin::default() };
+    let mut emitter =
+        Emitter { f, block, registers: vec![SmallVec::new(); graph.node_count()], origin: Origin::default() };
     for &node in order {
         emitter.origin = Origin::at(node.site().line, node.site().column);
         emitter.registers[node.id()] = match (node.op(), node.attr()) {
@@ -118,13 +119,16 @@ impl Emitter<'_> {
         let is_half = opcode.is(RowFlags::T16 | RowFlags::D16) && target.uses_real_true16();
         let bits = ty.bits(target, is_half).or(value.map(|value| value.bits().max(32))).unwrap_or(32);
         let either = ty.accepts_bank(Bank::Av, target).then_some(Bank::Av);
-        let bank = either.or([Bank::Vgpr, Bank::Sgpr, Bank::Agpr].into_iter().find(|&bank| ty.accepts_bank(bank, target)));
+        let bank =
+            either.or([Bank::Vgpr, Bank::Sgpr, Bank::Agpr].into_iter().find(|&bank| ty.accepts_bank(bank, target)));
         match (machine.result, bank, value) {
             (Destination::Class(class), ..) if index == 0 => class,
             (_, None, value) => self.usual_class(value.unwrap_or(node)),
             (_, Some(bank), value) => {
                 let own = RegClass::new(bank, bits).limited(ty.limits);
-                value.and_then(|value| class_for(target, value.vt(), own.is_vector() || node.is_divergent()).common(own)).unwrap_or(own)
+                value
+                    .and_then(|value| class_for(target, value.vt(), own.is_vector() || node.is_divergent()).common(own))
+                    .unwrap_or(own)
             }
         }
     }
@@ -132,8 +136,10 @@ impl Emitter<'_> {
     fn result(&mut self, node: Value, machine: &Machine, index: usize) -> Operand {
         let is_extraction = machine.opcode == Opcode::COPY && machine.part.is_some();
         let class = self.result_class(node, machine, index);
-        let takes_export = |export: &VReg| machine.opcode != Opcode::REG_SEQUENCE && (is_extraction || self.f.class(*export) == class);
-        let export = node.results().nth(index).filter(|value| value.vt() != CHAIN).and_then(export_of).filter(takes_export);
+        let takes_export =
+            |export: &VReg| machine.opcode != Opcode::REG_SEQUENCE && (is_extraction || self.f.class(*export) == class);
+        let export =
+            node.results().nth(index).filter(|value| value.vt() != CHAIN).and_then(export_of).filter(takes_export);
         match (machine.result, index) {
             (Destination::Off, 0) => Operand::OFF,
             (Destination::Register(reg), 0) => reg.into(),
@@ -148,9 +154,13 @@ impl Emitter<'_> {
             return operand;
         }
         let (class, target) = (self.f.class(reg), self.f.target);
-        let is_half = ty.width == Width::Bits(16) && target.uses_real_true16() && (inst.is(RowFlags::T16) || !inst.opcode.is_valu());
+        let is_half = ty.width == Width::Bits(16)
+            && target.uses_real_true16()
+            && (inst.is(RowFlags::T16) || !inst.opcode.is_valu());
         let bits = ty.bits(&target, is_half).unwrap_or(class.bits().max(32));
-        let accepted = [class.bank, Bank::Vgpr, Bank::Sgpr, Bank::Agpr].into_iter().find(|&bank| bank != Bank::LaneMask && ty.accepts_bank(bank, &target));
+        let accepted = [class.bank, Bank::Vgpr, Bank::Sgpr, Bank::Agpr]
+            .into_iter()
+            .find(|&bank| bank != Bank::LaneMask && ty.accepts_bank(bank, &target));
         let wanted = RegClass::new(accepted.unwrap_or(Bank::Vgpr), bits).limited(ty.limits);
         if self.f.constrain_class(reg, wanted) {
             return operand;
@@ -212,10 +222,14 @@ impl Emitter<'_> {
             return inst.ops.extend(inputs.into_iter().map(Operand::from));
         }
         for operand in inst.ops.iter_mut().filter(|operand| operand.is_def() && operand.is_implicit()) {
-            let is_read = operand.phys().is_some_and(|reg| machine.outputs.contains(&reg) || !matches!(reg, PhysReg::SCC | PhysReg::VCC | PhysReg::VCC_LO));
+            let is_read = operand.phys().is_some_and(|reg| {
+                machine.outputs.contains(&reg) || !matches!(reg, PhysReg::SCC | PhysReg::VCC | PhysReg::VCC_LO)
+            });
             operand.flags.set(OpFlags::DEAD, !is_read);
         }
-        inst.ops.extend(inputs.into_iter().map(Operand::implicit_use).chain(outputs.into_iter().map(Operand::implicit_def)));
+        inst.ops.extend(
+            inputs.into_iter().map(Operand::implicit_use).chain(outputs.into_iter().map(Operand::implicit_def)),
+        );
     }
 
     /// Narrows the classes of tuples to those of their parts.
@@ -223,9 +237,10 @@ impl Emitter<'_> {
         let Some(result) = inst.ops.first().filter(|operand| operand.is_def()).and_then(Operand::vreg) else { return };
         if inst.opcode == Opcode::REG_SEQUENCE {
             for pair in inst.ops[1..].chunks(2) {
-                let narrower = pair[0].vreg().zip(pair[1].sub_index()).and_then(|(part, sub)| {
-                    self.f.class(result).with_sub_in(sub, self.f.class(part), &self.f.target)
-                });
+                let narrower = pair[0]
+                    .vreg()
+                    .zip(pair[1].sub_index())
+                    .and_then(|(part, sub)| self.f.class(result).with_sub_in(sub, self.f.class(part), &self.f.target));
                 narrower.into_iter().for_each(|class| self.f.set_class(result, class));
             }
         }

@@ -65,7 +65,9 @@ fn integer_action(target: &Target, op: Op, vt: Vt) -> Action {
     use {Action::*, Op::*};
     let has = |feature| target.has(feature);
     match (op, vt.bits()) {
-        (ZeroExtend | SignExtend | AnyExtend | Truncate | SignExtendInReg | And | Or | Xor | Add | Sub | PtrAdd, _) => Legal,
+        (ZeroExtend | SignExtend | AnyExtend | Truncate | SignExtendInReg | And | Or | Xor | Add | Sub | PtrAdd, _) => {
+            Legal
+        }
         (Select | SetCc | FpToSint | FpToUint, 1) => Promote,
         (SintToFp | UintToFp, 1) => Legal,
         (Select, 16) => legal_if(target.uses_real_true16(), Promote),
@@ -126,8 +128,8 @@ fn vector_action(target: &Target, op: Op, vt: Vt) -> Action {
         FAdd | FMul | Fma if vt.element() == F32 => packed(has(Feature::PackedFp32Ops) && vt.lanes().is_power_of_two()),
         FpRound if vt == V2F16 && has(Feature::CvtPkF16F32Inst) || vt == V2BF16 && has(Feature::Bf16CvtInsts) => Custom,
         _ if !is_16_bit || !has(Feature::Vop3p) || vt.element() == BF16 => Expand,
-        Add | Sub | Mul | Shl | Srl | Sra | SMin | SMax | UMin | UMax | UAddSat | USubSat | SAddSat | SSubSat | FAdd
-        | FMul | Fma | FMinNumIeee | FMaxNumIeee | FCanonicalize => packed(true),
+        Add | Sub | Mul | Shl | Srl | Sra | SMin | SMax | UMin | UMax | UAddSat | USubSat | SAddSat | SSubSat
+        | FAdd | FMul | Fma | FMinNumIeee | FMaxNumIeee | FCanonicalize => packed(true),
         FMinimum | FMaximum => packed(has(Feature::IeeeMinimumMaximumInsts) || has(Feature::Minimum3Maximum3Pkf16)),
         FMinNum | FMaxNum | FMinimumNum | FMaximumNum | Abs => Custom,
         _ => Expand,

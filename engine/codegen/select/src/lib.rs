@@ -70,4 +70,3 @@ fn select_block<'g>(selection: &mut Selection, graph: &'g Graph<'g>, block: Bloc
     emit::emit(&mut selection.machine, machine_block, graph, &order);
     Ok(())
 }
-

@@ -24,7 +24,11 @@ impl<'g> Builder<'_, '_, 'g> {
         if self.ir.variadic {
             return Err(self.not_built("variadic functions"));
         }
-        if conv.is_entry() { self.place_user_inputs(&mut places) } else { self.place_passed_inputs(&mut places) }
+        if conv.is_entry() {
+            self.place_user_inputs(&mut places)
+        } else {
+            self.place_passed_inputs(&mut places)
+        }
         if conv.is_kernel() {
             self.receive_kernel_arguments(&mut places)?;
         } else {
@@ -56,7 +60,10 @@ impl<'g> Builder<'_, '_, 'g> {
             places.taken.insert(PhysReg::vgprs(0, 2));
             (info.ps_input_addr, info.ps_input_enable) = (info.ps_input_addr | 1, info.ps_input_enable | 1);
         }
-        if self.ir.conv == CallingConv::Ps && self.target.os() == Os::AmdPal && lacks_interpolation(info.ps_input_addr & info.ps_input_enable) {
+        if self.ir.conv == CallingConv::Ps
+            && self.target.os() == Os::AmdPal
+            && lacks_interpolation(info.ps_input_addr & info.ps_input_enable)
+        {
             info.ps_input_enable |= 1 << info.ps_input_addr.trailing_zeros();
         }
         Ok(skipped)
@@ -65,16 +72,27 @@ impl<'g> Builder<'_, '_, 'g> {
     fn receive_from_registers(&mut self, places: &mut Places) -> Result<()> {
         let mut skipped = self.skipped_pixel_inputs(places)?.into_iter();
         if self.returns_through_memory(self.ir.ret, self.function.machine.info.convention)? {
-            let (address, reg) = (self.receive_part(places, false, I32, I32)?, self.function.machine.new_vreg(RegClass::VGPR_32));
+            let (address, reg) =
+                (self.receive_part(places, false, I32, I32)?, self.function.machine.new_vreg(RegClass::VGPR_32));
             self.function.result_address = Some(reg);
-            self.graph.set_root(self.graph.intern(Op::CopyToReg, &[CHAIN], &[self.graph.root(), address], Attr::Register { reg: reg.into(), divergent: true }, Flags::empty()));
+            self.graph.set_root(self.graph.intern(
+                Op::CopyToReg,
+                &[CHAIN],
+                &[self.graph.root(), address],
+                Attr::Register { reg: reg.into(), divergent: true },
+                Flags::empty(),
+            ));
         }
         let mut received = Vec::new();
         for (index, param) in (0..).zip(&self.ir.params) {
             let (extension, mut leaves) = (extension_of(&param.attrs), Values::new());
             if let Some(ty) = param.attrs.ty("byval") {
-                let (bytes, align) = (self.ir.cx.alloc_size(ty) as u32, param.attrs.int("align").unwrap_or(self.ir.cx.abi_align(ty)) as u32);
-                let slot = self.incoming_slot(places.stack(bytes.max(4).next_multiple_of(4), align.max(4)), bytes, false);
+                let (bytes, align) = (
+                    self.ir.cx.alloc_size(ty) as u32,
+                    param.attrs.int("align").unwrap_or(self.ir.cx.abi_align(ty)) as u32,
+                );
+                let slot =
+                    self.incoming_slot(places.stack(bytes.max(4).next_multiple_of(4), align.max(4)), bytes, false);
                 received.push(Values::from_elem(self.frame_address(slot), 1));
                 continue;
             }
@@ -84,7 +102,13 @@ impl<'g> Builder<'_, '_, 'g> {
                     continue;
                 }
                 let parts = parts_of(self.target, leaf.vt, extension);
-                let part = |_| Ok(assume_extended(self.receive_part(places, param.attrs.has("inreg"), parts.vt, leaf.vt)?, leaf.vt, extension));
+                let part = |_| {
+                    Ok(assume_extended(
+                        self.receive_part(places, param.attrs.has("inreg"), parts.vt, leaf.vt)?,
+                        leaf.vt,
+                        extension,
+                    ))
+                };
                 leaves.push(parts.join(&(0..parts.count).map(part).collect::<Result<Values>>()?, leaf.vt));
             }
             if param.attrs.has("sret") && leaves[0].vt() == I32 {
@@ -93,7 +117,8 @@ impl<'g> Builder<'_, '_, 'g> {
             received.push(leaves);
         }
         let info = &mut self.function.machine.info;
-        let count = |make: fn(u32) -> PhysReg| (0..136).take_while(|&index| places.taken.overlaps(make(index))).count() as u32;
+        let count =
+            |make: fn(u32) -> PhysReg| (0..136).take_while(|&index| places.taken.overlaps(make(index))).count() as u32;
         if self.ir.conv.is_shader() {
             (info.dispatch_sgprs, info.dispatch_vgprs) = (count(PhysReg::sgpr), count(PhysReg::vgpr));
         }
@@ -101,13 +126,20 @@ impl<'g> Builder<'_, '_, 'g> {
     }
 
     fn receive_part(&mut self, places: &mut Places, is_scalar: bool, vt: Vt, whole: Vt) -> Result<Value<'g>> {
-        let place = if self.ir.conv.is_entry() { places.register(is_scalar).map(Place::Register) } else { Some(places.next(is_scalar)) };
-        match place.ok_or_else(|| Error::invalid(self.graph.origin(), "the arguments do not fit in a shader's registers"))? {
+        let place = if self.ir.conv.is_entry() {
+            places.register(is_scalar).map(Place::Register)
+        } else {
+            Some(places.next(is_scalar))
+        };
+        match place
+            .ok_or_else(|| Error::invalid(self.graph.origin(), "the arguments do not fit in a shader's registers"))?
+        {
             Place::Register(reg) => Ok(self.entry_value(reg, vt)),
             Place::Stack(offset) => {
                 let memory = if whole == I1 { I1 } else { vt };
                 let slot = self.incoming_slot(offset, memory.bytes(), true);
-                let mut access = Access::new(memory, space::PRIVATE, 1 << (offset | 16).trailing_zeros(), MemFlags::LOAD);
+                let mut access =
+                    Access::new(memory, space::PRIVATE, 1 << (offset | 16).trailing_zeros(), MemFlags::LOAD);
                 access.details.location = Location::Frame(slot);
                 let address = self.frame_address(slot);
                 Ok(self.reading(|chain| chain.graph().load(vt, chain, address, access)))
@@ -128,7 +160,9 @@ impl<'g> Builder<'_, '_, 'g> {
     pub(super) fn define_argument(&mut self, index: u32, leaves: &[Value<'g>]) -> Result<()> {
         let (ir, argument) = (self.ir, ir::Value::Arg(index));
         let own = match leaves {
-            [only] if crate::function::Parts::between_blocks(self.target, only.vt()).vt == only.vt() => Some(only.attr()),
+            [only] if crate::function::Parts::between_blocks(self.target, only.vt()).vt == only.vt() => {
+                Some(only.attr())
+            }
             _ => None,
         };
         if let Some(Attr::Register { reg: Reg::Virt(reg), .. }) = own {

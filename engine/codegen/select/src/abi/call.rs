@@ -1,7 +1,9 @@
 //! Calls and tail calls.
 
 use wavebolt_ir::{self as ir, Callee, Constant, InstId, TailKind};
-use wavebolt_mir::{CallingConvention, Input, InstFlags, Location, MemFlags, ObjectUse, Opcode, PhysReg, Reloc, Result, space};
+use wavebolt_mir::{
+    CallingConvention, Input, InstFlags, Location, MemFlags, ObjectUse, Opcode, PhysReg, Reloc, Result, space,
+};
 
 use super::inputs::{PACKED_IDS, PASSED, WORKITEM_IDS};
 use super::{Place, Places, assume_extended, extension_of, parts_of};
@@ -27,7 +29,9 @@ impl<'g> Outgoing<'g> {
 
     fn pass(&mut self, value: Value<'g>, is_scalar: bool) {
         match self.places.next(is_scalar) {
-            Place::Register(reg) if reg.is_scalar() && value.is_divergent() => self.registers.push((reg, crate::intrinsics::first_lane(value))),
+            Place::Register(reg) if reg.is_scalar() && value.is_divergent() => {
+                self.registers.push((reg, crate::intrinsics::first_lane(value)))
+            }
             Place::Register(reg) => self.registers.push((reg, value)),
             Place::Stack(offset) => self.stack.push((offset, value)),
         }
@@ -62,12 +66,17 @@ impl<'g> Builder<'_, '_, 'g> {
             (self.frame_address(slot), align)
         });
         let outgoing = self.outgoing(id, convention, result_slot.map(|slot| slot.0))?;
-        let is_tail = result_slot.is_none() && !address.is_divergent() && self.can_be_tail_call(id, convention, &outgoing);
+        let is_tail =
+            result_slot.is_none() && !address.is_divergent() && self.can_be_tail_call(id, convention, &outgoing);
         if !is_tail && site.is_some_and(|site| site.tail == TailKind::MustTail) {
             return Err(self.invalid("this musttail call cannot be made as a tail call"));
         }
 
-        let mut chain = if is_tail { self.root() } else { self.ordered(|chain| graph.instr(Opcode::ADJCALLSTACKUP).imm(0).imm(0).chain(chain).effect()) };
+        let mut chain = if is_tail {
+            self.root()
+        } else {
+            self.ordered(|chain| graph.instr(Opcode::ADJCALLSTACKUP).imm(0).imm(0).chain(chain).effect())
+        };
         chain = self.store_arguments(chain, &outgoing)?;
         let mask = self.function.machine.reg_masks.push(convention.callee_saved(self.target));
         let instr = match (is_tail, convention) {
@@ -76,7 +85,10 @@ impl<'g> Builder<'_, '_, 'g> {
             (true, _) => graph.instr(Opcode::SI_TCRETURN).args([address, name]).imm(0),
         };
         let flags = if inst.is_convergent() { InstFlags::empty() } else { InstFlags::NO_CONVERGENT };
-        let instr = outgoing.registers.iter().fold(instr.imm(mask).marked(flags).chain(chain), |instr, &(reg, value)| instr.input(reg, value));
+        let instr = outgoing
+            .registers
+            .iter()
+            .fold(instr.imm(mask).marked(flags).chain(chain), |instr, &(reg, value)| instr.input(reg, value));
         if is_tail {
             (self.has_left, self.function.machine.frame.has_tail_call) = (true, true);
             graph.set_root(instr.effect());
@@ -86,26 +98,44 @@ impl<'g> Builder<'_, '_, 'g> {
         self.finish_call(id, instr, outgoing.places.stack_bytes, result_slot)
     }
 
-    fn outgoing(&mut self, id: InstId, convention: CallingConvention, result_address: Option<Value<'g>>) -> Result<Outgoing<'g>> {
+    fn outgoing(
+        &mut self,
+        id: InstId,
+        convention: CallingConvention,
+        result_address: Option<Value<'g>>,
+    ) -> Result<Outgoing<'g>> {
         let inst = &self.ir[id];
-        let mut outgoing = Outgoing { places: Places::for_arguments(convention), registers: Vec::new(), stack: Vec::new(), copies: Vec::new() };
+        let mut outgoing = Outgoing {
+            places: Places::for_arguments(convention),
+            registers: Vec::new(),
+            stack: Vec::new(),
+            copies: Vec::new(),
+        };
         if convention != CallingConvention::Gfx {
             self.pass_inputs(inst.call_attrs(), &mut outgoing)?;
         }
         if !self.target.uses_flat_scratch() {
-            outgoing.fixed(PhysReg::sgprs(0, 4), self.read_register(self.function.machine.info.scratch_rsrc, V4I32, false));
+            outgoing
+                .fixed(PhysReg::sgprs(0, 4), self.read_register(self.function.machine.info.scratch_rsrc, V4I32, false));
         }
         result_address.into_iter().for_each(|address| outgoing.pass(address, false));
         for (index, &argument) in inst.args().iter().enumerate() {
             let (attrs, cx) = (inst.arg_attrs(index), &self.ir.cx);
             if let Some(ty) = attrs.ty("byval") {
                 let (bytes, align) = (cx.alloc_size(ty) as u32, attrs.int("align").unwrap_or(cx.abi_align(ty)) as u32);
-                outgoing.copies.push((outgoing.places.stack(bytes.max(4).next_multiple_of(4), align.max(4)), argument, bytes));
+                outgoing.copies.push((
+                    outgoing.places.stack(bytes.max(4).next_multiple_of(4), align.max(4)),
+                    argument,
+                    bytes,
+                ));
                 continue;
             }
             let extension = extension_of(attrs);
             for &leaf in self.leaves(argument)? {
-                parts_of(self.target, leaf.vt(), extension).split(leaf, extension).into_iter().for_each(|part| outgoing.pass(part, attrs.has("inreg")));
+                parts_of(self.target, leaf.vt(), extension)
+                    .split(leaf, extension)
+                    .into_iter()
+                    .for_each(|part| outgoing.pass(part, attrs.has("inreg")));
             }
         }
         Ok(outgoing)
@@ -127,8 +157,12 @@ impl<'g> Builder<'_, '_, 'g> {
             _ if needed.is_empty() => return Ok(()),
             Some((_, u32::MAX)) => {
                 let mut packed = self.graph.i32(0);
-                for dimension in needed.into_iter().filter(|&dimension| self.largest_workitem_id(dimension) != 0).collect::<Vec<_>>() {
-                    packed = self.input_register(WORKITEM_IDS[dimension].0).map_or(packed, |(id, _)| packed | id.shl(10 * dimension as u32));
+                for dimension in
+                    needed.into_iter().filter(|&dimension| self.largest_workitem_id(dimension) != 0).collect::<Vec<_>>()
+                {
+                    packed = self
+                        .input_register(WORKITEM_IDS[dimension].0)
+                        .map_or(packed, |(id, _)| packed | id.shl(10 * dimension as u32));
                 }
                 packed
             }
@@ -139,7 +173,11 @@ impl<'g> Builder<'_, '_, 'g> {
     }
 
     pub fn lds_kernel_id(&mut self) -> Result<Value<'g>> {
-        let stated = self.ir.metadata.get(&self.ir.cx, "llvm.amdgcn.lds.kernel.id").and_then(|node| self.ir.cx.md_int(*self.ir.cx.md_operands(node).first()?));
+        let stated = self
+            .ir
+            .metadata
+            .get(&self.ir.cx, "llvm.amdgcn.lds.kernel.id")
+            .and_then(|node| self.ir.cx.md_int(*self.ir.cx.md_operands(node).first()?));
         if let Some(id) = stated { Ok(self.graph.i32(id as u32)) } else { self.input(Input::LdsKernelId) }
     }
 
@@ -147,7 +185,9 @@ impl<'g> Builder<'_, '_, 'g> {
     fn can_be_tail_call(&self, id: InstId, convention: CallingConvention, outgoing: &Outgoing) -> bool {
         let (ir, inst) = (self.ir, &self.ir[id]);
         let is_marked = inst.call.as_ref().is_some_and(|site| matches!(site.tail, TailKind::Tail | TailKind::MustTail));
-        let returns_it = ir.next_inst(id).is_some_and(|next| ir[next].op == ir::Op::Ret && ir[next].operands().iter().all(|&it| it == id.into()));
+        let returns_it = ir
+            .next_inst(id)
+            .is_some_and(|next| ir[next].op == ir::Op::Ret && ir[next].operands().iter().all(|&it| it == id.into()));
         let same_result = ir.ret == ir::TypeId::VOID || extension_of(&ir.ret_attrs) == extension_of(inst.ret_attrs());
         let preserved = convention.callee_saved(self.target);
         is_marked
@@ -172,18 +212,35 @@ impl<'g> Builder<'_, '_, 'g> {
             let from = (self.value(source)?, self.access_through(source, I8, 4, MemFlags::LOAD));
             for (at, vt) in crate::intrinsics::copy_steps(bytes, 4).map_err(|what| self.not_built(what))? {
                 let load = graph.load(vt, chain, from.0.offset_by(at, Flags::NUW), from.1.part(at, vt));
-                stores.push(graph.store(load.chain(), pointer.offset_by(offset + at, Flags::NUW), load, access(offset + at, vt)));
+                stores.push(graph.store(
+                    load.chain(),
+                    pointer.offset_by(offset + at, Flags::NUW),
+                    load,
+                    access(offset + at, vt),
+                ));
             }
         }
-        stores.extend(outgoing.stack.iter().map(|&(offset, value)| graph.store(chain, pointer.offset_by(offset, Flags::NUW), value, access(offset, value.vt()))));
+        stores.extend(outgoing.stack.iter().map(|&(offset, value)| {
+            graph.store(chain, pointer.offset_by(offset, Flags::NUW), value, access(offset, value.vt()))
+        }));
         Ok(if stores.is_empty() { chain } else { graph.token_factor(&stores) })
     }
 
     /// Makes the call, and reads its results.
-    fn finish_call(&mut self, id: InstId, instr: Instr<'g>, stack_bytes: u32, result_slot: Option<(Value<'g>, u32)>) -> Result<Values<'g>> {
+    fn finish_call(
+        &mut self,
+        id: InstId,
+        instr: Instr<'g>,
+        stack_bytes: u32,
+        result_slot: Option<(Value<'g>, u32)>,
+    ) -> Result<Values<'g>> {
         let (graph, extension) = (self.graph, extension_of(self.ir[id].ret_attrs()));
         let leaves = self.function.leaves(self.ir[id].ty, id.into())?;
-        let parts: Vec<_> = leaves.iter().filter(|_| result_slot.is_none()).map(|leaf| parts_of(self.target, leaf.vt, extension)).collect();
+        let parts: Vec<_> = leaves
+            .iter()
+            .filter(|_| result_slot.is_none())
+            .map(|leaf| parts_of(self.target, leaf.vt, extension))
+            .collect();
         let registers: Vec<PhysReg> = (0..parts.iter().map(|parts| parts.count).sum()).map(PhysReg::vgpr).collect();
         let call = instr.outputs(&registers).effect();
         let mut chain = graph.instr(Opcode::ADJCALLSTACKDOWN).imm(0).imm(stack_bytes).glued_to(call).effect();
@@ -194,13 +251,22 @@ impl<'g> Builder<'_, '_, 'g> {
                 chain = part.chain();
                 assume_extended(part, leaf.vt, extension)
             };
-            results.push(parts.join(&registers.by_ref().take(parts.count as usize).map(read).collect::<Values>(), leaf.vt));
+            results.push(
+                parts.join(&registers.by_ref().take(parts.count as usize).map(read).collect::<Values>(), leaf.vt),
+            );
         }
         graph.set_root(chain);
         if let Some((address, align)) = result_slot {
             let access = Access::new(I8, space::PRIVATE, align, MemFlags::LOAD);
             for leaf in leaves {
-                results.push(self.reading(|chain| graph.load(leaf.vt, chain, address.offset_by(leaf.offset, Flags::NUW), access.part(leaf.offset, leaf.vt))));
+                results.push(self.reading(|chain| {
+                    graph.load(
+                        leaf.vt,
+                        chain,
+                        address.offset_by(leaf.offset, Flags::NUW),
+                        access.part(leaf.offset, leaf.vt),
+                    )
+                }));
             }
         }
         Ok(results)

@@ -37,13 +37,16 @@ impl<'g> Builder<'_, '_, 'g> {
     fn add_input(&mut self, places: &mut Places, input: Input, reg: PhysReg, mask: u32) {
         places.taken.insert(reg);
         self.function.machine.info.inputs.push(InputRegister { input, reg, mask });
-        if !matches!(input, Input::PrivateSegmentBuffer | Input::FlatScratchInit | Input::PrivateSegmentWaveByteOffset) {
+        if !matches!(input, Input::PrivateSegmentBuffer | Input::FlatScratchInit | Input::PrivateSegmentWaveByteOffset)
+        {
             self.function.live_in(reg);
         }
     }
 
     pub fn largest_workitem_id(&self, dimension: usize) -> u32 {
-        required_workgroup_size(self.ir, dimension).map_or(self.function.machine.info.workgroup_size.1, |size| size as u32).saturating_sub(1)
+        required_workgroup_size(self.ir, dimension)
+            .map_or(self.function.machine.info.workgroup_size.1, |size| size as u32)
+            .saturating_sub(1)
     }
 
     pub(super) fn has_runtime_descriptor(&self) -> bool {
@@ -52,22 +55,31 @@ impl<'g> Builder<'_, '_, 'g> {
 
     /// The inputs that come before an entry function's own arguments.
     pub(super) fn place_user_inputs(&mut self, places: &mut Places) {
-        let (attrs, is_kernel, uses_flat_scratch) = (&self.ir.attrs, self.ir.conv.is_kernel(), self.target.uses_flat_scratch());
+        let (attrs, is_kernel, uses_flat_scratch) =
+            (&self.ir.attrs, self.ir.conv.is_kernel(), self.target.uses_flat_scratch());
         if is_kernel {
-            let wanted = |dimension: usize| !attrs.has(WORKITEM_IDS[dimension].1) && self.largest_workitem_id(dimension) != 0;
+            let wanted =
+                |dimension: usize| !attrs.has(WORKITEM_IDS[dimension].1) && self.largest_workitem_id(dimension) != 0;
             for dimension in 0..=(1..3).rev().find(|&dimension| wanted(dimension)).unwrap_or(0) as u32 {
-                let (reg, mask) = if self.has(Feature::PackedTid) { (0, 0x3ff << (10 * dimension)) } else { (dimension, u32::MAX) };
+                let (reg, mask) =
+                    if self.has(Feature::PackedTid) { (0, 0x3ff << (10 * dimension)) } else { (dimension, u32::MAX) };
                 self.add_input(places, WORKITEM_IDS[dimension as usize].0, PhysReg::vgpr(reg), mask);
             }
         }
         let may_use_flat = is_kernel && self.has_runtime_descriptor() && !attrs.has("amdgpu-no-flat-scratch-init");
-        let sets_flat_scratch = self.has(Feature::FlatAddressSpace) && !self.has(Feature::ArchitectedFlatScratch) && (uses_flat_scratch || may_use_flat);
+        let sets_flat_scratch = self.has(Feature::FlatAddressSpace)
+            && !self.has(Feature::ArchitectedFlatScratch)
+            && (uses_flat_scratch || may_use_flat);
         let inputs = [
             (Input::ImplicitBufferPtr, 2, self.target.os() == Os::Mesa3d && self.ir.conv.is_shader()),
             (Input::PrivateSegmentBuffer, 4, self.has_runtime_descriptor() && !uses_flat_scratch),
             (Input::DispatchPtr, 2, is_kernel),
             (Input::QueuePtr, 2, is_kernel),
-            (Input::KernargSegmentPtr, 2, is_kernel && (!self.ir.params.is_empty() || self.implicit_argument_bytes() != 0)),
+            (
+                Input::KernargSegmentPtr,
+                2,
+                is_kernel && (!self.ir.params.is_empty() || self.implicit_argument_bytes() != 0),
+            ),
             (Input::DispatchId, 2, is_kernel),
             (Input::FlatScratchInit, 2, sets_flat_scratch && (is_kernel || self.target.os() != Os::AmdPal)),
         ];
@@ -82,7 +94,11 @@ impl<'g> Builder<'_, '_, 'g> {
     pub(super) fn place_system_inputs(&mut self, places: &mut Places) {
         let (attrs, is_kernel) = (&self.ir.attrs, self.ir.conv.is_kernel());
         let ids = [Input::WorkgroupIdX, Input::WorkgroupIdY, Input::WorkgroupIdZ].into_iter();
-        let ids: Vec<Input> = ids.filter(|&id| is_kernel && !self.has(Feature::ArchitectedSgprs) && (id == Input::WorkgroupIdX || wants(attrs, id))).collect();
+        let ids: Vec<Input> = ids
+            .filter(|&id| {
+                is_kernel && !self.has(Feature::ArchitectedSgprs) && (id == Input::WorkgroupIdX || wants(attrs, id))
+            })
+            .collect();
         let has_bug = is_kernel && self.has(Feature::UserSgprInit16Bug) && self.target.is_wave32();
         let info = &mut self.function.machine.info;
         // The hardware sets these wrongly unless at least sixteen are set in all.
@@ -91,9 +107,16 @@ impl<'g> Builder<'_, '_, 'g> {
         info.system_sgprs = ids.len() as u32;
         (first..).zip(&ids).for_each(|(index, &id)| self.add_input(places, id, PhysReg::sgpr(index), u32::MAX));
         if !self.has(Feature::ArchitectedFlatScratch) {
-            let is_merged = matches!(convention, CallingConvention::Hull | CallingConvention::Geometry) && self.target.generation() >= Generation::Gfx9;
+            let is_merged = matches!(convention, CallingConvention::Hull | CallingConvention::Geometry)
+                && self.target.generation() >= Generation::Gfx9;
             let first_free = (0..104).find(|&index| !places.taken.overlaps(PhysReg::sgpr(index))).unwrap_or(0);
-            let index = if is_kernel { first + ids.len() as u32 } else if is_merged { 5 } else { first_free };
+            let index = if is_kernel {
+                first + ids.len() as u32
+            } else if is_merged {
+                5
+            } else {
+                first_free
+            };
             self.function.machine.info.system_sgprs += u32::from(is_kernel);
             self.add_input(places, Input::PrivateSegmentWaveByteOffset, PhysReg::sgpr(index), u32::MAX);
         }
@@ -107,15 +130,23 @@ impl<'g> Builder<'_, '_, 'g> {
             return;
         }
         places.taken.insert(PACKED_IDS);
-        let ids = (0..).zip(WORKITEM_IDS).map(|(dimension, (input, _))| InputRegister { input, reg: PACKED_IDS, mask: 0x3ff << (10 * dimension) });
+        let ids = (0..).zip(WORKITEM_IDS).map(|(dimension, (input, _))| InputRegister {
+            input,
+            reg: PACKED_IDS,
+            mask: 0x3ff << (10 * dimension),
+        });
         self.function.machine.info.inputs.extend(ids);
         let attrs = &self.ir.attrs;
-        PASSED.iter().filter(|entry| !attrs.has(entry.2)).for_each(|&(input, reg, _)| self.add_input(places, input, reg, u32::MAX));
+        PASSED
+            .iter()
+            .filter(|entry| !attrs.has(entry.2))
+            .for_each(|&(input, reg, _)| self.add_input(places, input, reg, u32::MAX));
     }
 
     /// The whole register that holds an input, if the function has it.
     pub fn input_register(&mut self, input: Input) -> Option<(Value<'g>, u32)> {
-        let &InputRegister { reg, mask, .. } = self.function.machine.info.inputs.iter().find(|entry| entry.input == input)?;
+        let &InputRegister { reg, mask, .. } =
+            self.function.machine.info.inputs.iter().find(|entry| entry.input == input)?;
         Some((self.entry_value(reg, Vt::int(reg.bits())), mask))
     }
 
@@ -139,13 +170,17 @@ impl<'g> Builder<'_, '_, 'g> {
     pub fn workitem_id(&mut self, dimension: usize) -> Result<Value<'g>> {
         match self.largest_workitem_id(dimension) {
             0 => Ok(self.graph.i32(0)),
-            largest => self.input(WORKITEM_IDS[dimension].0).map(|id| if id.is(Op::CopyFromReg) { id.inner(Op::AssertZext, active_bits(largest.into())) } else { id }),
+            largest => self.input(WORKITEM_IDS[dimension].0).map(|id| {
+                if id.is(Op::CopyFromReg) { id.inner(Op::AssertZext, active_bits(largest.into())) } else { id }
+            }),
         }
     }
 
     pub fn workgroup_id(&mut self, dimension: usize) -> Result<Value<'g>> {
         let input = [Input::WorkgroupIdX, Input::WorkgroupIdY, Input::WorkgroupIdZ][dimension];
-        if !self.has(Feature::ArchitectedSgprs) || !self.ir.conv.is_compute() && self.ir.conv != wavebolt_ir::CallingConv::Gfx {
+        if !self.has(Feature::ArchitectedSgprs)
+            || !self.ir.conv.is_compute() && self.ir.conv != wavebolt_ir::CallingConv::Gfx
+        {
             return self.input(input);
         }
         let id = self.entry_value(PhysReg::ttmps(if dimension == 0 { 9 } else { 7 }, 1), I32);

@@ -33,7 +33,8 @@ impl<'g> Builder<'_, '_, 'g> {
             return self.input(Input::ImplicitArgPtr);
         }
         let align = if self.target.os() == Os::AmdHsa { 8 } else { 4 };
-        let offset = self.function.machine.info.explicit_kernarg_bytes.next_multiple_of(align) + self.first_argument_offset();
+        let offset =
+            self.function.machine.info.explicit_kernarg_bytes.next_multiple_of(align) + self.first_argument_offset();
         Ok(self.input(Input::KernargSegmentPtr)?.offset_by(offset, Flags::NUW | Flags::IN_BOUNDS))
     }
 
@@ -41,7 +42,10 @@ impl<'g> Builder<'_, '_, 'g> {
         let (cx, by_reference) = (&self.ir.cx, param.attrs.ty("byref"));
         let ty = by_reference.unwrap_or(param.ty);
         let align = by_reference.and(param.attrs.int("align")).unwrap_or(cx.abi_align(ty)) as u32;
-        let (start, bytes) = (self.function.machine.info.explicit_kernarg_bytes.next_multiple_of(align), cx.alloc_size(ty).min(1 << 24) as u32);
+        let (start, bytes) = (
+            self.function.machine.info.explicit_kernarg_bytes.next_multiple_of(align),
+            cx.alloc_size(ty).min(1 << 24) as u32,
+        );
         let info = &mut self.function.machine.info;
         if !param.attrs.has("amdgpu-hidden-argument") {
             (info.explicit_kernarg_bytes, info.kernarg_align) = (start + bytes, info.kernarg_align.max(align));
@@ -58,7 +62,9 @@ impl<'g> Builder<'_, '_, 'g> {
                 return Err(self.not_built("preloaded implicit arguments"));
             }
             let end = first_preloaded + (slot.offset + slot.bytes).div_ceil(4);
-            may_preload &= param.attrs.has("inreg") && !param.attrs.has("byref") && end <= if self.has(Feature::Gfx1250Insts) { 32 } else { 16 };
+            may_preload &= param.attrs.has("inreg")
+                && !param.attrs.has("byref")
+                && end <= if self.has(Feature::Gfx1250Insts) { 32 } else { 16 };
             if may_preload {
                 let info = &mut self.function.machine.info;
                 (info.user_sgprs, info.preloaded_kernarg_sgprs) = (end, end - first_preloaded);
@@ -71,7 +77,9 @@ impl<'g> Builder<'_, '_, 'g> {
             for leaf in self.function.leaves(param.ty, argument)? {
                 let offset = slot.offset + leaf.offset;
                 leaves.push(match () {
-                    () if param.attrs.has("byref") => self.input(Input::KernargSegmentPtr)?.offset_by(offset, Flags::NUW | Flags::IN_BOUNDS),
+                    () if param.attrs.has("byref") => {
+                        self.input(Input::KernargSegmentPtr)?.offset_by(offset, Flags::NUW | Flags::IN_BOUNDS)
+                    }
                     () if may_preload => self.preloaded_argument(first_preloaded + offset / 4, offset % 4, leaf.vt),
                     () => self.load_argument(offset, leaf.vt)?,
                 });
@@ -82,7 +90,9 @@ impl<'g> Builder<'_, '_, 'g> {
     }
 
     fn preloaded_argument(&mut self, first: u32, byte: u32, vt: Vt) -> Value<'g> {
-        let dwords: Values = (first..first + (byte + vt.bytes()).div_ceil(4)).map(|index| self.entry_value(PhysReg::sgpr(index), I32)).collect();
+        let dwords: Values = (first..first + (byte + vt.bytes()).div_ceil(4))
+            .map(|index| self.entry_value(PhysReg::sgpr(index), I32))
+            .collect();
         let all = self.graph.gather(&dwords);
         all.bitcast(all.vt().as_wide_int()).srl(8 * byte).trunc(vt.as_wide_int()).bitcast(vt)
     }
@@ -95,6 +105,10 @@ impl<'g> Builder<'_, '_, 'g> {
             graph.load(vt, graph.entry(), segment.offset_by(offset, Flags::NUW | Flags::IN_BOUNDS), access)
         };
         let is_inside_dword = offset % 4 != 0 && offset % 4 + vt.bytes() <= 4;
-        Ok(if is_inside_dword { load(offset & !3, I32).srl(8 * (offset % 4)).trunc(vt.as_wide_int()).bitcast(vt) } else { load(offset, vt) })
+        Ok(if is_inside_dword {
+            load(offset & !3, I32).srl(8 * (offset % 4)).trunc(vt.as_wide_int()).bitcast(vt)
+        } else {
+            load(offset, vt)
+        })
     }
 }

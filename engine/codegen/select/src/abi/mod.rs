@@ -45,7 +45,8 @@ impl Places {
     }
 
     fn register(&mut self, is_scalar: bool) -> Option<PhysReg> {
-        let (range, make): (_, fn(u32) -> PhysReg) = if is_scalar { (&mut self.sgprs, PhysReg::sgpr) } else { (&mut self.vgprs, PhysReg::vgpr) };
+        let (range, make): (_, fn(u32) -> PhysReg) =
+            if is_scalar { (&mut self.sgprs, PhysReg::sgpr) } else { (&mut self.vgprs, PhysReg::vgpr) };
         range.map(make).find(|&reg| !self.taken.overlaps(reg)).inspect(|&reg| self.taken.insert(reg))
     }
 
@@ -64,7 +65,10 @@ impl Places {
 
 /// How a narrow integer fills its register.
 fn extension_of(attrs: &Attributes) -> Op {
-    [("zeroext", Op::ZeroExtend), ("signext", Op::SignExtend)].iter().find(|it| attrs.has(it.0)).map_or(Op::AnyExtend, |it| it.1)
+    [("zeroext", Op::ZeroExtend), ("signext", Op::SignExtend)]
+        .iter()
+        .find(|it| attrs.has(it.0))
+        .map_or(Op::AnyExtend, |it| it.1)
 }
 
 /// The registers of a leaf; one that is to be extended takes a whole dword.

@@ -11,7 +11,12 @@ use crate::graph::*;
 impl<'g> Builder<'_, '_, 'g> {
     /// Whether a result is too large for the registers, so that the caller passes an address for it.
     pub(super) fn returns_through_memory(&self, ty: TypeId, convention: CallingConvention) -> Result<bool> {
-        let registers: u32 = self.function.leaves(ty, ir::Value::Arg(0))?.iter().map(|leaf| Parts::for_call(self.target, leaf.vt).count).sum();
+        let registers: u32 = self
+            .function
+            .leaves(ty, ir::Value::Arg(0))?
+            .iter()
+            .map(|leaf| Parts::for_call(self.target, leaf.vt).count)
+            .sum();
         Ok(!convention.is_entry() && registers > Places::for_results(convention).vgprs.end)
     }
 
@@ -25,7 +30,9 @@ impl<'g> Builder<'_, '_, 'g> {
             let store = |(leaf, &value): (crate::function::Leaf, _)| {
                 graph.store(chain, address.offset_by(leaf.offset, Flags::NUW), value, access.part(leaf.offset, leaf.vt))
             };
-            chain = graph.token_factor(&self.function.leaves(self.ir.ret, result)?.into_iter().zip(leaves).map(store).collect::<Values>());
+            chain = graph.token_factor(
+                &self.function.leaves(self.ir.ret, result)?.into_iter().zip(leaves).map(store).collect::<Values>(),
+            );
             leaves = &[];
         }
         let mut instr = match convention.is_entry() {
@@ -37,7 +44,9 @@ impl<'g> Builder<'_, '_, 'g> {
         for part in leaves.iter().flat_map(|&leaf| parts_of(self.target, leaf.vt(), extension).split(leaf, extension)) {
             // A shader returns integers in SGPRs.
             let is_scalar = convention.is_entry() && part.vt().is_int();
-            let reg = places.register(is_scalar).ok_or_else(|| self.invalid("the results do not fit in a shader's registers"))?;
+            let reg = places
+                .register(is_scalar)
+                .ok_or_else(|| self.invalid("the results do not fit in a shader's registers"))?;
             instr = instr.input(reg, if is_scalar { crate::intrinsics::first_lane(part) } else { part });
         }
         graph.set_root(instr.chain(chain).effect());

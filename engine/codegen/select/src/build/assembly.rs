@@ -70,9 +70,13 @@ impl<'g> Builder<'_, '_, 'g> {
             "VA" | "^VA" if vt != I1 => Some(class(Bank::Av)),
             _ => None,
         };
-        let named = code.strip_prefix('{').and_then(|name| named_register(name.strip_suffix('}')?)).filter(|reg| reg.bits() == bits.max(32));
+        let named = code
+            .strip_prefix('{')
+            .and_then(|name| named_register(name.strip_suffix('}')?))
+            .filter(|reg| reg.bits() == bits.max(32));
         let new = class.map(|class| self.function.machine.new_vreg(class).into());
-        new.or(named.map(Reg::from)).ok_or_else(|| self.invalid(format!("no register holds a {vt} under the constraint '{code}'")))
+        new.or(named.map(Reg::from))
+            .ok_or_else(|| self.invalid(format!("no register holds a {vt} under the constraint '{code}'")))
     }
 
     pub(super) fn inline_assembly(&mut self, id: InstId, assembly: InlineAsm) -> Result<Values<'g>> {
@@ -84,10 +88,13 @@ impl<'g> Builder<'_, '_, 'g> {
         flags.set(InstFlags::CONVERGENT, inst.is_convergent());
         flags.set(InstFlags::MAY_LOAD | InstFlags::MAY_STORE, constraints.contains("~{memory}"));
         let text = self.symbol(self.ir.cx.text(assembly.text), 0, Reloc::None);
-        let word = i64::from(assembly.has_side_effects) | if flags.contains(InstFlags::MAY_LOAD) { 24 } else { 0 } | i64::from(inst.is_convergent()) << 5;
+        let word = i64::from(assembly.has_side_effects)
+            | if flags.contains(InstFlags::MAY_LOAD) { 24 } else { 0 }
+            | i64::from(inst.is_convergent()) << 5;
         let mut instr = graph.instr(Opcode::INLINEASM).imm(text).imm(word).marked(flags).unique();
         let (mut chain, mut outputs) = (self.root(), Vec::<(Reg, Vt)>::new());
-        let mismatch = || Err(wavebolt_mir::Error::invalid(graph.origin(), "the constraints do not match the operands"));
+        let mismatch =
+            || Err(wavebolt_mir::Error::invalid(graph.origin(), "the constraints do not match the operands"));
         for constraint in constraints.split(',').filter(|constraint| !constraint.is_empty()) {
             let code = constraint.trim_start_matches(['=', '~', '&', '%']);
             let (kind, operand) = if constraint.starts_with('~') {
@@ -96,7 +103,10 @@ impl<'g> Builder<'_, '_, 'g> {
             } else if constraint.starts_with('=') {
                 let Some(leaf) = results.next() else { return mismatch() };
                 outputs.push((self.constrained_register(code, leaf.vt)?, leaf.vt));
-                (if constraint.contains('&') { EARLY_DEFINITION } else { DEFINITION }, outputs[outputs.len() - 1].0.into())
+                (
+                    if constraint.contains('&') { EARLY_DEFINITION } else { DEFINITION },
+                    outputs[outputs.len() - 1].0.into(),
+                )
             } else {
                 let Some(&argument) = arguments.next() else { return mismatch() };
                 self.assembly_input(code, argument, &outputs, &mut chain)?
@@ -119,11 +129,23 @@ impl<'g> Builder<'_, '_, 'g> {
     }
 
     /// The kind and the operand for one input, which is copied to its register at the end of `chain`.
-    fn assembly_input(&mut self, code: &str, argument: ir::Value, outputs: &[(Reg, Vt)], chain: &mut Value<'g>) -> Result<(i64, Operand)> {
+    fn assembly_input(
+        &mut self,
+        code: &str,
+        argument: ir::Value,
+        outputs: &[(Reg, Vt)],
+        chain: &mut Value<'g>,
+    ) -> Result<(i64, Operand)> {
         let value = self.value(argument)?;
         if matches!(code, "i" | "n" | "I" | "J" | "A" | "B" | "C" | "DA" | "DB" | "^DA" | "^DB") {
-            let number = if value.vt().is_float() || value.vt() == I1 { value.splat().map(|bits| bits as i128) } else { value.signed_constant() };
-            return number.map(|number| (IMMEDIATE, (number as i64).into())).ok_or_else(|| self.invalid(format!("the constraint '{code}' needs a constant")));
+            let number = if value.vt().is_float() || value.vt() == I1 {
+                value.splat().map(|bits| bits as i128)
+            } else {
+                value.signed_constant()
+            };
+            return number
+                .map(|number| (IMMEDIATE, (number as i64).into()))
+                .ok_or_else(|| self.invalid(format!("the constraint '{code}' needs a constant")));
         }
         let (kind, reg) = match code.parse::<usize>().ok().map(|index| (index, outputs.get(index))) {
             Some((index, Some(&(Reg::Virt(output), _)))) => {
@@ -133,7 +155,8 @@ impl<'g> Builder<'_, '_, 'g> {
             Some((_, Some(&(output, _)))) => (USE, output),
             _ => (USE, self.constrained_register(code, value.vt())?),
         };
-        *chain = self.graph.write_after(*chain, reg, to_register(value), !self.function.machine.reg_class(reg).is_sgpr());
+        *chain =
+            self.graph.write_after(*chain, reg, to_register(value), !self.function.machine.reg_class(reg).is_sgpr());
         Ok((kind, reg.into()))
     }
 }

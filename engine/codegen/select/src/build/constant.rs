@@ -28,9 +28,12 @@ impl<'g> Builder<'_, '_, 'g> {
                 }
                 if cx.is_aggregate(ty) { all } else { Values::from_elem(graph.build_vector(&all), 1) }
             }
-            Constant::Expr { op, flags, operands } => {
-                self.operation(*op, *flags, ty, &operands.iter().map(|&operand| operand.into()).collect::<Vec<ir::Value>>())?
-            }
+            Constant::Expr { op, flags, operands } => self.operation(
+                *op,
+                *flags,
+                ty,
+                &operands.iter().map(|&operand| operand.into()).collect::<Vec<ir::Value>>(),
+            )?,
             &Constant::Global(global) if matches!(cx.address_space(ty), Some(space::LOCAL | space::REGION)) => {
                 Values::from_elem(self.lds_variable(global)?, 1)
             }
@@ -53,7 +56,11 @@ impl<'g> Builder<'_, '_, 'g> {
         }
         let address = self.function.lds_address(id);
         self.graph.env.gds_bytes.set(self.function.machine.info.gds_bytes);
-        Ok(if self.function.is_dynamic_lds(id) { self.graph.instr(Opcode::GET_GROUPSTATICSIZE).value(I32) } else { self.graph.i32(address) })
+        Ok(if self.function.is_dynamic_lds(id) {
+            self.graph.instr(Opcode::GET_GROUPSTATICSIZE).value(I32)
+        } else {
+            self.graph.i32(address)
+        })
     }
 
     pub fn symbol(&mut self, name: &str, offset: i32, reloc: Reloc) -> OperandKind {
@@ -64,12 +71,14 @@ impl<'g> Builder<'_, '_, 'g> {
     /// counter if the symbol is in this object, and otherwise read from the global offset table.
     pub fn symbol_address(&mut self, symbol: &Constant, offset: i32) -> Result<Value<'g>> {
         let graph = self.graph;
-        let (name, properties) = self.function.module.symbol(symbol).ok_or_else(|| self.not_built("this kind of constant"))?;
+        let (name, properties) =
+            self.function.module.symbol(symbol).ok_or_else(|| self.not_built("this kind of constant"))?;
         if properties.address_space == space::PRIVATE {
             return Err(self.invalid("a global variable cannot be in private memory"));
         }
         let is_wide = self.has(Feature::Literals64Bit);
-        let is_local = properties.dso_local || properties.linkage.is_local() || properties.visibility != Visibility::Default;
+        let is_local =
+            properties.dso_local || properties.linkage.is_local() || properties.visibility != Visibility::Default;
         if matches!(self.target.os(), Os::AmdPal | Os::Mesa3d) {
             if is_wide {
                 return Ok(graph.instr(Opcode::S_MOV_B64).imm(self.symbol(name, offset, Reloc::Abs64)).value(I64));
@@ -85,7 +94,14 @@ impl<'g> Builder<'_, '_, 'g> {
             (false, true) => &[Reloc::GotPcRel],
         };
         let instr = graph.instr(if is_wide { Opcode::SI_PC_ADD_REL_OFFSET64 } else { Opcode::SI_PC_ADD_REL_OFFSET });
-        let address = relocations.iter().fold(instr, |instr, &reloc| instr.imm(self.symbol(name, if is_local { offset } else { 0 }, reloc))).value(I64);
-        Ok(if is_local { address } else { graph.load(I64, graph.entry(), address, Access::constant(I64, 8)).offset_by(offset, Flags::empty()) })
+        let address = relocations
+            .iter()
+            .fold(instr, |instr, &reloc| instr.imm(self.symbol(name, if is_local { offset } else { 0 }, reloc)))
+            .value(I64);
+        Ok(if is_local {
+            address
+        } else {
+            graph.load(I64, graph.entry(), address, Access::constant(I64, 8)).offset_by(offset, Flags::empty())
+        })
     }
 }

@@ -1,7 +1,9 @@
 //! Loads, stores, atomic operations and fences, with what is known of the memory that they touch.
 
 use wavebolt_ir::{self as ir, Constant, InstId, MemoryAccess, SyncScope};
-use wavebolt_mir::{AtomicOrdering, EntityRef, Location, MemFlags, MemOperand, ObjectKind, Opcode, Result, Scope, space};
+use wavebolt_mir::{
+    AtomicOrdering, EntityRef, Location, MemFlags, MemOperand, ObjectKind, Opcode, Result, Scope, space,
+};
 
 use super::Builder;
 use crate::graph::*;
@@ -17,7 +19,12 @@ fn ordering_of(ordering: ir::AtomicOrdering) -> AtomicOrdering {
 fn synchronized(ordering: ir::AtomicOrdering, scope: SyncScope) -> MemOperand {
     use Scope::*;
     let level = [SingleThread, Wavefront, Workgroup, Cluster, Agent, System][scope.level() as usize];
-    MemOperand { ordering: ordering_of(ordering), scope: level, one_address_space: scope.is_one_address_space(), ..MemOperand::default() }
+    MemOperand {
+        ordering: ordering_of(ordering),
+        scope: level,
+        one_address_space: scope.is_one_address_space(),
+        ..MemOperand::default()
+    }
 }
 
 fn id_of(value: ir::Value) -> u32 {
@@ -31,11 +38,12 @@ fn id_of(value: ir::Value) -> u32 {
 impl<'g> Builder<'_, '_, 'g> {
     /// The pointer that `pointer` is computed from, and the constant between them if that is all there is.
     fn step_back(&self, pointer: ir::Value) -> Option<(ir::Value, Option<i64>)> {
-        let (op, operands): (ir::Op, Vec<ir::Value>) = match (self.ir.def(pointer), pointer.as_const().map(|id| &self.ir.cx[id])) {
-            (Some(inst), _) => (inst.op, inst.operands().to_vec()),
-            (_, Some(Constant::Expr { op, operands, .. })) => (*op, operands.iter().map(|&it| it.into()).collect()),
-            _ => return None,
-        };
+        let (op, operands): (ir::Op, Vec<ir::Value>) =
+            match (self.ir.def(pointer), pointer.as_const().map(|id| &self.ir.cx[id])) {
+                (Some(inst), _) => (inst.op, inst.operands().to_vec()),
+                (_, Some(Constant::Expr { op, operands, .. })) => (*op, operands.iter().map(|&it| it.into()).collect()),
+                _ => return None,
+            };
         match op {
             ir::Op::GetElementPtr { source } => Some((operands[0], self.constant_offset(source, &operands[1..]))),
             ir::Op::Cast(ir::CastOp::AddrSpaceCast | ir::CastOp::BitCast) => Some((operands[0], None)),
@@ -45,11 +53,16 @@ impl<'g> Builder<'_, '_, 'g> {
 
     fn constant_offset(&self, source: ir::TypeId, indices: &[ir::Value]) -> Option<i64> {
         let cx = &self.ir.cx;
-        let (mut ty, mut offset) = (source, self.ir.as_i64(*indices.first()?)?.wrapping_mul(cx.alloc_size(source) as i64));
+        let (mut ty, mut offset) =
+            (source, self.ir.as_i64(*indices.first()?)?.wrapping_mul(cx.alloc_size(source) as i64));
         for &index in &indices[1..] {
             let (index, is_struct) = (self.ir.as_i64(index)?, matches!(cx[ty], ir::Type::Struct { .. }));
             let member = cx.member_type(ty, if is_struct { index as u64 } else { 0 })?;
-            let step = if is_struct { cx.field_offsets(ty)[index as usize] as i64 } else { index.wrapping_mul(cx.alloc_size(member) as i64) };
+            let step = if is_struct {
+                cx.field_offsets(ty)[index as usize] as i64
+            } else {
+                index.wrapping_mul(cx.alloc_size(member) as i64)
+            };
             (ty, offset) = (member, offset.wrapping_add(step));
         }
         Some(offset)
@@ -59,18 +72,25 @@ impl<'g> Builder<'_, '_, 'g> {
     pub fn access_through(&self, pointer: ir::Value, vt: Vt, align: u32, flags: MemFlags) -> Access {
         let (ir, cx) = (self.ir, &self.ir.cx);
         let (mut object, mut base, mut offset) = (pointer, pointer, 0i64);
-        for (earlier, step) in std::iter::successors(self.step_back(pointer), |it| self.step_back(it.0)).take(MOST_STEPS) {
+        for (earlier, step) in
+            std::iter::successors(self.step_back(pointer), |it| self.step_back(it.0)).take(MOST_STEPS)
+        {
             if let Some(step) = step.filter(|_| base == object) {
                 (base, offset) = (earlier, offset.wrapping_add(step));
             }
             object = earlier;
         }
-        let global = object.as_const().and_then(|id| if let Constant::Global(id) = cx[id] { Some(&self.function.module.globals[id]) } else { None });
+        let global = object.as_const().and_then(|id| {
+            if let Constant::Global(id) = cx[id] { Some(&self.function.module.globals[id]) } else { None }
+        });
         let attrs = match object {
             ir::Value::Arg(index) => &ir.params[index as usize].attrs,
             _ => ir.def(object).map_or(ir::Attributes::EMPTY, ir::Inst::ret_attrs),
         };
-        let slot = object.as_inst().and_then(|id| self.function.frame_slots.get(&id)).map(|&slot| &self.function.machine.frame.objects[slot]);
+        let slot = object
+            .as_inst()
+            .and_then(|id| self.function.frame_slots.get(&id))
+            .map(|&slot| &self.function.machine.frame.objects[slot]);
         let kind = match object {
             _ if slot.is_some() || attrs.has("noalias") || attrs.has("byval") => ObjectKind::Local,
             _ if global.is_some() => ObjectKind::Global,
@@ -79,14 +99,23 @@ impl<'g> Builder<'_, '_, 'g> {
         };
         let space = cx.address_space(ir.type_of(pointer)).unwrap_or(space::FLAT);
         let mut access = Access::new(vt, space, align, flags);
-        access.details = MemOperand { location: Location::Value { object: id_of(object), kind, base: id_of(base) }, offset, ..access.details };
-        let size = slot.map(|slot| slot.size.into()).or(global.map(|it| cx.alloc_size(it.ty))).or(attrs.int("dereferenceable"));
+        access.details = MemOperand {
+            location: Location::Value { object: id_of(object), kind, base: id_of(base) },
+            offset,
+            ..access.details
+        };
+        let size = slot
+            .map(|slot| slot.size.into())
+            .or(global.map(|it| cx.alloc_size(it.ty)))
+            .or(attrs.int("dereferenceable"));
         if let Some(size) = size.filter(|_| base == object && offset >= 0) {
             access.readable_bytes = size.saturating_sub(offset as u64).min(u32::MAX.into()) as u32;
-            let known_align = slot.map(|slot| slot.align).or(global.and_then(|it| Some(it.properties.align? as u32))).unwrap_or(1);
+            let known_align =
+                slot.map(|slot| slot.align).or(global.and_then(|it| Some(it.properties.align? as u32))).unwrap_or(1);
             access.align = align.max(1 << (known_align | offset as u32).trailing_zeros());
         }
-        let is_unwritten = ir.conv.is_entry() && attrs.has("noalias") && attrs.has("readonly") || global.is_some_and(|it| it.is_constant);
+        let is_unwritten = ir.conv.is_entry() && attrs.has("noalias") && attrs.has("readonly")
+            || global.is_some_and(|it| it.is_constant);
         let only_reads = flags & (MemFlags::LOAD | MemFlags::STORE | MemFlags::VOLATILE) == MemFlags::LOAD;
         access.details.flags.set(MemFlags::DEREFERENCEABLE, only_reads && access.readable_bytes >= vt.bytes());
         if only_reads && (is_unwritten || matches!(space, space::CONSTANT | space::CONSTANT_32BIT)) {
@@ -111,11 +140,22 @@ impl<'g> Builder<'_, '_, 'g> {
         flags.set(MemFlags::VOLATILE, stated.volatile);
         let mut access = self.access_through(pointer, vt, stated.align.min(1 << 30) as u32, flags);
         let MemOperand { flags, location, offset, .. } = access.details;
-        access.details = MemOperand { flags: flags | self.metadata_flags(id), location, offset, ..synchronized(stated.ordering, stated.scope) };
+        access.details = MemOperand {
+            flags: flags | self.metadata_flags(id),
+            location,
+            offset,
+            ..synchronized(stated.ordering, stated.scope)
+        };
         match access.space {
-            space::BUFFER_FAT_POINTER..=space::BUFFER_STRIDED_POINTER => Err(self.not_built("access through a buffer pointer")),
-            other if other > space::BUFFER_STRIDED_POINTER => Ok((self.value(pointer)?, Access { space: space::GLOBAL, ..access })),
-            _ if stated.is_atomic() && (vt.bits() > 64 || access.align < vt.bytes()) => Err(self.invalid("an atomic access must be aligned and at most 64 bits wide")),
+            space::BUFFER_FAT_POINTER..=space::BUFFER_STRIDED_POINTER => {
+                Err(self.not_built("access through a buffer pointer"))
+            }
+            other if other > space::BUFFER_STRIDED_POINTER => {
+                Ok((self.value(pointer)?, Access { space: space::GLOBAL, ..access }))
+            }
+            _ if stated.is_atomic() && (vt.bits() > 64 || access.align < vt.bytes()) => {
+                Err(self.invalid("an atomic access must be aligned and at most 64 bits wide"))
+            }
             _ => Ok((self.value(pointer)?, access)),
         }
     }
@@ -127,7 +167,10 @@ impl<'g> Builder<'_, '_, 'g> {
             [low, high] => Some((cx.md_int(low)?.into(), cx.md_int(high)?.into())),
             _ => None,
         });
-        stated.or(self.ir[id].ret_attrs().range()).filter(|(low, high)| low < high).map(|(_, high)| active_bits(high - 1).max(1))
+        stated
+            .or(self.ir[id].ret_attrs().range())
+            .filter(|(low, high)| low < high)
+            .map(|(_, high)| active_bits(high - 1).max(1))
     }
 
     pub(super) fn load(&mut self, id: InstId, stated: MemoryAccess) -> Result<Values<'g>> {
@@ -135,9 +178,19 @@ impl<'g> Builder<'_, '_, 'g> {
         let Some(first) = leaves.first() else { return Ok(Values::new()) };
         let (address, mut access) = self.place(id, stated, first.vt, MemFlags::LOAD)?;
         access.active_bits = self.range_bits(id).map(|bits| bits as u8).filter(|_| !first.vt.is_vector());
-        let is_constant = access.is_simple() && access.details.flags.contains(MemFlags::INVARIANT) && !self.is_only_said_invariant(id, &access);
-        let chain = if is_constant { graph.entry() } else if access.is_simple() { graph.root() } else { self.root() };
-        let load = |leaf: &crate::function::Leaf| graph.load(leaf.vt, chain, address.offset_by(leaf.offset, Flags::NUW), access.part(leaf.offset, leaf.vt));
+        let is_constant = access.is_simple()
+            && access.details.flags.contains(MemFlags::INVARIANT)
+            && !self.is_only_said_invariant(id, &access);
+        let chain = if is_constant {
+            graph.entry()
+        } else if access.is_simple() {
+            graph.root()
+        } else {
+            self.root()
+        };
+        let load = |leaf: &crate::function::Leaf| {
+            graph.load(leaf.vt, chain, address.offset_by(leaf.offset, Flags::NUW), access.part(leaf.offset, leaf.vt))
+        };
         let loads: Values = leaves.iter().map(load).collect();
         let done = graph.token_factor(&loads.iter().map(|load| load.chain()).collect::<Values>());
         if !access.is_simple() {
@@ -150,7 +203,8 @@ impl<'g> Builder<'_, '_, 'g> {
 
     /// Such a load keeps its place at first, and is freed when its chain is relaxed.
     fn is_only_said_invariant(&self, id: InstId, access: &Access) -> bool {
-        !matches!(access.space, space::CONSTANT | space::CONSTANT_32BIT) && self.ir.inst_metadata(id, "invariant.load").is_some()
+        !matches!(access.space, space::CONSTANT | space::CONSTANT_32BIT)
+            && self.ir.inst_metadata(id, "invariant.load").is_some()
     }
 
     pub(super) fn store(&mut self, id: InstId, stated: MemoryAccess) -> Result<()> {
@@ -187,7 +241,8 @@ impl<'g> Builder<'_, '_, 'g> {
         const ORDERINGS: [i32; 7] = [0, 1, 2, 4, 5, 6, 7];
         let mut access = Access::new(I8, self.fenced_space(id), 1, MemFlags::empty());
         access.details = synchronized(ordering, scope);
-        let fence = self.graph.instr(Opcode::ATOMIC_FENCE).imm(ORDERINGS[ordering as usize]).imm(scope as i32).access(access);
+        let fence =
+            self.graph.instr(Opcode::ATOMIC_FENCE).imm(ORDERINGS[ordering as usize]).imm(scope as i32).access(access);
         self.ordered(|chain| fence.chain(chain).effect());
         Ok(())
     }

@@ -34,7 +34,8 @@ pub struct Builder<'s, 'a, 'g> {
 pub fn build_block<'g>(function: &mut Selection, graph: &'g Graph<'g>, block: BlockId) -> Result<()> {
     let (ir, target) = (function.ir, graph.env.target);
     let (values, pending_loads, pending_exports) = Default::default();
-    let mut builder = Builder { function, ir, graph, target, block, values, pending_loads, pending_exports, has_left: false };
+    let mut builder =
+        Builder { function, ir, graph, target, block, values, pending_loads, pending_exports, has_left: false };
     if block == ir.entry() {
         builder.move_to(ir.loc);
         builder.receive_arguments()?;
@@ -74,7 +75,11 @@ impl<'g> Builder<'_, '_, 'g> {
 
     /// Refuses `what` unless the target satisfies `predicate`.
     pub fn require(&self, what: &str, predicate: wavebolt_mir::Predicate) -> Result<()> {
-        if predicate.holds(self.target) { Ok(()) } else { Err(Error::lacks(self.graph.origin(), what, predicate, self.target)) }
+        if predicate.holds(self.target) {
+            Ok(())
+        } else {
+            Err(Error::lacks(self.graph.origin(), what, predicate, self.target))
+        }
     }
 
     pub fn vt(&self, ty: ir::TypeId) -> Result<Vt> {
@@ -112,18 +117,31 @@ impl<'g> Builder<'_, '_, 'g> {
     fn preferred_extension(&self, value: ir::Value) -> Op {
         let vote = |user| match self.ir[user].op {
             ir::Op::ICmp(ir::IntPredicate::Eq | ir::IntPredicate::Ne) => 0,
-            ir::Op::ICmp(predicate) => if predicate.is_signed() { 1 } else { -1 },
+            ir::Op::ICmp(predicate) => {
+                if predicate.is_signed() {
+                    1
+                } else {
+                    -1
+                }
+            }
             _ => 0,
         };
         if self.ir.users(value).map(vote).sum::<i32>() > 0 { Op::SignExtend } else { Op::AnyExtend }
     }
 
     fn export(&mut self, leaves: &[Value<'g>], registers: &[VReg], extension: Op) {
-        let parts = leaves.iter().flat_map(|&leaf| Parts::between_blocks(self.target, leaf.vt()).split(leaf, extension));
+        let parts =
+            leaves.iter().flat_map(|&leaf| Parts::between_blocks(self.target, leaf.vt()).split(leaf, extension));
         for (part, &reg) in parts.zip(registers) {
             let divergent = !self.function.machine.class(reg).is_sgpr();
             let attr = Attr::Register { reg: reg.into(), divergent };
-            self.pending_exports.push(self.graph.intern(Op::CopyToReg, &[CHAIN], &[self.graph.entry(), part], attr, Flags::empty()));
+            self.pending_exports.push(self.graph.intern(
+                Op::CopyToReg,
+                &[CHAIN],
+                &[self.graph.entry(), part],
+                attr,
+                Flags::empty(),
+            ));
         }
     }
 
@@ -149,13 +167,23 @@ impl<'g> Builder<'_, '_, 'g> {
         }
         let leaves = match value {
             ir::Value::Const(constant) => self.constant(constant)?,
-            ir::Value::Inst(id) if self.function.frame_slots.contains_key(&id) => Values::from_elem(self.alloca(id)?, 1),
+            ir::Value::Inst(id) if self.function.frame_slots.contains_key(&id) => {
+                Values::from_elem(self.alloca(id)?, 1)
+            }
             _ => {
-                let registers = self.function.registers.get(&value).ok_or_else(|| Error::internal(self.graph.origin(), "a value has no register"))?;
+                let registers = self
+                    .function
+                    .registers
+                    .get(&value)
+                    .ok_or_else(|| Error::internal(self.graph.origin(), "a value has no register"))?;
                 let (mut registers, divergent) = (registers.iter(), self.function.uniformity.is_divergent(value));
                 let import = |leaf: crate::function::Leaf| {
                     let parts = Parts::between_blocks(self.target, leaf.vt);
-                    let values: Values = registers.by_ref().take(parts.count as usize).map(|&reg| self.import(reg, parts.vt, divergent)).collect();
+                    let values: Values = registers
+                        .by_ref()
+                        .take(parts.count as usize)
+                        .map(|&reg| self.import(reg, parts.vt, divergent))
+                        .collect();
                     parts.join(&values, leaf.vt)
                 };
                 self.function.leaves(self.ir.type_of(value), value)?.into_iter().map(import).collect()

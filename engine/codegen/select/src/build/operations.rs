@@ -9,10 +9,18 @@ use crate::graph::*;
 pub(super) fn flags_of(flags: ir::Flags) -> Flags {
     use ir::Flags as From;
     const SAME: [(From, Flags); 12] = [
-        (From::NUW, Flags::NUW), (From::NSW, Flags::NSW), (From::EXACT, Flags::EXACT), (From::DISJOINT, Flags::DISJOINT),
-        (From::NNEG, Flags::NON_NEGATIVE), (From::NNAN, Flags::NO_NANS), (From::NINF, Flags::NO_INFS),
-        (From::NSZ, Flags::NO_SIGNED_ZEROS), (From::ARCP, Flags::RECIPROCAL), (From::CONTRACT, Flags::CONTRACT),
-        (From::AFN, Flags::APPROXIMATE), (From::REASSOC, Flags::REASSOCIATE),
+        (From::NUW, Flags::NUW),
+        (From::NSW, Flags::NSW),
+        (From::EXACT, Flags::EXACT),
+        (From::DISJOINT, Flags::DISJOINT),
+        (From::NNEG, Flags::NON_NEGATIVE),
+        (From::NNAN, Flags::NO_NANS),
+        (From::NINF, Flags::NO_INFS),
+        (From::NSZ, Flags::NO_SIGNED_ZEROS),
+        (From::ARCP, Flags::RECIPROCAL),
+        (From::CONTRACT, Flags::CONTRACT),
+        (From::AFN, Flags::APPROXIMATE),
+        (From::REASSOC, Flags::REASSOCIATE),
     ];
     SAME.iter().filter(|pair| flags.contains(pair.0)).map(|pair| pair.1).collect()
 }
@@ -23,12 +31,19 @@ fn binary_op(op: BinaryOp) -> Op {
 }
 
 impl<'g> Builder<'_, '_, 'g> {
-    pub(super) fn operation(&mut self, op: ir::Op, flags: ir::Flags, ty: TypeId, operands: &[ir::Value]) -> Result<Values<'g>> {
+    pub(super) fn operation(
+        &mut self,
+        op: ir::Op,
+        flags: ir::Flags,
+        ty: TypeId,
+        operands: &[ir::Value],
+    ) -> Result<Values<'g>> {
         use ir::Op::*;
         let graph = self.graph;
         match op {
             Select => {
-                let (condition, yes, no) = (self.value(operands[0])?, self.leaves(operands[1])?, self.leaves(operands[2])?);
+                let (condition, yes, no) =
+                    (self.value(operands[0])?, self.leaves(operands[1])?, self.leaves(operands[2])?);
                 return Ok(yes.iter().zip(no).map(|(&yes, &no)| condition.select(yes, no)).collect());
             }
             Freeze => return Ok(self.leaves(operands[0])?.iter().map(|leaf| leaf.apply(Op::Freeze)).collect()),
@@ -41,15 +56,26 @@ impl<'g> Builder<'_, '_, 'g> {
             FNeg => -first,
             Binary(op) => {
                 let (op, right) = (binary_op(op), operand(1)?);
-                first.with_flags(op, if op.is_shift() { right.resize(Op::ZeroExtend, vt.shift_amount()) } else { right }, flags_of(flags))
+                first.with_flags(
+                    op,
+                    if op.is_shift() { right.resize(Op::ZeroExtend, vt.shift_amount()) } else { right },
+                    flags_of(flags),
+                )
             }
-            ICmp(predicate) => first.compare(Cond::from_ir_number(32 + predicate as u32).unwrap_or(Cond::FALSE), operand(1)?),
+            ICmp(predicate) => {
+                first.compare(Cond::from_ir_number(32 + predicate as u32).unwrap_or(Cond::FALSE), operand(1)?)
+            }
             FCmp(predicate) => {
                 let cond = Cond::from_ir_number(predicate as u32).unwrap_or(Cond::FALSE);
-                first.compare(if graph.float_flags().contains(Flags::NO_NANS) { cond.without_nan() } else { cond }, operand(1)?)
+                first.compare(
+                    if graph.float_flags().contains(Flags::NO_NANS) { cond.without_nan() } else { cond },
+                    operand(1)?,
+                )
             }
             ExtractElement => graph.node(Op::ExtractElement, vt, &[first, operand(1)?.resize(Op::ZeroExtend, I32)]),
-            InsertElement => graph.node(Op::InsertElement, vt, &[first, operand(1)?, operand(2)?.resize(Op::ZeroExtend, I32)]),
+            InsertElement => {
+                graph.node(Op::InsertElement, vt, &[first, operand(1)?, operand(2)?.resize(Op::ZeroExtend, I32)])
+            }
             ShuffleVector => shuffle([first, operand(1)?], &self.mask(operands[2], vt.lanes()), vt),
             GetElementPtr { source } => self.element_address(source, flags, vt, operands)?,
             Cast(CastOp::AddrSpaceCast) => self.cast_address_space(operands[0], ty, false)?,
@@ -61,7 +87,9 @@ impl<'g> Builder<'_, '_, 'g> {
 
     fn mask(&self, mask: ir::Value, lanes: u32) -> Vec<Option<u32>> {
         match mask.as_const().map(|mask| &self.ir.cx[mask]) {
-            Some(Constant::Aggregate(members)) => members.iter().map(|&member| self.ir.cx.as_u64(member).map(|it| it as u32)).collect(),
+            Some(Constant::Aggregate(members)) => {
+                members.iter().map(|&member| self.ir.cx.as_u64(member).map(|it| it as u32)).collect()
+            }
             _ => vec![None; lanes as usize],
         }
     }
@@ -108,10 +136,16 @@ fn shuffle<'g>(sources: [Value<'g>; 2], mask: &[Option<u32>], vt: Vt) -> Value<'
     let (graph, width) = (sources[0].graph(), sources[0].vt().lanes());
     // A run of lanes from one source, at a multiple of its own length.
     let start = mask.iter().zip(0..).find_map(|(lane, position)| lane.and_then(|lane| lane.checked_sub(position)));
-    let is_run = |start: &u32| mask.iter().zip(*start..).all(|(lane, expected)| lane.is_none_or(|lane| lane == expected));
-    if let Some(start) = start.filter(is_run).filter(|start| (start % width).is_multiple_of(vt.lanes()) && start % width + vt.lanes() <= width) {
+    let is_run =
+        |start: &u32| mask.iter().zip(*start..).all(|(lane, expected)| lane.is_none_or(|lane| lane == expected));
+    if let Some(start) = start
+        .filter(is_run)
+        .filter(|start| (start % width).is_multiple_of(vt.lanes()) && start % width + vt.lanes() <= width)
+    {
         return sources[(start / width) as usize].slice(start % width, vt);
     }
-    let lane = |lane: &Option<u32>| lane.map_or_else(|| graph.undef(vt.element()), |lane| sources[(lane / width) as usize].lane(lane % width));
+    let lane = |lane: &Option<u32>| {
+        lane.map_or_else(|| graph.undef(vt.element()), |lane| sources[(lane / width) as usize].lane(lane % width))
+    };
     graph.build_vector(&mask.iter().map(lane).collect::<Values>())
 }

@@ -17,16 +17,29 @@ impl<'g> Builder<'_, '_, 'g> {
     }
 
     pub(super) fn alloca(&self, id: ir::InstId) -> Result<Value<'g>> {
-        let slot = self.function.frame_slots.get(&id).filter(|_| self.ir.cx.address_space(self.ir[id].ty) == Some(space::PRIVATE));
-        slot.map(|&slot| self.frame_address(slot)).ok_or_else(|| self.not_built("an alloca of variable size, or outside the entry block or address space 5"))
+        let slot = self
+            .function
+            .frame_slots
+            .get(&id)
+            .filter(|_| self.ir.cx.address_space(self.ir[id].ty) == Some(space::PRIVATE));
+        slot.map(|&slot| self.frame_address(slot))
+            .ok_or_else(|| self.not_built("an alloca of variable size, or outside the entry block or address space 5"))
     }
 
-    pub(super) fn element_address(&mut self, source: TypeId, flags: ir::Flags, vt: Vt, operands: &[ir::Value]) -> Result<Value<'g>> {
+    pub(super) fn element_address(
+        &mut self,
+        source: TypeId,
+        flags: ir::Flags,
+        vt: Vt,
+        operands: &[ir::Value],
+    ) -> Result<Value<'g>> {
         let cx = &self.ir.cx;
         if vt.element_bits() > 64 {
             return Err(self.not_built("address arithmetic on buffer pointers"));
         }
-        let spread = |value: Value<'g>| if vt.is_vector() && !value.vt().is_vector() { value.splat_to(vt.with_element(value.vt())) } else { value };
+        let spread = |value: Value<'g>| {
+            if vt.is_vector() && !value.vt().is_vector() { value.splat_to(vt.with_element(value.vt())) } else { value }
+        };
         let has = |flag| flags.contains(flag);
         let (mut address, mut ty) = (spread(self.value(operands[0])?), None);
         for &index in &operands[1..] {
@@ -37,10 +50,15 @@ impl<'g> Builder<'_, '_, 'g> {
                 }
                 whole => {
                     let element = whole.and_then(|(ty, _)| cx.member_type(ty, 0)).unwrap_or(source);
-                    let (index, size) = (spread(self.value(index)?).resize(Op::SignExtend, vt), u128::from(cx.alloc_size(element)));
+                    let (index, size) =
+                        (spread(self.value(index)?).resize(Op::SignExtend, vt), u128::from(cx.alloc_size(element)));
                     let exact = if has(ir::Flags::NUW) { Flags::NUW } else { Flags::empty() };
                     let scaled = match size.is_power_of_two() {
-                        true => index.with_flags(Op::Shl, self.graph.constant(vt.shift_amount(), size.ilog2().into()), exact),
+                        true => index.with_flags(
+                            Op::Shl,
+                            self.graph.constant(vt.shift_amount(), size.ilog2().into()),
+                            exact,
+                        ),
                         false => index.with_flags(Op::Mul, size, exact),
                     };
                     (scaled, element)
@@ -48,7 +66,10 @@ impl<'g> Builder<'_, '_, 'g> {
             };
             let stays_inside = has(ir::Flags::NUSW) || has(ir::Flags::INBOUNDS);
             let mut promises = Flags::empty();
-            promises.set(Flags::NUW, has(ir::Flags::NUW) || stays_inside && offset.signed_constant().is_some_and(|offset| offset >= 0));
+            promises.set(
+                Flags::NUW,
+                has(ir::Flags::NUW) || stays_inside && offset.signed_constant().is_some_and(|offset| offset >= 0),
+            );
             promises.set(Flags::IN_BOUNDS, has(ir::Flags::INBOUNDS));
             (address, ty) = (address.offset_by(offset, promises), Some(member));
         }
@@ -72,12 +93,15 @@ impl<'g> Builder<'_, '_, 'g> {
     pub fn cast_address_space(&mut self, pointer: ir::Value, to: TypeId, is_not_null: bool) -> Result<Value<'g>> {
         let (cx, source, vt) = (&self.ir.cx, self.value(pointer)?, self.vt(to)?);
         let [from, to] = [self.ir.type_of(pointer), to].map(|ty| cx.address_space(cx.scalar_type(ty)).unwrap_or(0));
-        let lanes = source.lanes().map(|lane| self.cast_pointer(lane, from, to, is_not_null)).collect::<Result<Values>>()?;
+        let lanes =
+            source.lanes().map(|lane| self.cast_pointer(lane, from, to, is_not_null)).collect::<Result<Values>>()?;
         Ok(if vt.is_vector() { self.graph.build_vector(&lanes) } else { lanes[0] })
     }
 
     fn cast_pointer(&mut self, source: Value<'g>, from: u32, to: u32, is_not_null: bool) -> Result<Value<'g>> {
-        let is_global = |space| matches!(space, space::FLAT | space::GLOBAL | space::CONSTANT) || space > space::BUFFER_STRIDED_POINTER;
+        let is_global = |space| {
+            matches!(space, space::FLAT | space::GLOBAL | space::CONSTANT) || space > space::BUFFER_STRIDED_POINTER
+        };
         let is_segment = |space| matches!(space, space::LOCAL | space::PRIVATE);
         if self.has(Feature::GloballyAddressableScratch) && (from == space::PRIVATE || to == space::PRIVATE) {
             return Err(self.not_built("casts to and from globally addressable scratch"));

@@ -158,7 +158,8 @@ pub fn simplify_difference(node: Value) -> Option<Value> {
 pub fn form_abs(node: Value) -> Option<Value> {
     node.commuted().into_iter().find_map(|[sum, sign]| {
         let (value, amount) = sign.shift_by(Op::Sra)?;
-        let matches = amount + 1 == node.vt().element_bits() && sum.is(Op::Add) && sum.commuted().contains(&[value, sign]);
+        let matches =
+            amount + 1 == node.vt().element_bits() && sum.is(Op::Add) && sum.commuted().contains(&[value, sign]);
         (matches && node.graph().allows(Op::Abs, node.vt())).then(|| value.apply(Op::Abs))
     })
 }

@@ -138,7 +138,9 @@ pub fn truncate_early(node: Value) -> Option<Value> {
         Op::SignExtendInReg if inner.has_one_use() && inner.inner_type().bits() < vt.element_bits() => {
             (!would_widen(node, vt)).then(|| inner.arg(0).trunc(vt).sext_in_reg(inner.inner_type().bits()))
         }
-        Op::ExtractElement if node.reached(Stage::TypesLegal) && node.before(Stage::VectorsLegal) && inner.has_one_use() => {
+        Op::ExtractElement
+            if node.reached(Stage::TypesLegal) && node.before(Stage::VectorsLegal) && inner.has_one_use() =>
+        {
             let (vector, lane) = inner.extracted_lane().filter(|_| vt != I1)?;
             let ratio = inner.bits() / vt.bits();
             let narrow = vt.vector(vector.vt().lanes() * ratio);
@@ -150,7 +152,9 @@ pub fn truncate_early(node: Value) -> Option<Value> {
         Op::Shl if inner.has_one_use() && graph.allows(Op::Shl, vt) && is_desirable(node, vt) && vt != I1 => {
             (inner.arg(1).known().max() < vt.element_bits().into()).then(|| inner.arg(0).trunc(vt).shl(inner.arg(1)))
         }
-        Op::BuildVector if node.before(Stage::VectorsLegal) && inner.has_one_use() && graph.allows_type(vt.element()) => {
+        Op::BuildVector
+            if node.before(Stage::VectorsLegal) && inner.has_one_use() && graph.allows_type(vt.element()) =>
+        {
             truncation_is_free(inner.vt().element(), vt.element())
                 .then(|| graph.build_vector(&inner.operands().map(|it| it.trunc(vt.element())).collect::<Values>()))
         }

@@ -33,7 +33,9 @@ fn on_floats<'g>(left: Value<'g>, cond: Cond, right: Value<'g>) -> Option<Value<
         return if cond.ignores_nan() || cond.holds_when_equal() == nan_result {
             Some(left.graph().constant(left.vt().with_element(I1), cond.holds_when_equal().into()))
         } else {
-            Some(if nan_result { Cond::UNO } else { Cond::ORD }).filter(|&it| it != cond).map(|it| left.compare(it, left))
+            Some(if nan_result { Cond::UNO } else { Cond::ORD })
+                .filter(|&it| it != cond)
+                .map(|it| left.compare(it, left))
         };
     }
     right.float()?;
@@ -61,7 +63,11 @@ fn through_operation<'g>(node: Value<'g>, left: Value<'g>, cond: Cond, constant:
         Op::SignExtendInReg if cond.is_equality() => {
             let bits = left.inner_type().bits();
             let fits = sign_extend(constant, bits) == sign_extend(constant, left.bits());
-            Some(if fits { left.arg(0).zext_in_reg(bits).compare(cond, constant & low_bits(bits)) } else { truth(cond == Cond::NE) })
+            Some(if fits {
+                left.arg(0).zext_in_reg(bits).compare(cond, constant & low_bits(bits))
+            } else {
+                truth(cond == Cond::NE)
+            })
         }
         Op::SetCc if cond.is_equality() => Some(if (cond == Cond::EQ) == (constant == 1) { left } else { !left }),
         Op::Xor if cond.is_equality() && left.has_one_use() && left.arg(1).is(Op::Const) => {
@@ -76,7 +82,12 @@ fn through_operation<'g>(node: Value<'g>, left: Value<'g>, cond: Cond, constant:
         Op::And if cond.is_equality() && constant.is_power_of_two() && left.arg(1).constant() == Some(constant) => {
             (constant != 1).then(|| left.compare(cond.inverse(false), 0))
         }
-        _ if cond.is_equality() && constant == 1 && left.vt() != I1 && left.active_bits() <= 1 && left.is(Op::AssertZext) => {
+        _ if cond.is_equality()
+            && constant == 1
+            && left.vt() != I1
+            && left.active_bits() <= 1
+            && left.is(Op::AssertZext) =>
+        {
             Some(left.compare(cond.inverse(false), 0))
         }
         _ => None,
@@ -173,7 +184,8 @@ pub fn trivial_class_test(node: Value) -> Option<Value> {
 pub fn merge_class_tests(node: Value) -> Option<Value> {
     let class_of = |test| Value::sole(test).and_then(|test| test.with_constant(Op::FpClass));
     if node.is(Op::Or) {
-        let [(a, first), (b, second)] = [node.arg(0).with_constant(Op::FpClass)?, node.arg(1).with_constant(Op::FpClass)?];
+        let [(a, first), (b, second)] =
+            [node.arg(0).with_constant(Op::FpClass)?, node.arg(1).with_constant(Op::FpClass)?];
         return (a == b).then(|| class_test(a, (first | second) as u32 & class::ALL));
     }
     node.commuted().into_iter().filter(|_| node.reached(Stage::TypesLegal)).find_map(|[order, other]| {
@@ -206,8 +218,12 @@ pub fn merge_comparisons(node: Value) -> Option<Value> {
     }
     if !is_float && b == d && left.cond() == right.cond() {
         let join = match (left.cond(), b.signed_constant(), is_and) {
-            (Cond::EQ, Some(0), true) | (Cond::GT, Some(-1), true) | (Cond::NE | Cond::LT, Some(0), false) => Some(Op::Or),
-            (Cond::EQ, Some(-1), true) | (Cond::LT, Some(0), true) | (Cond::NE | Cond::GT, Some(-1), false) => Some(Op::And),
+            (Cond::EQ, Some(0), true) | (Cond::GT, Some(-1), true) | (Cond::NE | Cond::LT, Some(0), false) => {
+                Some(Op::Or)
+            }
+            (Cond::EQ, Some(-1), true) | (Cond::LT, Some(0), true) | (Cond::NE | Cond::GT, Some(-1), false) => {
+                Some(Op::And)
+            }
             _ => None,
         };
         if let Some(join) = join {
@@ -242,6 +258,7 @@ fn compare_extreme<'g>(node: Value<'g>, left: Value<'g>, right: Value<'g>) -> Op
     } else {
         Op::UMin
     };
-    let available = if a.vt().is_float() { node.graph().has_operation(min, a.vt()) } else { node.target().is_legal(min, a.vt()) };
+    let available =
+        if a.vt().is_float() { node.graph().has_operation(min, a.vt()) } else { node.target().is_legal(min, a.vt()) };
     available.then(|| Some(a.with(if takes_min { min } else { min.opposite()? }, b).compare(cond, bound)))?
 }

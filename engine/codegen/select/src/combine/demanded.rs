@@ -114,7 +114,9 @@ impl<'g> Step<'g> {
     fn shrink_constant(self, read: u128) -> Result<(), Change<'g>> {
         let Some(constant) = self.node.arg(1).constant() else { return Ok(()) };
         let is_not = self.node.is(Op::Xor) && read & !constant == 0;
-        self.to(constant & !read != 0 && !is_not && read != 0, || self.node.arg(0).with(self.node.op(), constant & read))
+        self.to(constant & !read != 0 && !is_not && read != 0, || {
+            self.node.arg(0).with(self.node.op(), constant & read)
+        })
     }
 
     /// Does a 64-bit operation in 32 bits when the high half is not read.
@@ -215,7 +217,8 @@ impl<'g> Step<'g> {
     fn funnel(self) -> Outcome<'g> {
         let (node, width) = (self.node, self.node.vt().element_bits());
         let last = node.operands().len() - 1;
-        let Some(amount) = node.arg(last).splat().map(|it| (it % u128::from(width)) as u32).filter(|&it| it != 0) else {
+        let Some(amount) = node.arg(last).splat().map(|it| (it % u128::from(width)) as u32).filter(|&it| it != 0)
+        else {
             if width.is_power_of_two() {
                 self.operand(last, (width - 1).into())?;
             }
@@ -243,7 +246,8 @@ impl<'g> Step<'g> {
         }
         let read = low_bits(active_bits(self.demanded));
         let b = self.operand(1, read)?;
-        let a = self.operand(0, if node.is(Op::Mul) { read & node.vt().mask() >> b.trailing_zeros().min(127) } else { read })?;
+        let a = self
+            .operand(0, if node.is(Op::Mul) { read & node.vt().mask() >> b.trailing_zeros().min(127) } else { read })?;
         self.shrink_operation()?;
         if read != node.vt().mask() {
             self.bypass(&[read, read])?;
@@ -314,7 +318,8 @@ impl<'g> Step<'g> {
             }
         } else if element == node.vt().element_bits() && source.vt().is_float() && self.depth > 1 {
             // Only the sign of a float can be dropped.
-            let keeps_magnitude = matches!(source.op(), Op::FNeg | Op::FAbs) && self.demanded & node.vt().sign_bit() == 0;
+            let keeps_magnitude =
+                matches!(source.op(), Op::FNeg | Op::FAbs) && self.demanded & node.vt().sign_bit() == 0;
             self.to(keeps_magnitude, || source.arg(0).bitcast(node.vt()))?;
         }
         Ok(node.known_at(self.depth - 1))
@@ -345,7 +350,8 @@ pub fn cheaper_for(value: Value<'_>, demanded: u128, depth: u32) -> Option<Value
     }
     let demanded = demanded & value.vt().mask();
     let only = |bits: u128| demanded & !bits == 0;
-    let all_sign = |source: Value, spare: u32| source.sign_bits_at(depth + 1) >= spare + width - demanded.trailing_zeros();
+    let all_sign =
+        |source: Value, spare: u32| source.sign_bits_at(depth + 1) >= spare + width - demanded.trailing_zeros();
     match value.op() {
         _ if demanded == 0 => Some(value.graph().undef(value.vt())),
         Op::And | Op::Or | Op::Xor => value.commuted().into_iter().find_map(|[kept, other]| {

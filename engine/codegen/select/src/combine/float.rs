@@ -44,7 +44,9 @@ fn as_multiple(value: Value) -> (Value, f64) {
 
 pub fn simplify_difference(node: Value) -> Option<Value> {
     let [left, right] = node.args();
-    let is_zero = |value: Value, sign: f64| value.is_float(sign) || value.float() == Some(0.0) && node.has(Flags::NO_SIGNED_ZEROS);
+    let is_zero = |value: Value, sign: f64| {
+        value.is_float(sign) || value.float() == Some(0.0) && node.has(Flags::NO_SIGNED_ZEROS)
+    };
     if is_zero(right, 0.0) {
         return Some(left);
     }
@@ -55,7 +57,10 @@ pub fn simplify_difference(node: Value) -> Option<Value> {
     if is_zero(left, -0.0) && node.graph().env.keeps_denormals(node.vt()) {
         return Some(negated(right, 0).map_or_else(|| -right, |(value, _)| value));
     }
-    if node.has(REGROUP) && right.is(Op::FAdd) && let Some([_, rest]) = right.commuted().into_iter().find(|[it, _]| *it == left) {
+    if node.has(REGROUP)
+        && right.is(Op::FAdd)
+        && let Some([_, rest]) = right.commuted().into_iter().find(|[it, _]| *it == left)
+    {
         return Some(-rest);
     }
     negated(right, 0).map(|(value, _)| left + value)
@@ -95,7 +100,12 @@ fn exact_log2(value: Value) -> Option<i32> {
 pub fn scale_by_selection(node: Value) -> Option<Value> {
     let [value, choice] = node.args();
     let scalar_unit_can = !node.is_divergent() && node.target_has(Feature::SaluFloat) && node.vt() != F64;
-    if !choice.is(Op::Select) || !choice.has_one_use() || node.vt().element() == BF16 || scalar_unit_can || node.reached(Stage::Legal) {
+    if !choice.is(Op::Select)
+        || !choice.has_one_use()
+        || node.vt().element() == BF16
+        || scalar_unit_can
+        || node.reached(Stage::Legal)
+    {
         return None;
     }
     let [condition, yes, no] = choice.args();
@@ -120,8 +130,10 @@ pub fn simplify_quotient(node: Value) -> Option<Value> {
         return Some(node.remake(&operands));
     }
     // Half's `v_rsq` is accurate enough to stand for the two operations.
-    let root = right.sole().filter(|root| root.is(Op::FSqrt) && root.has(Flags::CONTRACT) && node.has(Flags::CONTRACT))?;
-    let reciprocal_root = (node.vt() == F16 && node.target_has(Feature::Insts16Bit)).then(|| root.arg(0).apply(Op::Rsq))?;
+    let root =
+        right.sole().filter(|root| root.is(Op::FSqrt) && root.has(Flags::CONTRACT) && node.has(Flags::CONTRACT))?;
+    let reciprocal_root =
+        (node.vt() == F16 && node.target_has(Feature::Insts16Bit)).then(|| root.arg(0).apply(Op::Rsq))?;
     match left.float()? {
         1.0 => Some(reciprocal_root),
         -1.0 => Some(-reciprocal_root),
@@ -179,15 +191,23 @@ pub fn simplify_canonicalize(node: Value) -> Option<Value> {
 
 pub fn simplify_unary(node: Value) -> Option<Value> {
     let operand = node.arg(0);
-    let is_whole = matches!(operand.op(), Op::SintToFp | Op::UintToFp | Op::FFloor | Op::FCeil | Op::FTrunc | Op::FRoundEven);
+    let is_whole =
+        matches!(operand.op(), Op::SintToFp | Op::UintToFp | Op::FFloor | Op::FCeil | Op::FTrunc | Op::FRoundEven);
     match node.op() {
         Op::Clamp => match operand.float()? {
             number if number < 0.0 || number.is_nan() && node.graph().env.mode.dx10_clamp => Some(node.like(0.0)),
             number => Some(if number > 1.0 { node.like(1.0) } else { operand }),
         },
         Op::Rcp if operand.is(Op::Undef) => Some(node.like(node.vt().quiet_nan())),
-        Op::Rcp if node.vt() == F32 && matches!(operand.op(), Op::SintToFp | Op::UintToFp) => Some(operand.apply(Op::RcpIflag)),
-        Op::Rcp if node.vt() == F16 && operand.is(Op::FSqrt) && node.has(Flags::CONTRACT) && operand.has(Flags::CONTRACT) => {
+        Op::Rcp if node.vt() == F32 && matches!(operand.op(), Op::SintToFp | Op::UintToFp) => {
+            Some(operand.apply(Op::RcpIflag))
+        }
+        Op::Rcp
+            if node.vt() == F16
+                && operand.is(Op::FSqrt)
+                && node.has(Flags::CONTRACT)
+                && operand.has(Flags::CONTRACT) =>
+        {
             Some(operand.arg(0).apply(Op::Rsq))
         }
         Op::Rcp => operand.float().map(|number| node.like(1.0).with(Op::FDiv, number)),
@@ -202,7 +222,9 @@ pub fn simplify_resize(node: Value) -> Option<Value> {
         (Op::FpRound, Op::FCopySign) if operand.has_one_use() && !node.vt().is_vector() => {
             Some(operand.arg(0).convert(Op::FpRound, node.vt()).revisit().with(Op::FCopySign, operand.arg(1)))
         }
-        (Op::FpExtend, Op::FpExtend) if node.before(Stage::VectorsLegal) => Some(operand.arg(0).convert(Op::FpExtend, node.vt())),
+        (Op::FpExtend, Op::FpExtend) if node.before(Stage::VectorsLegal) => {
+            Some(operand.arg(0).convert(Op::FpExtend, node.vt()))
+        }
         (Op::FpToFp16, Op::Fp16ToFp) => Some(operand.arg(0).resize(Op::ZeroExtend, node.vt()).zext_in_reg(16)),
         (Op::Fp16ToFp, Op::And) if operand.arg(1).constant() == Some(0xffff) => Some(node.remake(&[operand.arg(0)])),
         (Op::Fp16ToFp, _) => cheaper_for(operand, 0xffff, 0).map(|cheaper| node.remake(&[cheaper])),
@@ -226,14 +248,16 @@ pub fn simplify_conversion(node: Value) -> Option<Value> {
     let signed = node.is(Op::SintToFp);
     let is_mask = |value: Value| value.is(Op::SetCc) && value.vt() == I1;
     if is_mask(operand) || signed && operand.unary(Op::ZeroExtend).is_some_and(is_mask) {
-        let (mask, one) = if is_mask(operand) { (operand, if signed { -1.0 } else { 1.0 }) } else { (operand.arg(0), 1.0) };
+        let (mask, one) =
+            if is_mask(operand) { (operand, if signed { -1.0 } else { 1.0 }) } else { (operand.arg(0), 1.0) };
         return node.before(Stage::VectorsLegal).then(|| mask.select(node.like(one), 0.0));
     }
     let matching = if signed { Op::FpToSint } else { Op::FpToUint };
     if let Some(source) = operand.unary(matching).filter(|it| it.vt() == vt && node.has(Flags::NO_SIGNED_ZEROS)) {
         return target.is_legal(Op::FTrunc, vt).then(|| source.apply(Op::FTrunc));
     }
-    let is_byte = node.reached(Stage::Legal) && operand.vt() == I32 && matches!(vt, F32 | F16) && operand.active_bits() <= 8;
+    let is_byte =
+        node.reached(Stage::Legal) && operand.vt() == I32 && matches!(vt, F32 | F16) && operand.active_bits() <= 8;
     is_byte.then(|| convert_byte(operand, 0).revisit().resize_float(vt))
 }
 

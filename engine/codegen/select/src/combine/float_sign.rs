@@ -31,7 +31,8 @@ pub fn negated(value: Value<'_>, depth: u32) -> Option<(Value<'_>, Cost)> {
     match value.op() {
         _ if value.is_constant() => {
             let negative = -value;
-            (value.has_one_use() || negative.is_used() || value.is(Op::BuildVector)).then_some((negative, Cost::Neutral))
+            (value.has_one_use() || negative.is_used() || value.is(Op::BuildVector))
+                .then_some((negative, Cost::Neutral))
         }
         Op::FAdd if ignores_zero_sign && value.graph().allows(Op::FSub, value.vt()) => {
             let (operands, cost, side) = either()?;
@@ -202,7 +203,10 @@ pub fn pull_sign_out_of_select(node: Value) -> Option<Value> {
         return None;
     }
     let constant = if is_negation { -constant } else { constant };
-    Some(if signed == yes { condition.select(inner, constant) } else { condition.select(constant, inner) }.apply(signed.op()))
+    Some(
+        if signed == yes { condition.select(inner, constant) } else { condition.select(constant, inner) }
+            .apply(signed.op()),
+    )
 }
 
 /// Flipping the top bit of a selection of floats is a negation that its arms may absorb.

@@ -82,7 +82,10 @@ impl<'g> Fusion<'g> {
     /// Of two products, the one with fewer users is the one that fusing may remove.
     fn prefers_right(self) -> bool {
         let [left, right] = self.node.args();
-        left.is(Op::FMul) && right.is(Op::FMul) && self.factors(right).is_some() && left.users().count() > right.users().count()
+        left.is(Op::FMul)
+            && right.is(Op::FMul)
+            && self.factors(right).is_some()
+            && left.users().count() > right.users().count()
     }
 }
 
@@ -127,7 +130,9 @@ pub fn distribute(node: Value) -> Option<Value> {
         let unit = |value: Value| value.float().filter(|number| number.abs() == 1.0);
         let (a, sign) = match sum.op() {
             Op::FAdd => (sum.arg(0), unit(sum.arg(1))?),
-            Op::FSub => unit(sum.arg(0)).map(|sign| (-sum.arg(1), sign)).or_else(|| Some((sum.arg(0), -unit(sum.arg(1))?)))?,
+            Op::FSub => {
+                unit(sum.arg(0)).map(|sign| (-sum.arg(1), sign)).or_else(|| Some((sum.arg(0), -unit(sum.arg(1))?)))?
+            }
             _ => return None,
         };
         Some(fusion.make([a, b], if sign < 0.0 { -b } else { b }))

@@ -36,7 +36,8 @@ pub fn forward_stored_value(node: Value) -> Option<Value> {
     let offset = u32::try_from(distance(store, node)?).ok().filter(|it| it + loaded.vt.bytes() <= stored.vt.bytes())?;
     let forwarded = if loaded.vt == stored.vt && value.vt() == node.vt() && loaded.extension == Extension::None {
         value
-    } else if value.vt().is_scalar_int() && node.vt().is_scalar_int() && (offset == 0 || node.before(Stage::TypesLegal)) {
+    } else if value.vt().is_scalar_int() && node.vt().is_scalar_int() && (offset == 0 || node.before(Stage::TypesLegal))
+    {
         loaded.extension.apply(value.srl(8 * offset).resize(Op::AnyExtend, node.vt()), loaded.vt)
     } else {
         (value.bits() == node.bits() && loaded.vt.bits() == node.bits()).then(|| value.bitcast(node.vt()))?
@@ -48,7 +49,8 @@ pub fn forward_stored_value(node: Value) -> Option<Value> {
 /// Splitting before legalization lets the shifts and masks that join the parts be simplified.
 pub fn split_misaligned(node: Value) -> Option<Value> {
     let access = simple_load(node).filter(|_| node.before(Stage::TypesLegal))?.access();
-    let splits = access.vt == node.vt() && node.target().is_legal_type(node.vt()) && !node.target().allows_alignment(access);
+    let splits =
+        access.vt == node.vt() && node.target().is_legal_type(node.vt()) && !node.target().allows_alignment(access);
     splits.then(|| {
         node.replace_results(&lower::split_load(node));
         node
@@ -110,7 +112,8 @@ pub fn extend(node: Value) -> Option<Value> {
 fn extend_differently<'g>(node: Value<'g>, load: Value<'g>, extension: Extension) -> Option<Value<'g>> {
     let access = load.access();
     let is_ours = access.extension == Extension::Any || access.extension != Extension::None && load.has_one_use();
-    let allowed = extends_natively(node, node.vt(), access.vt) || node.before(Stage::VectorsLegal) && access.is_simple();
+    let allowed =
+        extends_natively(node, node.vt(), access.vt) || node.before(Stage::VectorsLegal) && access.is_simple();
     (is_ours && allowed).then(|| {
         let new = reload(load, node.vt(), 0, Access { extension, ..*access });
         node.replace_with(new);
@@ -122,7 +125,8 @@ fn extend_differently<'g>(node: Value<'g>, load: Value<'g>, extension: Extension
 }
 
 pub fn mask_to_zero_extension(node: Value) -> Option<Value> {
-    let (load, _) = node.with_constant(Op::And).filter(|&(load, mask)| load.is(Op::Load) && mask == load.access().vt.mask())?;
+    let (load, _) =
+        node.with_constant(Op::And).filter(|&(load, mask)| load.is(Op::Load) && mask == load.access().vt.mask())?;
     extend_differently(node, load, Extension::Zero)
 }
 
@@ -148,12 +152,15 @@ pub fn narrowed(node: Value) -> Option<(Value, u32, Access)> {
             offset = node.shift_by(node.op())?.1;
             let loaded = simple_load(source)?.access();
             extension = if node.is(Op::Srl) { Extension::Zero } else { Extension::Sign };
-            let fills_alike = matches!(loaded.extension, Extension::None | Extension::Any) || loaded.extension == extension;
+            let fills_alike =
+                matches!(loaded.extension, Extension::None | Extension::Any) || loaded.extension == extension;
             width = loaded.vt.bits().checked_sub(offset).filter(|_| fills_alike)?;
         }
         _ => {}
     }
-    if offset == 0 && let Some((shifted, amount)) = source.sole().and_then(|it| it.shift_by(Op::Srl)) {
+    if offset == 0
+        && let Some((shifted, amount)) = source.sole().and_then(|it| it.shift_by(Op::Srl))
+    {
         (source, offset) = (shifted, amount);
     }
     let load = simple_load(source)?.sole()?;
@@ -162,8 +169,12 @@ pub fn narrowed(node: Value) -> Option<(Value, u32, Access)> {
     let is_inside = offset + width <= old.vt.bits() && (width < old.vt.bits() || node.is(Op::Truncate));
     let access = Access { extension, ..old.part(offset / 8, vt) };
     let is_available = vt == node.vt() || node.before(Stage::VectorsLegal) || extends_natively(node, node.vt(), vt);
-    (is_round && is_inside && is_available && narrowing_helps(load, vt) && (offset == 0 || node.target().allows_alignment(&access)))
-        .then_some((load, offset / 8, access))
+    (is_round
+        && is_inside
+        && is_available
+        && narrowing_helps(load, vt)
+        && (offset == 0 || node.target().allows_alignment(&access)))
+    .then_some((load, offset / 8, access))
 }
 
 pub fn narrow(node: Value) -> Option<Value> {
@@ -200,7 +211,8 @@ pub fn load_one_lane(node: Value) -> Option<Value> {
 
 /// Two neighbouring loads that only form a pair are one load.
 pub fn join_adjacent(node: Value) -> Option<Value> {
-    let [low, high] = node.args().map(|half| simple_load(half).filter(|it| it.access().vt == it.vt() && it.all_users().count() == 1));
+    let [low, high] =
+        node.args().map(|half| simple_load(half).filter(|it| it.access().vt == it.vt() && it.all_users().count() == 1));
     let (low, high) = (low?, high?);
     let access = low.access().part(0, node.vt());
     let adjacent = low.arg(0) == high.arg(0) && distance(low, high) == Some(low.vt().bytes().into());

@@ -83,7 +83,9 @@ pub fn hoist_common_operation(node: Value) -> Option<Value> {
         }
         Op::Shl | Op::Srl | Op::Sra | Op::And => sole == 2 && left.arg(1) == right.arg(1),
         Op::Bswap => sole == 2,
-        Op::Bitcast => node.before(Stage::VectorsLegal) && a.vt().is_int() && (!node.vt().is_vector() || a.vt().is_vector()),
+        Op::Bitcast => {
+            node.before(Stage::VectorsLegal) && a.vt().is_int() && (!node.vt().is_vector() || a.vt().is_vector())
+        }
         _ => false,
     };
     worthwhile.then(|| {
@@ -124,9 +126,14 @@ pub fn push_not_inwards(node: Value) -> Option<Value> {
         Op::SetCc => {
             let [left, right] = value.args();
             let inverse = Attr::Cond(value.cond().inverse(left.vt().is_float()));
-            Some(node.graph().at(value, || node.graph().make(Op::SetCc, node.vt(), &[left, right], inverse, value.flags())))
+            Some(
+                node.graph()
+                    .at(value, || node.graph().make(Op::SetCc, node.vt(), &[left, right], inverse, value.flags())),
+            )
         }
-        Op::And | Op::Or if value.has_one_use() && value.operands().any(|it| is_sole_comparison(it) || it.is(Op::Const)) => {
+        Op::And | Op::Or
+            if value.has_one_use() && value.operands().any(|it| is_sole_comparison(it) || it.is(Op::Const)) =>
+        {
             let [a, b] = value.args().map(|it| node.graph().at(it, || !it).revisit());
             Some(if value.is(Op::And) { a | b } else { a & b })
         }
@@ -165,7 +172,8 @@ pub fn or_into_low_half(node: Value) -> Option<Value> {
 
 /// A byte or word that is shifted and masked in place is an extraction that SDWA can absorb.
 pub fn extract_aligned_field(node: Value) -> Option<Value> {
-    let (shifted, mask) = node.with_constant(Op::And).filter(|_| node.vt() == I32 && node.reached(Stage::TypesLegal))?;
+    let (shifted, mask) =
+        node.with_constant(Op::And).filter(|_| node.vt() == I32 && node.reached(Stage::TypesLegal))?;
     let (value, amount) = shifted.shift_by(Op::Srl)?;
     let position = Some(mask.trailing_zeros()).filter(|&position| position > 0 && mask != 0)?;
     let width = mask_length(mask >> position).filter(|width| matches!(width, 8 | 16))?;
@@ -176,7 +184,8 @@ pub fn extract_aligned_field(node: Value) -> Option<Value> {
 
 /// `x & sext(mask)` is a selection.
 pub fn mask_to_select(node: Value) -> Option<Value> {
-    node.commuted().into_iter().filter(|_| node.vt() == I32 && node.reached(Stage::TypesLegal)).find_map(|[value, mask]| {
-        Some(mask.unary(Op::SignExtend).filter(|mask| mask.is_lane_mask())?.select(value, 0))
-    })
+    node.commuted()
+        .into_iter()
+        .filter(|_| node.vt() == I32 && node.reached(Stage::TypesLegal))
+        .find_map(|[value, mask]| Some(mask.unary(Op::SignExtend).filter(|mask| mask.is_lane_mask())?.select(value, 0)))
 }

@@ -17,7 +17,9 @@ pub fn fold_special_bound(node: Value) -> Option<Value> {
         return Some(value);
     }
     match bound.float()? {
-        number if number.is_nan() => Some(if propagates_nan { bound.like(bound.splat()? | bound.vt().quiet_bit()) } else { value }),
+        number if number.is_nan() => {
+            Some(if propagates_nan { bound.like(bound.splat()? | bound.vt().quiet_bit()) } else { value })
+        }
         number if number.is_finite() => None,
         number if is_min == (number < 0.0) => (!propagates_nan || no_nans).then_some(bound),
         _ => (propagates_nan || no_nans).then_some(value),
@@ -61,7 +63,8 @@ pub fn form_integer_median(node: Value) -> Option<Value> {
     let (inner, outer_bound) = node.with_constant(node.op())?;
     let (value, inner_bound) = inner.sole()?.with_constant(node.op().opposite()?)?;
     let signed = matches!(node.op(), Op::SMin | Op::SMax);
-    let (low, high) = if matches!(node.op(), Op::SMin | Op::UMin) { (inner_bound, outer_bound) } else { (outer_bound, inner_bound) };
+    let (low, high) =
+        if matches!(node.op(), Op::SMin | Op::UMin) { (inner_bound, outer_bound) } else { (outer_bound, inner_bound) };
     let in_order = node.like(low).compare(if signed { Cond::LT } else { Cond::ULT }, high).is_one();
     let available = node.vt() == I32 || node.vt() == I16 && node.target_has(Feature::Gfx9Insts);
     (in_order && available).then(|| value.with2(if signed { Op::SMed3 } else { Op::UMed3 }, low, high))
@@ -87,7 +90,8 @@ pub fn form_float_median(node: Value) -> Option<Value> {
     // Two literals would not fit the longer encoding, and a signaling NaN would come out differently.
     let is_cheap = |bound: Value| !bound.has_one_use() || is_inline(bound);
     let has_median = node.vt() == F32 || node.vt() == F16 && has(Feature::Gfx9Insts);
-    (has_median && value.is_never_signaling() && is_cheap(low) && is_cheap(high)).then(|| value.with2(Op::FMed3, low, high))
+    (has_median && value.is_never_signaling() && is_cheap(low) && is_cheap(high))
+        .then(|| value.with2(Op::FMed3, low, high))
 }
 
 pub fn median_to_clamp(node: Value) -> Option<Value> {

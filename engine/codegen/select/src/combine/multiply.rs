@@ -42,7 +42,8 @@ pub fn distribute_increment(node: Value) -> Option<Value> {
 
 /// Both operands as dwords, and whether they are signed, if they fit 24 bits.
 fn operands_of_24_bits<'g>(operands: [Value<'g>; 2], signed: &[bool]) -> Option<([Value<'g>; 2], bool)> {
-    let fits = |it: Value, signed| if signed { it.bits() >= 24 && it.signed_bits() <= 24 } else { it.active_bits() <= 24 };
+    let fits =
+        |it: Value, signed| if signed { it.bits() >= 24 && it.signed_bits() <= 24 } else { it.active_bits() <= 24 };
     let signed = signed.iter().copied().find(|&signed| operands.iter().all(|&operand| fits(operand, signed)))?;
     Some((operands.map(|it| it.resize(if signed { Op::SignExtend } else { Op::ZeroExtend }, I32)), signed))
 }
@@ -114,7 +115,8 @@ pub fn form_high_product(node: Value) -> Option<Value> {
         Op::SignExtend => (Op::MulHiS, Op::SignExtend),
         _ => return None,
     };
-    let reads_high_only = |user: Value| [Op::Srl, Op::Sra].iter().any(|&op| user.shift_by(op).is_some_and(|it| it.1 >= 32));
+    let reads_high_only =
+        |user: Value| [Op::Srl, Op::Sra].iter().any(|&op| user.shift_by(op).is_some_and(|it| it.1 >= 32));
     if left.arg(0).vt() != I32 || node.target_has(Feature::CiInsts) && !product.users().all(reads_high_only) {
         return None;
     }
@@ -128,11 +130,16 @@ pub fn form_high_product(node: Value) -> Option<Value> {
 /// A wide `a * b + c` from one 32-by-32-bit multiply-add, plus the cross terms that are not known to be zero.
 pub fn wide_multiply_add(node: Value) -> Option<Value> {
     let scalar_unit_can = !node.is_divergent() && node.target_has(Feature::Gfx9Insts);
-    if node.vt().is_vector() || !(33..=64).contains(&node.bits()) || !node.target_has(Feature::CiInsts) || scalar_unit_can {
+    if node.vt().is_vector()
+        || !(33..=64).contains(&node.bits())
+        || !node.target_has(Feature::CiInsts)
+        || scalar_unit_can
+    {
         return None;
     }
     let [product, addend] = node.commuted().into_iter().find(|[product, _]| product.is(Op::Mul))?;
-    let only_added = product.users().all(|user| matches!(user.op(), Op::Add | Op::PtrAdd)) && product.users().count() < 3;
+    let only_added =
+        product.users().all(|user| matches!(user.op(), Op::Add | Op::PtrAdd)) && product.users().count() < 3;
     if !only_added && !node.target_has(Feature::FullRate64Ops) {
         return None;
     }

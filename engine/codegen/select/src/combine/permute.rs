@@ -9,7 +9,10 @@ const ZERO: u8 = 0x0c;
 const ONES: u8 = 0xff;
 
 fn can_permute(node: Value) -> bool {
-    node.vt() == I32 && node.is_divergent() && node.target_has(Feature::Gfx8Insts) && node.operands().all(Value::has_one_use)
+    node.vt() == I32
+        && node.is_divergent()
+        && node.target_has(Feature::Gfx8Insts)
+        && node.operands().all(Value::has_one_use)
 }
 
 fn permute<'g>(high: Value<'g>, low: Value<'g>, selectors: [u8; 4]) -> Value<'g> {
@@ -86,14 +89,18 @@ fn trace_byte(value: Value<'_>, index: u32, depth: u32) -> Option<Byte<'_>> {
             0xff => source(value.arg(0), index),
             _ => None,
         },
-        Op::Srl => Some(index + whole_bytes(Op::Srl)?).filter(|&it| it < width).map_or(Some(Byte::Zero), |it| source(value.arg(0), it)),
+        Op::Srl => Some(index + whole_bytes(Op::Srl)?)
+            .filter(|&it| it < width)
+            .map_or(Some(Byte::Zero), |it| source(value.arg(0), it)),
         Op::Shl => index.checked_sub(whole_bytes(Op::Shl)?).map_or(Some(Byte::Zero), inner),
         Op::ZeroExtend | Op::AnyExtend | Op::SignExtend if index < value.arg(0).bits() / 8 => inner(index),
         Op::ZeroExtend if value.arg(0).bits() <= 8 * index => Some(Byte::Zero),
         Op::Truncate => inner(index),
         Op::Bswap => inner(width - 1 - index),
         Op::Load if index < value.access().vt.bits() / 8 => source(value, index),
-        Op::Load if value.access().extension == Extension::Zero && value.access().vt.bits() <= 8 * index => Some(Byte::Zero),
+        Op::Load if value.access().extension == Extension::Zero && value.access().vt.bits() <= 8 * index => {
+            Some(Byte::Zero)
+        }
         Op::CopyFromReg | Op::ExtractElement => source(value, index),
         Op::Perm => match (value.arg(2).constant()? >> (8 * index)) as u8 {
             ZERO => Some(Byte::Zero),
@@ -140,7 +147,9 @@ pub fn gather_bytes<'g>(node: Value<'g>) -> Option<Value<'g>> {
     }
     // Whole words from 16-bit sources are better left to packing and SDWA.
     let is_word = |pair: &[u8]| pair[0].is_multiple_of(2) && pair[1] == pair[0] + 1;
-    let is_16_bit = |&(value, _): &(Value, u32)| value.bits() == 16 || value.memory().is_some_and(|it| it.vt.bits() == 16);
-    let only_packs = selectors.chunks(2).all(is_word) && (dwords.iter().any(is_16_bit) || dwords.iter().all(|it| it.0.bits() >= 32));
+    let is_16_bit =
+        |&(value, _): &(Value, u32)| value.bits() == 16 || value.memory().is_some_and(|it| it.vt.bits() == 16);
+    let only_packs =
+        selectors.chunks(2).all(is_word) && (dwords.iter().any(is_16_bit) || dwords.iter().all(|it| it.0.bits() >= 32));
     (dwords.len() <= 2 && !only_packs).then(|| permute(dword(first), dword(second), selectors))
 }

@@ -46,7 +46,13 @@ fn regroup<'g>(node: Value<'g>, inner: Value<'g>, other: Value<'g>) -> Option<Va
         return Some(grouped.with_flags(op, b, flags));
     }
     if op.is_logic() && (other == a || other == b) {
-        return Some(if op != Op::Xor { inner } else if other == a { b } else { a });
+        return Some(if op != Op::Xor {
+            inner
+        } else if other == a {
+            b
+        } else {
+            a
+        });
     }
     let existing = |left, right| node.graph().existing(op, node.vt(), &[left, right], Attr::None);
     [(a, b), (b, a)].into_iter().filter(|&(_, rest)| profitable && other != rest).find_map(|(shared, rest)| {

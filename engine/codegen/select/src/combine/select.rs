@@ -65,7 +65,8 @@ fn from_sign(condition: Value<'_>, vt: Vt, yes: i128, no: i128) -> Option<Value<
 /// Nested selections that share an arm become one, on a combined condition.
 pub fn merge_nested(node: Value) -> Option<Value> {
     let [condition, yes, no] = node.args();
-    let nested = |arm| Value::sole(arm).filter(|arm| arm.is(Op::Select) && arm.arg(0).vt() == I1 && condition.vt() == I1);
+    let nested =
+        |arm| Value::sole(arm).filter(|arm| arm.is(Op::Select) && arm.arg(0).vt() == I1 && condition.vt() == I1);
     if let Some([second, a, b]) = nested(yes).map(|it| it.args()).filter(|[_, _, b]| *b == no) {
         return Some((condition & second).select(a, b));
     }
@@ -77,7 +78,11 @@ pub fn merge_nested(node: Value) -> Option<Value> {
 fn as_choice_of_compared(node: Value) -> Option<(Value, Cond, Value)> {
     let [condition, yes, no] = node.args();
     let [a, b] = condition.binary(Op::SetCc)?;
-    if [a, b] == [yes, no] { Some((a, condition.cond(), b)) } else { ([b, a] == [yes, no]).then(|| (b, condition.cond().swapped(), a)) }
+    if [a, b] == [yes, no] {
+        Some((a, condition.cond(), b))
+    } else {
+        ([b, a] == [yes, no]).then(|| (b, condition.cond().swapped(), a))
+    }
 }
 
 /// Without NaNs or signed zeros, a float choice of the smaller is `minnum`.

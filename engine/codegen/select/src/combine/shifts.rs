@@ -40,14 +40,19 @@ pub fn simplify_left(node: Value) -> Option<Value> {
         Op::Srl | Op::Sra => {
             let (value, first) = inner.shift_by(inner.op())?;
             if inner.has(Flags::EXACT) {
-                return Some(if first <= amount { value.shl(amount - first) } else { value.shift(inner.op(), first - amount) });
+                return Some(if first <= amount {
+                    value.shl(amount - first)
+                } else {
+                    value.shift(inner.op(), first - amount)
+                });
             }
             let mask = match inner.op() {
                 Op::Srl if first == amount || inner.has_one_use() => vt.mask() >> first << amount,
                 Op::Sra if first == amount => vt.mask() << amount,
                 _ => return None,
             };
-            (width <= 128).then(|| if first <= amount { value.shl(amount - first) } else { value.srl(first - amount) } & mask)
+            (width <= 128)
+                .then(|| if first <= amount { value.shl(amount - first) } else { value.srl(first - amount) } & mask)
         }
         Op::Add | Op::Or if inner.arg(1).is_constant() && commutes_with_shift(node) => {
             let shifted = node.graph().at(inner, || inner.arg(0).shl(amount)).revisit();
@@ -69,7 +74,8 @@ pub fn commute_with_logic(node: Value) -> Option<Value> {
         return None;
     }
     let merged = inner.commuted().into_iter().filter(|_| inner.op().is_logic()).find_map(|[shifted, other]| {
-        let (value, first) = shifted.sole()?.shift_by(node.op()).filter(|it| it.1 + amount < node.vt().element_bits())?;
+        let (value, first) =
+            shifted.sole()?.shift_by(node.op()).filter(|it| it.1 + amount < node.vt().element_bits())?;
         Some(value.shift(node.op(), first + amount).with(inner.op(), other.shift(node.op(), amount)))
     });
     let [value, constant] = inner.args();
@@ -196,7 +202,8 @@ pub fn narrow_arithmetic_right(node: Value) -> Option<Value> {
 pub fn form_rotate(node: Value) -> Option<Value> {
     node.commuted().into_iter().filter(|_| node.vt() == I32).find_map(|[left, right]| {
         let ([high, up], [low, down]) = (left.binary(Op::Shl)?, right.binary(Op::Srl)?);
-        let complements = |a: Value, b: Value| a.binary(Op::Sub).is_some_and(|[it, c]| it.constant() == Some(32) && c.id() == b.id());
+        let complements =
+            |a: Value, b: Value| a.binary(Op::Sub).is_some_and(|[it, c]| it.constant() == Some(32) && c.id() == b.id());
         let constants = up.constant().zip(down.constant()).is_some_and(|(up, down)| up + down == 32);
         if high == low && (constants || complements(up, down) || complements(down, up)) {
             return Some(low.with(Op::Rotr, down));

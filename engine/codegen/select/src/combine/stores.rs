@@ -36,7 +36,8 @@ pub fn drop_useless(node: Value) -> Option<Value> {
 
 /// Removes the store just before this one, if this one covers it.
 pub fn drop_overwritten(node: Value) -> Option<Value> {
-    let earlier = node.arg(0).sole().filter(|it| it.is(Op::Store) && it.access().is_simple() && node.access().is_simple())?;
+    let earlier =
+        node.arg(0).sole().filter(|it| it.is(Op::Store) && it.access().is_simple() && node.access().is_simple())?;
     let start = u32::try_from(distance(node, earlier)?).ok()?;
     (start + earlier.access().vt.bytes() <= node.access().vt.bytes()).then(|| {
         earlier.replace_with(earlier.arg(0));
@@ -46,8 +47,11 @@ pub fn drop_overwritten(node: Value) -> Option<Value> {
 
 pub fn store_float_as_integer(node: Value) -> Option<Value> {
     let value = node.arg(2);
-    (value.is(Op::Const) && matches!(value.vt(), F32 | F64) && node.access().is_simple() && node.before(Stage::VectorsLegal))
-        .then(|| store_instead(node, value.to_bits()))
+    (value.is(Op::Const)
+        && matches!(value.vt(), F32 | F64)
+        && node.access().is_simple()
+        && node.before(Stage::VectorsLegal))
+    .then(|| store_instead(node, value.to_bits()))
 }
 
 pub fn simplify_truncated_value(node: Value) -> Option<Value> {
@@ -55,11 +59,14 @@ pub fn simplify_truncated_value(node: Value) -> Option<Value> {
     if !is_truncating(node) || !value.vt().is_scalar_int() {
         return None;
     }
-    if value.op().is_extension() && value.arg(0).vt() == node.access().vt && node.graph().allows_type(node.access().vt) {
+    if value.op().is_extension() && value.arg(0).vt() == node.access().vt && node.graph().allows_type(node.access().vt)
+    {
         return Some(store_instead(node, value.arg(0)));
     }
-    let masked = value.constant().filter(|&bits| bits & !kept != 0 && !value.is_all_ones()).map(|bits| value.like(bits & kept));
-    simplify_operand(node, 2, kept).or_else(|| Some(node.remake(&[node.arg(0), node.arg(1), cheaper_for(value, kept, 0).or(masked)?])))
+    let masked =
+        value.constant().filter(|&bits| bits & !kept != 0 && !value.is_all_ones()).map(|bits| value.like(bits & kept));
+    simplify_operand(node, 2, kept)
+        .or_else(|| Some(node.remake(&[node.arg(0), node.arg(1), cheaper_for(value, kept, 0).or(masked)?])))
 }
 
 pub fn absorb_truncation(node: Value) -> Option<Value> {

@@ -12,24 +12,32 @@ fn repack(source: Value, width: u32) -> Option<Vec<Option<u128>>> {
     }
     let lanes: Vec<_> = source.lanes().map(|lane| lane.constant()).collect();
     Some(if width >= from {
-        let join = |group: &[Option<u128>]| (0..).zip(group).filter_map(|(n, bits)| bits.map(|it| it << (n * from))).reduce(|a, b| a | b);
+        let join = |group: &[Option<u128>]| {
+            (0..).zip(group).filter_map(|(n, bits)| bits.map(|it| it << (n * from))).reduce(|a, b| a | b)
+        };
         lanes.chunks((width / from) as usize).map(join).collect()
     } else {
-        lanes.into_iter().flat_map(|bits| (0..from / width).map(move |n| bits.map(|bits| bits >> (n * width)))).collect()
+        lanes
+            .into_iter()
+            .flat_map(|bits| (0..from / width).map(move |n| bits.map(|bits| bits >> (n * width))))
+            .collect()
     })
 }
 
 pub fn bitcast_constants(node: Value) -> Option<Value> {
     let (source, vt, graph) = (node.arg(0), node.vt(), node.graph());
     let folds = match (source.vt().is_vector(), vt.is_vector()) {
-        (true, true) => source.has_one_use() && (node.before(Stage::TypesLegal) || node.before(Stage::VectorsLegal) && vt.is_int()),
+        (true, true) => {
+            source.has_one_use() && (node.before(Stage::TypesLegal) || node.before(Stage::VectorsLegal) && vt.is_int())
+        }
         (false, true) => source.bits() == 64 && vt.element_bits() >= 32 || node.before(Stage::TypesLegal),
         _ => node.before(Stage::TypesLegal),
     };
     if !folds || !source.is_constant() {
         return None;
     }
-    let lane = |bits: Option<u128>| bits.map_or_else(|| graph.undef(vt.element()), |bits| graph.constant(vt.element(), bits));
+    let lane =
+        |bits: Option<u128>| bits.map_or_else(|| graph.undef(vt.element()), |bits| graph.constant(vt.element(), bits));
     let lanes: Values = repack(source, vt.element_bits())?.into_iter().map(lane).collect();
     Some(if vt.is_vector() { graph.build_vector(&lanes) } else { lanes[0] })
 }
@@ -37,8 +45,13 @@ pub fn bitcast_constants(node: Value) -> Option<Value> {
 /// A cast of a built vector to as many lanes casts each lane.
 pub fn bitcast_lanes(node: Value) -> Option<Value> {
     let (source, vt) = (node.arg(0), node.vt());
-    (source.is(Op::BuildVector) && vt.is_vector() && vt.lanes() == source.vt().lanes() && (node.before(Stage::Legal) || vt.element_bits() >= 32))
-        .then(|| node.graph().build_vector(&source.operands().map(|lane| lane.bitcast(vt.element())).collect::<Values>()))
+    (source.is(Op::BuildVector)
+        && vt.is_vector()
+        && vt.lanes() == source.vt().lanes()
+        && (node.before(Stage::Legal) || vt.element_bits() >= 32))
+        .then(|| {
+            node.graph().build_vector(&source.operands().map(|lane| lane.bitcast(vt.element())).collect::<Values>())
+        })
 }
 
 /// Low bits of a built vector, shifted by whole lanes or not, are one of its lanes.
@@ -47,7 +60,8 @@ pub fn truncate_to_lane(node: Value) -> Option<Value> {
     let (cast, offset) = inner.shift_by(Op::Srl).unwrap_or((inner, 0));
     let vector = Some(cast.without_bitcasts()).filter(|vector| vector.is(Op::BuildVector))?;
     let width = vector.vt().element_bits();
-    (offset % width == 0 && node.bits() <= width).then(|| vector.arg((offset / width) as usize).to_bits().trunc(node.vt()))
+    (offset % width == 0 && node.bits() <= width)
+        .then(|| vector.arg((offset / width) as usize).to_bits().trunc(node.vt()))
 }
 
 pub fn extract_from_cast(node: Value) -> Option<Value> {
@@ -76,7 +90,9 @@ pub fn scalarize_operation(node: Value) -> Option<Value> {
     use Op::*;
     let [vector, index] = node.args();
     let scalarizes = match vector.op() {
-        FNeg | FAbs => node.users().all(|user| user.memory().is_none() && !matches!(user.op(), CopyToReg | Bitcast | Machine)),
+        FNeg | FAbs => {
+            node.users().all(|user| user.memory().is_none() && !matches!(user.op(), CopyToReg | Bitcast | Machine))
+        }
         FAdd | FSub | FMul | Add | UMin | UMax | SMin | SMax => vector.has_one_use() && node.before(Stage::TypesLegal),
         op => op.is_float_min_max() && vector.has_one_use() && node.before(Stage::TypesLegal),
     };
@@ -91,7 +107,8 @@ pub fn drop_unread_lanes(node: Value) -> Option<Value> {
     let vector = node.arg(0);
     let source = vector.unary(Op::Bitcast)?.sole().filter(|it| it.is(Op::BuildVector) && !it.is_constant())?;
     let (width, element) = (node.bits(), source.vt().element_bits());
-    let read: Vec<u32> = vector.users().map(|user| user.extracted_lane().map(|it| it.1 * width)).collect::<Option<_>>()?;
+    let read: Vec<u32> =
+        vector.users().map(|user| user.extracted_lane().map(|it| it.1 * width)).collect::<Option<_>>()?;
     let is_read = |lane: u32| read.iter().any(|&start| start < (lane + 1) * element && lane * element < start + width);
     let kept = |(value, lane)| if is_read(lane) { value } else { node.graph().undef(source.vt().element()) };
     let pruned = node.graph().at(source, || source.remake(&source.operands().zip(0..).map(kept).collect::<Values>()));
@@ -148,15 +165,19 @@ pub fn insertions_to_build(node: Value) -> Option<Value> {
         vector = vector.arg(0);
     }
     let is_open = vector.is(Op::Undef) || vector.is(Op::BuildVector) && vector.has_one_use();
-    (is_open || !lanes.contains(&None))
-        .then(|| graph.build_vector(&(0..).zip(lanes).map(|(n, lane)| lane.unwrap_or_else(|| vector.lane(n))).collect::<Values>()))
+    (is_open || !lanes.contains(&None)).then(|| {
+        graph
+            .build_vector(&(0..).zip(lanes).map(|(n, lane)| lane.unwrap_or_else(|| vector.lane(n))).collect::<Values>())
+    })
 }
 
 pub fn slice_of_build(node: Value) -> Option<Value> {
     let (vector, first) = (node.arg(0), node.index());
     match vector.op() {
         Op::ExtractSubvector => Some(vector.arg(0).slice(vector.index() + first, node.vt())),
-        Op::BuildVector => Some(node.graph().build_vector(&(0..node.vt().lanes()).map(|n| vector.lane(first + n)).collect::<Values>())),
+        Op::BuildVector => {
+            Some(node.graph().build_vector(&(0..node.vt().lanes()).map(|n| vector.lane(first + n)).collect::<Values>()))
+        }
         _ => None,
     }
 }

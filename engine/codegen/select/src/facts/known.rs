@@ -171,7 +171,8 @@ mod tests {
             for (left, left_values) in states() {
                 for (right, right_values) in states() {
                     let claim = abstract_op(left, right);
-                    for value in left_values.iter().flat_map(|&a| right_values.iter().map(move |&b| concrete_op(a, b))) {
+                    for value in left_values.iter().flat_map(|&a| right_values.iter().map(move |&b| concrete_op(a, b)))
+                    {
                         assert_eq!((value & claim.zero, !value & claim.one), (0, 0), "{left:?} {right:?}");
                     }
                 }

@@ -26,8 +26,11 @@ pub fn convention_of(conv: CallingConv, loc: Loc) -> Result<CallingConvention> {
 }
 
 pub(super) fn float_flags(attrs: &Attributes) -> Flags {
-    const NAMES: [(&str, Flags); 3] =
-        [("no-nans-fp-math", Flags::NO_NANS), ("no-infs-fp-math", Flags::NO_INFS), ("no-signed-zeros-fp-math", Flags::NO_SIGNED_ZEROS)];
+    const NAMES: [(&str, Flags); 3] = [
+        ("no-nans-fp-math", Flags::NO_NANS),
+        ("no-infs-fp-math", Flags::NO_INFS),
+        ("no-signed-zeros-fp-math", Flags::NO_SIGNED_ZEROS),
+    ];
     NAMES.iter().filter(|(name, _)| attrs.is_true(name)).map(|entry| entry.1).collect()
 }
 
@@ -51,10 +54,13 @@ pub(super) fn read(ir: &Function, machine: &mut MachineFunction) {
     info.mode.f32 = attrs.string("denormal-fp-math-f32").map_or(info.mode.f64_f16, denormals);
     info.no_signed_zeros = attrs.is_true("no-signed-zeros-fp-math");
 
-    if let Some(&[least @ 1..=1024, most @ 1..=1024]) = attrs.numbers("amdgpu-flat-work-group-size").as_deref().filter(|it| it.is_sorted()) {
+    if let Some(&[least @ 1..=1024, most @ 1..=1024]) =
+        attrs.numbers("amdgpu-flat-work-group-size").as_deref().filter(|it| it.is_sorted())
+    {
         info.workgroup_size = (least, most);
     }
-    let waves = attrs.numbers("amdgpu-waves-per-eu").and_then(|numbers| Some((*numbers.first()?, numbers.get(1).copied())));
+    let waves =
+        attrs.numbers("amdgpu-waves-per-eu").and_then(|numbers| Some((*numbers.first()?, numbers.get(1).copied())));
     let reserved_lds = attrs.number("amdgpu-lds-size").unwrap_or(0);
     info.settle_waves_per_eu(&target, waves, reserved_lds);
     (info.lds_bytes, info.gds_bytes) = (reserved_lds, attrs.number("amdgpu-gds-size").unwrap_or(0));

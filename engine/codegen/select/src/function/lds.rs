@@ -22,7 +22,8 @@ impl Selection<'_> {
     pub fn lds_address(&mut self, id: GlobalId) -> u32 {
         let (global, cx, info) = (&self.module.globals[id], &self.ir.cx, &mut self.machine.info);
         let align = global.properties.align.unwrap_or(cx.abi_align(global.ty)) as u32;
-        let used = if global.properties.address_space == space::REGION { &mut info.gds_bytes } else { &mut info.lds_bytes };
+        let used =
+            if global.properties.address_space == space::REGION { &mut info.gds_bytes } else { &mut info.lds_bytes };
         *self.lds_offsets.entry(id).or_insert_with(|| {
             let size = u32::try_from(cx.alloc_size(global.ty)).unwrap_or(u32::MAX);
             let address = if size == 0 { *used } else { used.checked_next_multiple_of(align).unwrap_or(u32::MAX) };
@@ -33,8 +34,10 @@ impl Selection<'_> {
 
     /// Now that every variable has been seen, says how much static LDS there is.
     pub(super) fn place_dynamic_lds(&mut self) {
-        let dynamic = self.lds_offsets.keys().filter(|&&id| self.is_dynamic_lds(id)).map(|&id| &self.module.globals[id]);
-        let align = dynamic.map(|global| global.properties.align.unwrap_or(self.ir.cx.abi_align(global.ty)) as u32).max();
+        let dynamic =
+            self.lds_offsets.keys().filter(|&&id| self.is_dynamic_lds(id)).map(|&id| &self.module.globals[id]);
+        let align =
+            dynamic.map(|global| global.properties.align.unwrap_or(self.ir.cx.abi_align(global.ty)) as u32).max();
         let f = &mut self.machine;
         f.info.uses_dynamic_lds |= align.is_some();
         f.info.lds_bytes = f.info.lds_bytes.checked_next_multiple_of(align.unwrap_or(1)).unwrap_or(u32::MAX);

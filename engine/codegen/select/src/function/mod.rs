@@ -11,7 +11,10 @@ use std::cell::{Cell, RefCell};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use wavebolt_ir::{self as ir, BlockId, Callee, Function, InstId, Module};
-use wavebolt_mir::{self as mir, EntityRef, FrameIndex, Inst, MachineFunction, ObjectUse, Opcode, Origin, PassOptions, PhysReg, Pos, Reg, RegClass, Result, SecondaryMap, Target, VReg};
+use wavebolt_mir::{
+    self as mir, EntityRef, FrameIndex, Inst, MachineFunction, ObjectUse, Opcode, Origin, PassOptions, PhysReg, Pos,
+    Reg, RegClass, Result, SecondaryMap, Target, VReg,
+};
 use wavebolt_prepare::Uniformity;
 
 pub use self::attributes::convention_of;
@@ -55,15 +58,31 @@ pub fn origin_of(loc: ir::Loc) -> Origin {
 }
 
 impl<'a> Selection<'a> {
-    pub fn new(module: &'a Module, ir: &'a Function, uniformity: &'a Uniformity, target: &Target, options: PassOptions) -> Result<Selection<'a>> {
+    pub fn new(
+        module: &'a Module,
+        ir: &'a Function,
+        uniformity: &'a Uniformity,
+        target: &Target,
+        options: PassOptions,
+    ) -> Result<Selection<'a>> {
         let mut machine = MachineFunction::new(ir.name.clone(), *target, convention_of(ir.conv, ir.loc)?);
         machine.current_pass = "amdgpu-isel";
         machine.info.options = options;
         attributes::read(ir, &mut machine);
         let (blocks, registers, top_bits, frame_slots, lds_offsets) = Default::default();
         let mut selection = Selection {
-            module, ir, uniformity, machine, blocks, registers, top_bits, frame_slots, lds_offsets,
-            result_address: None, stack_argument_bytes: 0, order: 0,
+            module,
+            ir,
+            uniformity,
+            machine,
+            blocks,
+            registers,
+            top_bits,
+            frame_slots,
+            lds_offsets,
+            result_address: None,
+            stack_argument_bytes: 0,
+            order: 0,
         };
         selection.place_allocas()?;
         for id in ir.all_insts() {
@@ -78,7 +97,8 @@ impl<'a> Selection<'a> {
 
     pub fn environment<'t>(&self, target: &'t Target) -> Env<'t> {
         let (info, attrs) = (&self.machine.info, &self.ir.attrs);
-        let lacks_scratch = attrs.has("amdgpu-no-flat-scratch-init") || !matches!(target.os(), mir::Os::AmdHsa | mir::Os::Mesa3d);
+        let lacks_scratch =
+            attrs.has("amdgpu-no-flat-scratch-init") || !matches!(target.os(), mir::Os::AmdHsa | mir::Os::Mesa3d);
         Env {
             target,
             mode: info.mode,
@@ -99,8 +119,11 @@ impl<'a> Selection<'a> {
                 && let Some(count) = ir.as_u64(ir[id].operand(0))
             {
                 let bytes = ir.cx.alloc_size(allocated).checked_mul(count).and_then(|bytes| i32::try_from(bytes).ok());
-                let bytes = bytes.ok_or_else(|| mir::Error::invalid(origin_of(ir[id].loc), "this alloca is larger than private memory"))?;
-                self.frame_slots.insert(id, self.machine.frame.add(ObjectUse::Local, bytes.max(1) as u32, align as u32));
+                let bytes = bytes.ok_or_else(|| {
+                    mir::Error::invalid(origin_of(ir[id].loc), "this alloca is larger than private memory")
+                })?;
+                self.frame_slots
+                    .insert(id, self.machine.frame.add(ObjectUse::Local, bytes.max(1) as u32, align as u32));
             }
         }
         Ok(())
@@ -114,7 +137,8 @@ impl<'a> Selection<'a> {
             self.blocks[block] = Some(new);
             for phi in ir.phis(block) {
                 for &reg in self.registers.get(&phi.into()).into_iter().flatten() {
-                    self.machine.insert(Pos::End(new), self.machine.make(Opcode::PHI, [reg.into()]).at(origin_of(ir[phi].loc)));
+                    self.machine
+                        .insert(Pos::End(new), self.machine.make(Opcode::PHI, [reg.into()]).at(origin_of(ir[phi].loc)));
                 }
             }
         }
@@ -139,7 +163,11 @@ impl<'a> Selection<'a> {
             ir.cx.int_bits(ty) == Some(self.machine.target.wave_size()) || ir.cx.is_aggregate(ty)
         };
         if let Some(ir::Op::Call(Callee::Asm(asm))) = ir.def(value).map(|inst| inst.op) {
-            return ir.cx.text(asm.constraints).split(',').any(|it| it.starts_with('=') && it.trim_start_matches(['=', '&', '{']).starts_with('s'));
+            return ir
+                .cx
+                .text(asm.constraints)
+                .split(',')
+                .any(|it| it.starts_with('=') && it.trim_start_matches(['=', '&', '{']).starts_with('s'));
         }
         let (mut pending, mut seen) = (vec![value], SmallVec::<[ir::Value; 8]>::new());
         while let Some(value) = pending.pop().filter(|&value| value.as_inst().is_some() && is_mask_type(value)) {
@@ -159,9 +187,12 @@ impl<'a> Selection<'a> {
 
     /// New registers for a value.
     pub fn new_registers(&mut self, value: ir::Value) -> Result<Registers> {
-        let (target, divergent) = (self.machine.target, self.uniformity.is_divergent(value) && !self.must_be_scalar(value));
-        let parts = self.leaves(self.ir.type_of(value), value)?.into_iter().map(|leaf| Parts::between_blocks(&target, leaf.vt));
-        let classes: Vec<RegClass> = parts.flat_map(|parts| (0..parts.count).map(move |_| class_for(&target, parts.vt, divergent))).collect();
+        let (target, divergent) =
+            (self.machine.target, self.uniformity.is_divergent(value) && !self.must_be_scalar(value));
+        let parts =
+            self.leaves(self.ir.type_of(value), value)?.into_iter().map(|leaf| Parts::between_blocks(&target, leaf.vt));
+        let classes: Vec<RegClass> =
+            parts.flat_map(|parts| (0..parts.count).map(move |_| class_for(&target, parts.vt, divergent))).collect();
         Ok(classes.into_iter().map(|class| self.machine.new_vreg(class)).collect())
     }
 
@@ -187,9 +218,13 @@ impl<'a> Selection<'a> {
 
     /// Remembers what later blocks may assume of the values that this one exports.
     pub fn note_exported_facts<'g>(&mut self, graph: &'g Graph<'g>) {
-        for node in graph.nodes().into_iter().filter(|node| node.is(Op::CopyToReg) && node.arg(1).vt().is_scalar_int()) {
+        for node in graph.nodes().into_iter().filter(|node| node.is(Op::CopyToReg) && node.arg(1).vt().is_scalar_int())
+        {
             if let Attr::Register { reg: Reg::Virt(reg), .. } = node.attr() {
-                self.top_bits.insert(reg, TopBits { zeros: node.arg(1).known().leading_zeros(), signs: node.arg(1).sign_bits() });
+                self.top_bits.insert(
+                    reg,
+                    TopBits { zeros: node.arg(1).known().leading_zeros(), signs: node.arg(1).sign_bits() },
+                );
             }
         }
     }

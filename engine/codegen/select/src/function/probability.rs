@@ -22,7 +22,8 @@ pub(super) fn add_edges(selection: &mut Selection) {
             (&[yes, no], Some((cycles, dead_ends))) => stated(ir, block)
                 .or_else(|| (dead_ends[yes] != dead_ends[no]).then(|| oriented([1 << 31, 0], dead_ends[no])))
                 .or_else(|| {
-                    let stays = [yes, no].map(|next| cycles.innermost(block).is_some_and(|cycle| cycles.contains(cycle, next)));
+                    let stays =
+                        [yes, no].map(|next| cycles.innermost(block).is_some_and(|cycle| cycles.contains(cycle, next)));
                     (stays[0] != stays[1]).then(|| oriented(LOOP_STAYS, stays[0]))
                 })
                 .or_else(|| from_comparison(ir, block)),
@@ -60,7 +61,8 @@ fn from_comparison(ir: &Function, block: BlockId) -> Option<[u64; 2]> {
     use IntPredicate::*;
     let test = ir.def(ir[ir.terminator(block)?].operand(0))?;
     let tests_one_bit = |inst: &wavebolt_ir::Inst| {
-        inst.op == Op::Binary(wavebolt_ir::BinaryOp::And) && ir.as_u64(inst.operand(1)).is_some_and(u64::is_power_of_two)
+        inst.op == Op::Binary(wavebolt_ir::BinaryOp::And)
+            && ir.as_u64(inst.operand(1)).is_some_and(u64::is_power_of_two)
     };
     let holds_often = match test.op {
         Op::ICmp(predicate @ (Eq | Ne)) if ir.cx.is_pointer(ir.type_of(test.operand(0))) => predicate == Ne,
@@ -70,7 +72,9 @@ fn from_comparison(ir: &Function, block: BlockId) -> Option<[u64; 2]> {
             (Eq, 0 | -1) | (Slt, 0 | 1) => false,
             _ => return None,
         },
-        Op::FCmp(predicate @ (FloatPredicate::Ord | FloatPredicate::Uno)) => return Some(oriented(ALMOST_ALWAYS, predicate == FloatPredicate::Ord)),
+        Op::FCmp(predicate @ (FloatPredicate::Ord | FloatPredicate::Uno)) => {
+            return Some(oriented(ALMOST_ALWAYS, predicate == FloatPredicate::Ord));
+        }
         Op::FCmp(FloatPredicate::One | FloatPredicate::Une) => true,
         Op::FCmp(FloatPredicate::Oeq | FloatPredicate::Ueq) => false,
         _ => return None,

@@ -3,7 +3,9 @@
 use wavebolt_mir::{Feature, Flags, MachineFunction, Opcode, Pos, RegClass, SubReg, ops};
 
 pub(super) fn clear_before_loads(f: &mut MachineFunction) {
-    for load in f.find_all(|inst| (inst.fields.tfe || inst.fields.lwe) && inst.opcode.is_buffer_or_image() && !inst.is(Flags::STORE)) {
+    for load in f.find_all(|inst| {
+        (inst.fields.tfe || inst.fields.lwe) && inst.opcode.is_buffer_or_image() && !inst.is(Flags::STORE)
+    }) {
         let Some(class) = f[load].ops[0].vreg().map(|result| f.class(result)) else { continue };
         let (before, mut cleared) = (Pos::Before(load), f.new_vreg(class));
         f.build(before, Opcode::IMPLICIT_DEF, ops![cleared]);

@@ -30,7 +30,9 @@ impl Selection<'_> {
             Type::Float => Some(F32),
             Type::Double => Some(F64),
             Type::Ptr(space) => Some(Vt::int(ir::pointer_bits(space))),
-            Type::Vector { element, len } => self.vt(element).filter(|it| len <= MOST_BITS / it.bits()).map(|it| it.vector(len)),
+            Type::Vector { element, len } => {
+                self.vt(element).filter(|it| len <= MOST_BITS / it.bits()).map(|it| it.vector(len))
+            }
             _ => None,
         }
     }
@@ -50,9 +52,14 @@ impl Selection<'_> {
             Type::Void | Type::Token | Type::Metadata => {}
             _ if cx.is_aggregate(ty) && cx.alloc_size(ty) == 0 => {}
             Type::Struct { fields, .. } => {
-                fields.iter().zip(cx.field_offsets(ty)).try_for_each(|(&field, at)| self.flatten(field, offset + at, leaves))?;
+                fields
+                    .iter()
+                    .zip(cx.field_offsets(ty))
+                    .try_for_each(|(&field, at)| self.flatten(field, offset + at, leaves))?;
             }
-            &Type::Array { element, len } => (0..len).try_for_each(|n| self.flatten(element, offset + n * cx.alloc_size(element), leaves))?,
+            &Type::Array { element, len } => {
+                (0..len).try_for_each(|n| self.flatten(element, offset + n * cx.alloc_size(element), leaves))?
+            }
             _ => leaves.push(Leaf { vt: self.vt(ty)?, offset: offset as u32 }),
         }
         (leaves.len() <= MOST_LEAVES).then_some(())
@@ -74,12 +81,17 @@ fn scalar_part(target: &Target, vt: Vt) -> Vt {
 impl Parts {
     fn covering(whole: Vt, part: Vt) -> Parts {
         let per_lane = whole.element_bits().div_ceil(part.bits());
-        Parts { vt: part, count: if part.is_vector() { whole.lanes().div_ceil(part.lanes()) } else { whole.lanes() * per_lane } }
+        Parts {
+            vt: part,
+            count: if part.is_vector() { whole.lanes().div_ceil(part.lanes()) } else { whole.lanes() * per_lane },
+        }
     }
 
     pub fn between_blocks(target: &Target, vt: Vt) -> Parts {
         let padded = [vt.lanes(), vt.lanes().next_power_of_two(), 32, 16].into_iter().filter(|_| vt.is_vector());
-        let vector = padded.map(|lanes| vt.vector(lanes)).find(|it| it.lanes() <= vt.lanes().next_power_of_two() && target.is_legal_type(*it));
+        let vector = padded
+            .map(|lanes| vt.vector(lanes))
+            .find(|it| it.lanes() <= vt.lanes().next_power_of_two() && target.is_legal_type(*it));
         Parts::covering(vt, vector.unwrap_or_else(|| scalar_part(target, vt.element())))
     }
 
@@ -109,10 +121,16 @@ impl Parts {
         match self.count / vt.lanes() {
             1 if vt.is_float() => value.lanes().map(|lane| lane.resize_float(self.vt)).collect(),
             1 => value.lanes().map(|lane| lane.convert(extension, self.vt)).collect(),
-            each if vt.is_vector() && each * self.vt.bits() == vt.element_bits() => value.bitcast(self.vt.vector(self.count)).lanes().collect(),
+            each if vt.is_vector() && each * self.vt.bits() == vt.element_bits() => {
+                value.bitcast(self.vt.vector(self.count)).lanes().collect()
+            }
             each => {
                 let wide = |lane| Value::to_bits(lane).convert(extension, Vt::int(each * self.vt.bits()));
-                value.lanes().map(wide).flat_map(|wide| (0..each).map(move |n| wide.srl(n * self.vt.bits()).trunc(self.vt))).collect()
+                value
+                    .lanes()
+                    .map(wide)
+                    .flat_map(|wide| (0..each).map(move |n| wide.srl(n * self.vt.bits()).trunc(self.vt)))
+                    .collect()
             }
         }
     }

@@ -67,7 +67,16 @@ impl std::hash::Hash for Access {
 impl Access {
     pub fn new(vt: Vt, space: u32, align: u32, flags: MemFlags) -> Access {
         let details = MemOperand { flags, ..MemOperand::default() };
-        Access { vt, extension: Extension::None, space, align, details, active_bits: None, readable_bytes: 0, update: None }
+        Access {
+            vt,
+            extension: Extension::None,
+            space,
+            align,
+            details,
+            active_bits: None,
+            readable_bytes: 0,
+            update: None,
+        }
     }
 
     /// A load of memory that nothing writes.
@@ -123,7 +132,8 @@ impl Access {
     /// Whether the scalar cache, which does not see vector stores, cannot be stale for it.
     pub fn suits_scalar_unit(&self) -> bool {
         let unwritten = self.details.flags.intersects(MemFlags::INVARIANT | MemFlags::NO_CLOBBER);
-        matches!(self.space, space::CONSTANT | space::CONSTANT_32BIT) || self.space == space::GLOBAL && unwritten && self.is_simple()
+        matches!(self.space, space::CONSTANT | space::CONSTANT_32BIT)
+            || self.space == space::GLOBAL && unwritten && self.is_simple()
     }
 
     /// Whether two accesses at unrelated addresses may overlap, with one of them writing.
@@ -132,7 +142,9 @@ impl Access {
         let distinct = match (self.details.location, other.details.location) {
             (Location::Value { object: a, kind: first, .. }, Location::Value { object: b, kind: second, .. }) => {
                 let is_named = |kind| kind != ObjectKind::Unknown;
-                let is_own = first == ObjectKind::Local || second == ObjectKind::Local || first == ObjectKind::Global && second == first;
+                let is_own = first == ObjectKind::Local
+                    || second == ObjectKind::Local
+                    || first == ObjectKind::Global && second == first;
                 a != b && is_named(first) && is_named(second) && is_own
             }
             _ => false,

@@ -39,7 +39,8 @@ impl<'g> Graph<'g> {
     /// Makes the block wait for `chain` too, ahead of the instructions that end it.
     pub fn also_before_end(&'g self, chain: Value<'g>) {
         let ends_block = |node: Value| {
-            node.is(Op::BranchIf) || node.machine().is_some_and(|machine| machine.opcode.is(wavebolt_mir::Flags::TERMINATOR))
+            node.is(Op::BranchIf)
+                || node.machine().is_some_and(|machine| machine.opcode.is(wavebolt_mir::Flags::TERMINATOR))
         };
         let terminators = std::iter::successors(Some(self.root()), |node| node.operands().next());
         match terminators.take_while(|&node| ends_block(node)).last() {
@@ -56,7 +57,9 @@ impl<'g> Graph<'g> {
     pub fn not_built(&'g self, node: Value<'g>, vt: Vt) -> Value<'g> {
         let what = match (node.opcode(), node.operands().find(|operand| operand.vt() != super::CHAIN)) {
             (Some(opcode), _) => format!("{} on these types", opcode.name()),
-            (_, Some(operand)) if operand.vt() != node.vt() => format!("{:?} from {} to {}", node.op(), operand.vt(), node.vt()),
+            (_, Some(operand)) if operand.vt() != node.vt() => {
+                format!("{:?} from {} to {}", node.op(), operand.vt(), node.vt())
+            }
             _ => format!("{:?} on {}", node.op(), node.vt()),
         };
         self.env.fail(Error::not_built(Origin::at(node.site().line, node.site().column), what));

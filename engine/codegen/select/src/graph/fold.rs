@@ -222,7 +222,8 @@ fn fold_concat<'g>(vt: Vt, parts: &[Value<'g>]) -> Option<Value<'g>> {
     }
     let width = parts[0].vt().lanes();
     if let Some(source) = parts[0].unary(Op::ExtractSubvector).filter(|source| source.vt() == vt)
-        && (parts.iter().zip(0..)).all(|(it, n)| it.unary(Op::ExtractSubvector) == Some(source) && it.index() == n * width)
+        && (parts.iter().zip(0..))
+            .all(|(it, n)| it.unary(Op::ExtractSubvector) == Some(source) && it.index() == n * width)
     {
         return Some(source);
     }

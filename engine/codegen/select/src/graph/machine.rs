@@ -5,7 +5,9 @@
 //! the chain. Keeping fixed registers on the node makes it and its copies one unit to the scheduler.
 
 use smallvec::SmallVec;
-use wavebolt_mir::{Encoding, Error, Fields, InstFlags, Mods, Opcode, OperandKind, PhysReg, Reg, RegClass, SubReg, VReg};
+use wavebolt_mir::{
+    Encoding, Error, Fields, InstFlags, Mods, Opcode, OperandKind, PhysReg, Reg, RegClass, SubReg, VReg,
+};
 
 use super::{Access, Attr, CHAIN, Flags, Graph, Op, Value, Values, Vt};
 
@@ -169,7 +171,8 @@ impl<'g> Value<'g> {
         let machine = *self.machine()?;
         let mut sources: Values = self.operands().collect();
         let chain = self.has_chain().then(|| sources.remove(0));
-        let inputs = machine.inputs.iter().copied().zip(sources.drain(sources.len() - machine.inputs.len()..)).collect();
+        let inputs =
+            machine.inputs.iter().copied().zip(sources.drain(sources.len() - machine.inputs.len()..)).collect();
         let tied = machine.has_tied_input.then(|| sources.pop()).flatten();
         Some(Instr { graph: self.graph(), machine, chain, sources, tied, inputs, flags: self.flags() })
     }

@@ -2,7 +2,9 @@
 
 use std::ops;
 
-use super::{Access, Attr, CHAIN, Cond, Flags, Graph, I1, I32, I64, Op, V2I32, Value, Values, Vt, float_bits, low_bits};
+use super::{
+    Access, Attr, CHAIN, Cond, Flags, Graph, I1, I32, I64, Op, V2I32, Value, Values, Vt, float_bits, low_bits,
+};
 
 /// A right-hand operand: a value, or a number that takes the type it needs.
 pub trait Operand<'g> {

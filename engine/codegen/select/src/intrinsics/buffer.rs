@@ -12,9 +12,23 @@ use crate::matcher::atomic_name;
 const UPDATES: [(&str, RmwOp); 17] = {
     use RmwOp::*;
     [
-        ("swap", Xchg), ("add", Add), ("sub", Sub), ("smin", Min), ("umin", UMin), ("smax", Max), ("umax", UMax), ("and", And),
-        ("or", Or), ("xor", Xor), ("inc", UIncWrap), ("dec", UDecWrap), ("fadd", FAdd), ("fmin", FMin), ("fmax", FMax),
-        ("cond.sub.u32", USubCond), ("sub.clamp.u32", USubSat),
+        ("swap", Xchg),
+        ("add", Add),
+        ("sub", Sub),
+        ("smin", Min),
+        ("umin", UMin),
+        ("smax", Max),
+        ("umax", UMax),
+        ("and", And),
+        ("or", Or),
+        ("xor", Xor),
+        ("inc", UIncWrap),
+        ("dec", UDecWrap),
+        ("fadd", FAdd),
+        ("fmin", FMin),
+        ("fmax", FMax),
+        ("cond.sub.u32", USubCond),
+        ("sub.clamp.u32", USubSat),
     ]
 };
 
@@ -49,42 +63,71 @@ impl<'g> Builder<'_, '_, 'g> {
             "amdgcn.make.buffer.rsrc" if call.vt().bits() == 128 => return one(self.make_descriptor(call)),
             _ => {}
         }
-        let (is_structured, rest) = match call.name.strip_prefix("amdgcn.struct.").or(call.name.strip_prefix("amdgcn.raw.")) {
-            Some(rest) => (call.name.starts_with("amdgcn.struct"), rest.trim_start_matches("ptr.").trim_start_matches("atomic.")),
-            None => return Ok(None),
-        };
+        let (is_structured, rest) =
+            match call.name.strip_prefix("amdgcn.struct.").or(call.name.strip_prefix("amdgcn.raw.")) {
+                Some(rest) => (
+                    call.name.starts_with("amdgcn.struct"),
+                    rest.trim_start_matches("ptr.").trim_start_matches("atomic."),
+                ),
+                None => return Ok(None),
+            };
         let Some((family, operation)) = rest.split_once('.') else { return Ok(None) };
         if operation == "load.lds" {
             return self.buffer_to_lds(call, is_structured);
         }
-        let (is_typed, is_store, update) = (family == "tbuffer", operation.starts_with("store"), operation.strip_prefix("atomic."));
-        let (data, rest) = call.args.split_at(usize::from(is_store || update.is_some()) + usize::from(update == Some("cmpswap")));
+        let (is_typed, is_store, update) =
+            (family == "tbuffer", operation.starts_with("store"), operation.strip_prefix("atomic."));
+        let (data, rest) =
+            call.args.split_at(usize::from(is_store || update.is_some()) + usize::from(update == Some("cmpswap")));
         let at = 1 + usize::from(is_structured);
-        let (format, policy) = (if is_typed { call.number(call.args.len() - 2) } else { 0 }, call.number(call.args.len() - 1));
-        let place = Place { descriptor: rest[0], index: is_structured.then(|| rest[1]), offset: rest[at], scalar_offset: rest[at + 1], format, policy };
+        let (format, policy) =
+            (if is_typed { call.number(call.args.len() - 2) } else { 0 }, call.number(call.args.len() - 1));
+        let place = Place {
+            descriptor: rest[0],
+            index: is_structured.then(|| rest[1]),
+            offset: rest[at],
+            scalar_offset: rest[at + 1],
+            format,
+            policy,
+        };
         let vt = data.first().map_or(call.vt(), |data| data.vt());
         let unknown = || wavebolt_mir::Error::not_built(self.graph.origin(), format!("llvm.{} on {vt}", call.name));
 
         if let Some(update) = update {
             let update = UPDATES.iter().find(|row| row.0 == update).map(|row| row.1);
-            let [name, width, ..] = atomic_name(update, vt).filter(|_| update.is_some() || data.len() == 2).ok_or_else(unknown)?;
+            let [name, width, ..] =
+                atomic_name(update, vt).filter(|_| update.is_some() || data.len() == 2).ok_or_else(unknown)?;
             let opcode = opcode_named(&["BUFFER_ATOMIC_", name, width]).ok_or_else(unknown)?;
-            let value = if let [value] = data { to_register(*value) } else { self.graph.build_vector(data).bitcast(Vt::dwords(vt.bits() / 16)) };
+            let value = if let [value] = data {
+                to_register(*value)
+            } else {
+                self.graph.build_vector(data).bitcast(Vt::dwords(vt.bits() / 16))
+            };
             let returns = !call.types.is_empty() && !self.ir.is_unused(call.id);
             if returns && name == "ADD_F32" {
                 self.require("a float buffer atomic with a result", predicate!(HasAtomicFaddRtnInsts))?;
             }
             let instr = self.buffer_instruction(call, opcode, Some(value), &place, vt);
-            return self.atomic_result(call, instr.fields(|fields| fields.cpol |= if returns { cpol::GLC } else { 0 }), data.len() as u32);
+            return self.atomic_result(
+                call,
+                instr.fields(|fields| fields.cpol |= if returns { cpol::GLC } else { 0 }),
+                data.len() as u32,
+            );
         }
 
         let has_format = is_typed || operation.ends_with("format");
-        let (verb, is_d16) = (if is_store { "BUFFER_STORE_" } else { "BUFFER_LOAD_" }, has_format && vt.element_bits() == 16);
+        let (verb, is_d16) =
+            (if is_store { "BUFFER_STORE_" } else { "BUFFER_LOAD_" }, has_format && vt.element_bits() == 16);
         // gfx6 cannot move three dwords, so it loads four.
         let bits = if vt.bits() == 96 && !is_store && !self.has(Feature::CiInsts) { 128 } else { vt.bits() };
         let opcode = match has_format {
             true => "XYZW".get(..if is_d16 { vt.lanes() } else { vt.bits() / 32 } as usize).and_then(|channels| {
-                opcode_named(&[if is_typed { "T" } else { "" }, verb, if is_d16 { "FORMAT_D16_" } else { "FORMAT_" }, channels])
+                opcode_named(&[
+                    if is_typed { "T" } else { "" },
+                    verb,
+                    if is_d16 { "FORMAT_D16_" } else { "FORMAT_" },
+                    channels,
+                ])
             }),
             false => size_name(bits, is_store).and_then(|size| opcode_named(&[verb, size])),
         };
@@ -100,7 +143,13 @@ impl<'g> Builder<'_, '_, 'g> {
             return nothing();
         }
         let has_status = call.types.len() > 1;
-        let dwords = if is_d16 && self.has(Feature::UnpackedD16Vmem) { vt.lanes() } else if has_format { vt.bits().div_ceil(32) } else { bits.div_ceil(32) };
+        let dwords = if is_d16 && self.has(Feature::UnpackedD16Vmem) {
+            vt.lanes()
+        } else if has_format {
+            vt.bits().div_ceil(32)
+        } else {
+            bits.div_ceil(32)
+        };
         let instr = self.buffer_instruction(call, opcode, None, &place, vt).fields(|fields| fields.tfe = has_status);
         let loaded = self.issue(call, instr, &[Vt::dwords(dwords + u32::from(has_status))]);
         let value = match () {
@@ -111,15 +160,26 @@ impl<'g> Builder<'_, '_, 'g> {
         Ok(Some([value].into_iter().chain(has_status.then(|| loaded.lane(dwords))).collect()))
     }
 
-    fn buffer_instruction(&self, call: &Call, opcode: Opcode, data: Option<Value<'g>>, place: &Place<'g>, vt: Vt) -> Instr<'g> {
+    fn buffer_instruction(
+        &self,
+        call: &Call,
+        opcode: Opcode,
+        data: Option<Value<'g>>,
+        place: &Place<'g>,
+        vt: Vt,
+    ) -> Instr<'g> {
         let is_gfx12 = self.target.generation() >= Generation::Gfx12;
-        let mut access = self.resource_access(call, opcode, vt, place.policy >> 31 != 0 || call.name.contains("atomic.buffer"));
+        let mut access =
+            self.resource_access(call, opcode, vt, place.policy >> 31 != 0 || call.name.contains("atomic.buffer"));
         // A descriptor that is a pointer says which object is reached.
         let pointer = call.inst.args().iter().find(|&&arg| self.ir.cx.address_space(self.ir.type_of(arg)) == Some(8));
         if let Some(&pointer) = pointer {
             access.details.location = self.access_through(pointer, vt, 1, MemFlags::empty()).details.location;
         }
-        let operands = data.into_iter().chain([place.offset, place.descriptor.bitcast(V4I32), place.scalar_offset]).chain(place.index);
+        let operands = data
+            .into_iter()
+            .chain([place.offset, place.descriptor.bitcast(V4I32), place.scalar_offset])
+            .chain(place.index);
         self.graph.instr(opcode).args(operands).access(access).pending(Pending::BufferOffset).fields(|fields| {
             (fields.idxen, fields.format) = (place.index.is_some(), place.format as u8);
             fields.cpol = place.policy as u16 & if is_gfx12 { 0x1f } else { 0x17 };
@@ -130,15 +190,21 @@ impl<'g> Builder<'_, '_, 'g> {
     fn buffer_to_lds(&mut self, call: &Call<'_, 'g>, is_structured: bool) -> Built<'g> {
         let (args, at) = (&call.args, 3 + usize::from(is_structured));
         let size = size_name(8 * call.number(2).min(16), false);
-        let opcode = size.and_then(|size| opcode_named(&["BUFFER_LOAD_", size, "_LDS"])).ok_or_else(|| self.invalid("this size cannot be loaded into LDS"))?;
+        let opcode = size
+            .and_then(|size| opcode_named(&["BUFFER_LOAD_", size, "_LDS"]))
+            .ok_or_else(|| self.invalid("this size cannot be loaded into LDS"))?;
         let (index, offset) = (is_structured.then(|| args[3]), Some(args[at]).filter(|offset| !offset.is_zero()));
         let address: Values = index.into_iter().chain(offset).collect();
         let access = self.resource_access(call, opcode, Vt::int(8 * call.number(2)), false);
         let instr = self.graph.instr(opcode).maybe((!address.is_empty()).then(|| self.graph.gather(&address)));
-        let instr = instr.args([args[0].bitcast(V4I32), args[at + 1]]).input(PhysReg::M0, args[1]).access(access).fields(|fields| {
-            (fields.idxen, fields.offen, fields.offset) = (index.is_some(), offset.is_some(), call.number(at + 2) as i32);
-            (fields.cpol, fields.swizzled) = (call.number(at + 3) as u16 & 0x17, call.number(at + 3) & 8 != 0);
-        });
+        let instr =
+            instr.args([args[0].bitcast(V4I32), args[at + 1]]).input(PhysReg::M0, args[1]).access(access).fields(
+                |fields| {
+                    (fields.idxen, fields.offen, fields.offset) =
+                        (index.is_some(), offset.is_some(), call.number(at + 2) as i32);
+                    (fields.cpol, fields.swizzled) = (call.number(at + 3) as u16 & 0x17, call.number(at + 3) & 8 != 0);
+                },
+            );
         self.issue(call, instr, &[]);
         nothing()
     }
@@ -150,17 +216,31 @@ impl<'g> Builder<'_, '_, 'g> {
         let has_three = self.has(if is_scalar { Feature::ScalarDwordx3Loads } else { Feature::CiInsts });
         let bits = if vt.bits() == 96 && !has_three { 128 } else { vt.bits() };
         let load = |bits: u32, at: u32| -> Result<Value<'g>> {
-            let size = if is_scalar && bits < 32 { Some(if bits == 16 { "U16" } else { "U8" }) } else { size_name(bits, false) };
+            let size = if is_scalar && bits < 32 {
+                Some(if bits == 16 { "U16" } else { "U8" })
+            } else {
+                size_name(bits, false)
+            };
             let opcode = size.and_then(|size| opcode_named(&[if is_scalar { "S_" } else { "" }, "BUFFER_LOAD_", size]));
             let instr = graph.instr(opcode.ok_or_else(|| self.not_built(format!("llvm.{} of {vt}", call.name)))?);
             let access = Access { space: 0, ..Access::constant(Vt::int(bits), 4) };
             let instr = match is_scalar {
                 true => instr.args([descriptor, offset]).pending(Pending::ScalarBufferOffset),
-                false => instr.args([offset + at, descriptor, graph.i32(0)]).pending(Pending::BufferOffset).chain(graph.entry()),
+                false => instr
+                    .args([offset + at, descriptor, graph.i32(0)])
+                    .pending(Pending::BufferOffset)
+                    .chain(graph.entry()),
             };
-            Ok(instr.access(access).fields(|fields| fields.cpol = call.number(2) as u16 & 0x1f).value(Vt::dwords(bits.div_ceil(32))))
+            Ok(instr
+                .access(access)
+                .fields(|fields| fields.cpol = call.number(2) as u16 & 0x1f)
+                .value(Vt::dwords(bits.div_ceil(32))))
         };
-        let loaded = if is_scalar || bits <= 128 { load(bits, 0)? } else { graph.concat(&(0..bits / 128).map(|n| load(128, 16 * n)).collect::<Result<Values>>()?) };
+        let loaded = if is_scalar || bits <= 128 {
+            load(bits, 0)?
+        } else {
+            graph.concat(&(0..bits / 128).map(|n| load(128, 16 * n)).collect::<Result<Values>>()?)
+        };
         one(from_register(loaded, vt))
     }
 
@@ -168,10 +248,13 @@ impl<'g> Builder<'_, '_, 'g> {
         let [pointer, stride, records, flags] = std::array::from_fn(|index| call.args[index]);
         if self.has(Feature::NumRecords45Bit) {
             let records = records.zext(I64);
-            let high = records.srl(7) | flags.like(0).join(stride.zext(I32).shl(12)) | flags.like(0).join(flags.shl(28));
+            let high =
+                records.srl(7) | flags.like(0).join(stride.zext(I32).shl(12)) | flags.like(0).join(flags.shl(28));
             return self.graph.build_vector(&[pointer | records.shl(57), high]).bitcast(call.vt());
         }
         let [low, high] = pointer.halves();
-        self.graph.build_vector(&[low, high & 0xffff | stride.anyext(I32).shl(16), records.trunc(I32), flags]).bitcast(call.vt())
+        self.graph
+            .build_vector(&[low, high & 0xffff | stride.anyext(I32).shl(16), records.trunc(I32), flags])
+            .bitcast(call.vt())
     }
 }

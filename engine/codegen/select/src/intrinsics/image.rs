@@ -21,8 +21,14 @@ const DIMENSIONS: [Dimension; 8] = {
         Dimension { name, coordinates, gradients, is_array }
     }
     [
-        row("1d", 1, 1, false), row("2d", 2, 2, false), row("3d", 3, 3, false), row("cube", 3, 2, true),
-        row("1darray", 2, 1, true), row("2darray", 3, 2, true), row("2dmsaa", 3, 2, false), row("2darraymsaa", 4, 2, true),
+        row("1d", 1, 1, false),
+        row("2d", 2, 2, false),
+        row("3d", 3, 3, false),
+        row("cube", 3, 2, true),
+        row("1darray", 2, 1, true),
+        row("2darray", 3, 2, true),
+        row("2dmsaa", 3, 2, false),
+        row("2darraymsaa", 4, 2, true),
     ]
 };
 
@@ -39,7 +45,8 @@ impl Name {
     }
 
     fn opcode(&self, has_16_bit_gradients: bool) -> Option<Opcode> {
-        let name = self.words.join("_").to_ascii_uppercase().replace("GETLOD", "GET_LOD").replace("GETRESINFO", "GET_RESINFO");
+        let name =
+            self.words.join("_").to_ascii_uppercase().replace("GETLOD", "GET_LOD").replace("GETRESINFO", "GET_RESINFO");
         opcode_named(&["IMAGE_", &name, if has_16_bit_gradients { "_G16" } else { "" }])
     }
 }
@@ -55,7 +62,14 @@ fn packed<'g>(pair: &[Value<'g>]) -> Value<'g> {
 /// Dwords in one tuple, of a size that has a register class.
 fn tuple<'g>(dwords: &[Value<'g>]) -> Value<'g> {
     let (graph, count) = (dwords[0].graph(), if dwords.len() > 12 { 16 } else { dwords.len() });
-    graph.gather(&dwords.iter().map(|dword| dword.bitcast(F32)).chain(std::iter::repeat(graph.undef(F32))).take(count).collect::<Values>())
+    graph.gather(
+        &dwords
+            .iter()
+            .map(|dword| dword.bitcast(F32))
+            .chain(std::iter::repeat(graph.undef(F32)))
+            .take(count)
+            .collect::<Values>(),
+    )
 }
 
 impl<'g> Builder<'_, '_, 'g> {
@@ -66,7 +80,9 @@ impl<'g> Builder<'_, '_, 'g> {
             return self.intersect_ray(call);
         }
         let mut words: Vec<&str> = rest.split('.').collect();
-        let Some(dimension) = words.pop().and_then(|last| DIMENSIONS.iter().position(|it| it.name == last)) else { return Ok(None) };
+        let Some(dimension) = words.pop().and_then(|last| DIMENSIONS.iter().position(|it| it.name == last)) else {
+            return Ok(None);
+        };
         let name = Name { words, dimension };
         let Some(opcode) = name.opcode(false) else { return Ok(None) };
         let (is_atomic, has_sampler) = (opcode.is(RowFlags::ATOMIC), opcode.is(RowFlags::SAMPLER));
@@ -81,7 +97,11 @@ impl<'g> Builder<'_, '_, 'g> {
             self.require("16-bit image data", predicate!(HasD16Images))?;
         }
         let mut instr = self.graph.instr(opcode);
-        let dmask = if is_atomic { (1 << (call.vt().bits() / 32 * data_count as u32)) - 1 } else { call.number(data_count) as u8 & 15 };
+        let dmask = if is_atomic {
+            (1 << (call.vt().bits() / 32 * data_count as u32)) - 1
+        } else {
+            call.number(data_count) as u8 & 15
+        };
         instr = match data {
             [] => instr,
             [value] if is_d16 => instr.arg(self.half_data(*value)),
@@ -90,15 +110,21 @@ impl<'g> Builder<'_, '_, 'g> {
         };
         let descriptors = &call.args[descriptor_at..descriptor_at + 1 + usize::from(has_sampler)];
         let generation = self.target.generation();
-        instr = instr.args(self.address_operands(&addresses, has_sampler || opcode.is(RowFlags::MSAA))).args(descriptors.iter().copied()).fields(|fields| {
-            (fields.dmask, fields.d16, fields.tfe, fields.lwe) = (dmask, is_d16, control & 1 != 0, control & 2 != 0);
-            fields.dim = if generation >= Generation::Gfx10 { dimension as u8 } else { 0 };
-            fields.da = generation < Generation::Gfx10 && DIMENSIONS[dimension].is_array;
-            fields.unorm = if has_sampler { call.number(descriptor_at + 2) != 0 } else { generation < Generation::Gfx12 };
-            fields.cpol = policy as u16 & 0x1f | if is_atomic && !self.ir.is_unused(call.id) { cpol::GLC } else { 0 };
-            fields.a16 = is_16_bit;
-            fields.r128 = descriptors[0].bits() == 128;
-        });
+        instr = instr
+            .args(self.address_operands(&addresses, has_sampler || opcode.is(RowFlags::MSAA)))
+            .args(descriptors.iter().copied())
+            .fields(|fields| {
+                (fields.dmask, fields.d16, fields.tfe, fields.lwe) =
+                    (dmask, is_d16, control & 1 != 0, control & 2 != 0);
+                fields.dim = if generation >= Generation::Gfx10 { dimension as u8 } else { 0 };
+                fields.da = generation < Generation::Gfx10 && DIMENSIONS[dimension].is_array;
+                fields.unorm =
+                    if has_sampler { call.number(descriptor_at + 2) != 0 } else { generation < Generation::Gfx12 };
+                fields.cpol =
+                    policy as u16 & 0x1f | if is_atomic && !self.ir.is_unused(call.id) { cpol::GLC } else { 0 };
+                fields.a16 = is_16_bit;
+                fields.r128 = descriptors[0].bits() == 128;
+            });
         if self.has(Feature::Gfx90aInsts) && control & 1 != 0 {
             return Err(self.invalid("this processor has no TFE for images"));
         }
@@ -138,7 +164,9 @@ impl<'g> Builder<'_, '_, 'g> {
         }
         let sent = if count == 1 { super::register_type(self.target, vt) } else { Vt::dwords(vt.bits() / 16) };
         let old = self.issue(call, instr, &[sent]);
-        super::one(if count == 1 { old } else { old.part(wavebolt_mir::SubReg::dwords(0, vt.bits() / 32), vt) }.bitcast(vt))
+        super::one(
+            if count == 1 { old } else { old.part(wavebolt_mir::SubReg::dwords(0, vt.bits() / 32), vt) }.bitcast(vt),
+        )
     }
 
     /// Halves to store, one to a dword or two as the hardware takes them.
@@ -154,9 +182,17 @@ impl<'g> Builder<'_, '_, 'g> {
     pub(super) fn loaded_halves(&self, dwords: &[Value<'g>], vt: Vt) -> Value<'g> {
         let (graph, is_unpacked) = (self.graph, self.has(Feature::UnpackedD16Vmem));
         let each = |convert: fn(Value<'g>) -> Value<'g>, count| {
-            graph.gather(&(0..count).map(|n| convert(dwords.get(n as usize).copied().unwrap_or_else(|| graph.undef(I32)))).collect::<Values>())
+            graph.gather(
+                &(0..count)
+                    .map(|n| convert(dwords.get(n as usize).copied().unwrap_or_else(|| graph.undef(I32))))
+                    .collect::<Values>(),
+            )
         };
-        if is_unpacked { each(|dword| dword.trunc(I16), vt.lanes()).bitcast(vt) } else { from_register(each(|dword| dword, vt.lanes().div_ceil(2)), vt) }
+        if is_unpacked {
+            each(|dword| dword.trunc(I16), vt.lanes()).bitcast(vt)
+        } else {
+            from_register(each(|dword| dword, vt.lanes().div_ceil(2)), vt)
+        }
     }
 
     /// The opcode, the address as dwords, and whether the coordinates are 16 bits wide.
@@ -164,7 +200,8 @@ impl<'g> Builder<'_, '_, 'g> {
         let dimension = &DIMENSIONS[name.dimension];
         let extras = ["o", "b", "c"].iter().filter(|word| name.has(word)).count();
         let (extras, rest) = operands.split_at(extras);
-        let (gradients, coordinates) = rest.split_at(if name.has("d") || name.has("cd") { 2 * dimension.gradients } else { 0 });
+        let (gradients, coordinates) =
+            rest.split_at(if name.has("d") || name.has("cd") { 2 * dimension.gradients } else { 0 });
         let is_16_bit = |values: &[Value]| values.first().is_some_and(|value| value.bits() == 16);
         let (a16, g16) = (is_16_bit(coordinates), is_16_bit(gradients));
         if a16 {
@@ -174,11 +211,16 @@ impl<'g> Builder<'_, '_, 'g> {
             self.require("gradients of another width than the coordinates", predicate!(HasG16))?;
         }
         debug_assert!(coordinates.len() >= dimension.coordinates || name.has("getresinfo"));
-        let mut dwords: Values = extras.iter().map(|&extra| if extra.bits() == 16 { packed(&[extra]) } else { extra }).collect();
-        for (values, is_packed) in gradients.chunks(dimension.gradients).map(|direction| (direction, g16)).chain([(coordinates, a16)]) {
+        let mut dwords: Values =
+            extras.iter().map(|&extra| if extra.bits() == 16 { packed(&[extra]) } else { extra }).collect();
+        for (values, is_packed) in
+            gradients.chunks(dimension.gradients).map(|direction| (direction, g16)).chain([(coordinates, a16)])
+        {
             if is_packed { dwords.extend(values.chunks(2).map(packed)) } else { dwords.extend_from_slice(values) }
         }
-        let opcode = name.opcode(g16 && self.has(Feature::G16)).ok_or_else(|| self.not_built(format!("the intrinsic llvm.{}", call.name)))?;
+        let opcode = name
+            .opcode(g16 && self.has(Feature::G16))
+            .ok_or_else(|| self.not_built(format!("the intrinsic llvm.{}", call.name)))?;
         Ok((opcode, dwords, a16))
     }
 
@@ -214,25 +256,49 @@ impl<'g> Builder<'_, '_, 'g> {
         let value = match machine.fields.d16 {
             true => self.loaded_halves(&dwords, vt),
             false if loaded.bits() == vt.bits() && !has_status => loaded.bitcast(vt),
-            false => graph.gather(&(0..vt.bits() / 32).map(|n| dwords.get(n as usize).copied().unwrap_or_else(|| graph.undef(I32))).collect::<Values>()).bitcast(vt),
+            false => graph
+                .gather(
+                    &(0..vt.bits() / 32)
+                        .map(|n| dwords.get(n as usize).copied().unwrap_or_else(|| graph.undef(I32)))
+                        .collect::<Values>(),
+                )
+                .bitcast(vt),
         };
         let status = call.types.get(1).map(|_| if has_status { loaded.lane(data) } else { graph.undef(I32) });
         Ok(Some([value].into_iter().chain(status).collect()))
     }
 
     fn intersect_ray(&mut self, call: &Call<'_, 'g>) -> Built<'g> {
-        let (graph, [node, extent, origin, direction, inverse, descriptor]) = (self.graph, std::array::from_fn(|index| call.args[index]));
-        let (opcode, a16) = (if node.bits() == 64 { Opcode::IMAGE_BVH64_INTERSECT_RAY } else { Opcode::IMAGE_BVH_INTERSECT_RAY }, direction.vt().element() == F16);
+        let (graph, [node, extent, origin, direction, inverse, descriptor]) =
+            (self.graph, std::array::from_fn(|index| call.args[index]));
+        let (opcode, a16) = (
+            if node.bits() == 64 { Opcode::IMAGE_BVH64_INTERSECT_RAY } else { Opcode::IMAGE_BVH_INTERSECT_RAY },
+            direction.vt().element() == F16,
+        );
         let addresses: Values = if self.target.generation() >= Generation::Gfx11 {
-            let interleaved = || graph.build_vector(&direction.lanes().zip(inverse.lanes()).map(|(a, b)| packed(&[a, b])).collect::<Values>());
+            let interleaved = || {
+                graph.build_vector(
+                    &direction.lanes().zip(inverse.lanes()).map(|(a, b)| packed(&[a, b])).collect::<Values>(),
+                )
+            };
             if a16 { [node, extent, origin, interleaved()].into_iter().collect() } else { call.args[..5].into() }
         } else {
             let directions: Values = direction.lanes().chain(inverse.lanes()).collect();
-            let mut dwords: Values = node.bitcast(Vt::dwords(node.bits() / 32)).lanes().chain([extent]).chain(origin.lanes()).collect();
-            if a16 { dwords.extend(directions.chunks(2).map(packed)) } else { dwords.extend(directions) }
+            let mut dwords: Values =
+                node.bitcast(Vt::dwords(node.bits() / 32)).lanes().chain([extent]).chain(origin.lanes()).collect();
+            if a16 {
+                dwords.extend(directions.chunks(2).map(packed))
+            } else {
+                dwords.extend(directions)
+            }
             self.address_operands(&dwords, false)
         };
-        let instr = graph.instr(opcode).args(addresses).arg(descriptor).access(self.resource_access(call, opcode, call.vt(), false));
+        let instr = graph.instr(opcode).args(addresses).arg(descriptor).access(self.resource_access(
+            call,
+            opcode,
+            call.vt(),
+            false,
+        ));
         super::one(self.issue(call, instr.fields(|fields| fields.a16 = a16), &[call.vt()]))
     }
 }

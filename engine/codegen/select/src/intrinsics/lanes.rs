@@ -15,8 +15,13 @@ pub fn first_lane(value: Value) -> Value {
 /// Applies a 32-bit operation to each dword of `values`, which have one type.
 fn by_dword<'g>(values: &[Value<'g>], mut apply: impl FnMut(&[Value<'g>]) -> Value<'g>) -> Built<'g> {
     let (vt, dwords) = (values[0].vt(), Vt::dwords(values[0].bits().div_ceil(32)));
-    let values: Values = values.iter().map(|&value| if value.bits() == dwords.bits() { value.bitcast(dwords) } else { padded(value, dwords) }).collect();
-    let results: Values = (0..dwords.lanes()).map(|lane| apply(&values.iter().map(|value| value.lane(lane)).collect::<Values>())).collect();
+    let values: Values = values
+        .iter()
+        .map(|&value| if value.bits() == dwords.bits() { value.bitcast(dwords) } else { padded(value, dwords) })
+        .collect();
+    let results: Values = (0..dwords.lanes())
+        .map(|lane| apply(&values.iter().map(|value| value.lane(lane)).collect::<Values>()))
+        .collect();
     one(from_register(values[0].graph().gather(&results), vt))
 }
 
@@ -31,17 +36,23 @@ impl<'g> Builder<'_, '_, 'g> {
         let dpp = |old, source, at: usize| {
             let instr = instr(V_MOV_B32).encoded(Encoding::Dpp).arg(source).tied(old);
             instr.fields(|fields| {
-                (fields.dpp_ctrl, fields.row_mask, fields.bank_mask) = (call.number(at), call.number(at + 1) as u8, call.number(at + 2) as u8);
+                (fields.dpp_ctrl, fields.row_mask, fields.bank_mask) =
+                    (call.number(at), call.number(at + 1) as u8, call.number(at + 2) as u8);
                 fields.bound_ctrl = call.number(at + 3) != 0;
             })
         };
         if name.ends_with(".dpp") || name.ends_with(".dpp8") {
-            self.require(&format!("llvm.{}", call.name), if name.ends_with('8') { predicate!(HasDPP8) } else { predicate!(HasDPP) })?;
+            self.require(
+                &format!("llvm.{}", call.name),
+                if name.ends_with('8') { predicate!(HasDPP8) } else { predicate!(HasDPP) },
+            )?;
         }
         match name {
             "readfirstlane" => by_dword(&args[..1], |it| first_lane(it[0])),
             "readlane" => by_dword(&args[..1], |it| instr(V_READLANE_B32).args([it[0], args[1]]).value(I32)),
-            "writelane" => by_dword(&[args[0], args[2]], |it| instr(V_WRITELANE_B32).args([it[0], args[1], it[1]]).value(I32)),
+            "writelane" => {
+                by_dword(&[args[0], args[2]], |it| instr(V_WRITELANE_B32).args([it[0], args[1], it[1]]).value(I32))
+            }
             "permlane64" => by_dword(&args[..1], |it| instr(V_PERMLANE64_B32).arg(it[0]).value(I32)),
             "permlane16" | "permlanex16" => by_dword(&args[..2], |it| {
                 let instr = instr(if name == "permlane16" { V_PERMLANE16_B32 } else { V_PERMLANEX16_B32 });
@@ -52,19 +63,36 @@ impl<'g> Builder<'_, '_, 'g> {
                 one(instr.modified(args[1], flag(3)).modified(args[2], flag(4)).arg(args[0]).value(I32))
             }
             "permlane16.swap" | "permlane32.swap" => {
-                let instr = instr(if name == "permlane16.swap" { V_PERMLANE16_SWAP_B32 } else { V_PERMLANE32_SWAP_B32 }).args([args[0], args[1]]);
-                let instr = instr.fields(|fields| (fields.fetch_inactive, fields.bound_ctrl) = (call.number(2) != 0, call.number(3) != 0));
+                let instr =
+                    instr(if name == "permlane16.swap" { V_PERMLANE16_SWAP_B32 } else { V_PERMLANE32_SWAP_B32 })
+                        .args([args[0], args[1]]);
+                let instr = instr.fields(|fields| {
+                    (fields.fetch_inactive, fields.bound_ctrl) = (call.number(2) != 0, call.number(3) != 0)
+                });
                 Ok(Some(instr.values(&[I32; 2]).results().collect()))
             }
             "mov.dpp" => by_dword(&args[..1], |it| dpp(it[0], it[0], 1).value(I32)),
             "update.dpp" => by_dword(&args[..2], |it| dpp(it[0], it[1], 2).value(I32)),
             "mov.dpp8" => by_dword(&args[..1], |it| {
-                instr(V_MOV_B32).encoded(Encoding::Dpp8).arg(it[0]).tied(it[0]).fields(|fields| fields.dpp_ctrl = call.number(1)).value(I32)
+                instr(V_MOV_B32)
+                    .encoded(Encoding::Dpp8)
+                    .arg(it[0])
+                    .tied(it[0])
+                    .fields(|fields| fields.dpp_ctrl = call.number(1))
+                    .value(I32)
             }),
-            "set.inactive" => by_dword(&args[..2], |it| instr(V_SET_INACTIVE_B32).args([it[0], it[1], graph.undef(I1)]).pending(Pending::Modifiers).value(I32)),
+            "set.inactive" => by_dword(&args[..2], |it| {
+                instr(V_SET_INACTIVE_B32).args([it[0], it[1], graph.undef(I1)]).pending(Pending::Modifiers).value(I32)
+            }),
             "wqm" | "softwqm" | "wwm" | "strict.wwm" | "strict.wqm" => {
-                let opcode = [("wqm", WQM), ("softwqm", SOFT_WQM), ("strict.wqm", STRICT_WQM)].iter().find(|row| row.0 == name).map_or(STRICT_WWM, |row| row.1);
-                one(from_register(instr(opcode).arg(to_register(args[0])).value(register_type(self.target, call.vt())), call.vt()))
+                let opcode = [("wqm", WQM), ("softwqm", SOFT_WQM), ("strict.wqm", STRICT_WQM)]
+                    .iter()
+                    .find(|row| row.0 == name)
+                    .map_or(STRICT_WWM, |row| row.1);
+                one(from_register(
+                    instr(opcode).arg(to_register(args[0])).value(register_type(self.target, call.vt())),
+                    call.vt(),
+                ))
             }
             "ballot" => one(self.ballot(args[0]).resize(Op::ZeroExtend, call.vt())),
             "icmp" | "fcmp" => {
@@ -73,7 +101,9 @@ impl<'g> Builder<'_, '_, 'g> {
                 one(self.ballot(args[0].compare(cond, args[1])).resize(Op::ZeroExtend, call.vt()))
             }
             "inverse.ballot" if args[0].bits() == self.target.wave_size() => {
-                one(instr(if self.target.is_wave32() { S_INVERSE_BALLOT_U32 } else { S_INVERSE_BALLOT_U64 }).arg(args[0]).value(I1))
+                one(instr(if self.target.is_wave32() { S_INVERSE_BALLOT_U32 } else { S_INVERSE_BALLOT_U64 })
+                    .arg(args[0])
+                    .value(I1))
             }
             "wqm.vote" => one(instr(self.target.mask_ops().wqm).arg(args[0]).value(I1)),
             _ => Ok(None),
@@ -83,11 +113,20 @@ impl<'g> Builder<'_, '_, 'g> {
     /// The active lanes in which `condition` holds, as an integer.
     fn ballot(&self, condition: Value<'g>) -> Value<'g> {
         let (graph, vt) = (self.graph, Vt::int(self.target.wave_size()));
-        let compare = |operands: [Value<'g>; 2], cond| graph.intern(Op::WaveSetCc, &[vt], &operands, Attr::Cond(cond), Flags::empty());
-        let is_native = |[a, _]: &[Value; 2]| crate::legality::Legality::is_legal_type(self.target, a.vt()) && !matches!(a.vt(), I1 | BF16);
+        let compare = |operands: [Value<'g>; 2], cond| {
+            graph.intern(Op::WaveSetCc, &[vt], &operands, Attr::Cond(cond), Flags::empty())
+        };
+        let is_native = |[a, _]: &[Value; 2]| {
+            crate::legality::Legality::is_legal_type(self.target, a.vt()) && !matches!(a.vt(), I1 | BF16)
+        };
         match (condition.constant(), condition.binary(Op::SetCc).filter(is_native)) {
             (Some(0), _) => graph.constant(vt, 0),
-            (Some(_), _) => graph.instr(Opcode::COPY).imm(self.target.exec()).result(Destination::Class(RegClass::sreg(vt.bits()))).unique().value(vt),
+            (Some(_), _) => graph
+                .instr(Opcode::COPY)
+                .imm(self.target.exec())
+                .result(Destination::Class(RegClass::sreg(vt.bits())))
+                .unique()
+                .value(vt),
             (_, Some(operands)) => compare(operands, condition.cond()),
             _ => compare([condition.zext(I32), graph.i32(0)], Cond::NE),
         }

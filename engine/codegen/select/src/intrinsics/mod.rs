@@ -62,10 +62,21 @@ impl<'a, 'g> Builder<'_, 'a, 'g> {
         }
         let types = self.function.leaves(inst.ty, id.into())?.iter().map(|leaf| leaf.vt).collect();
         let call = Call { id, inst, name, args, types };
-        let families = [Self::generic, Self::transfer, Self::image, Self::buffer, Self::cross_lane, Self::matrix, Self::special, Self::direct];
+        let families = [
+            Self::generic,
+            Self::transfer,
+            Self::image,
+            Self::buffer,
+            Self::cross_lane,
+            Self::matrix,
+            Self::special,
+            Self::direct,
+        ];
         for family in families {
             if let Some(mut results) = family(self, &call)? {
-                if let ([result], Some(bits)) = (&mut *results, self.range_bits(id).filter(|_| call.vt().is_scalar_int())) {
+                if let ([result], Some(bits)) =
+                    (&mut *results, self.range_bits(id).filter(|_| call.vt().is_scalar_int()))
+                {
                     *result = result.inner(Op::AssertZext, bits);
                 }
                 return Ok(results);
@@ -76,12 +87,19 @@ impl<'a, 'g> Builder<'_, 'a, 'g> {
 
     /// Makes an instruction's node, on the chain that the call's effects need.
     fn issue(&mut self, call: &Call, instr: Instr<'g>, types: &[Vt]) -> Value<'g> {
-        let instr = if call.types.is_empty() { instr } else { instr.divergent(self.function.uniformity.is_divergent(call.id)) };
+        let instr =
+            if call.types.is_empty() { instr } else { instr.divergent(self.function.uniformity.is_divergent(call.id)) };
         let opcode = instr.machine.opcode;
         if !opcode.exists_on(self.target) {
-            self.graph.env.fail(wavebolt_mir::Error::lacks(self.graph.origin(), format!("llvm.{}", call.name), opcode.predicate(), self.target));
+            self.graph.env.fail(wavebolt_mir::Error::lacks(
+                self.graph.origin(),
+                format!("llvm.{}", call.name),
+                opcode.predicate(),
+                self.target,
+            ));
         }
-        let has_effects = call.inst.has_side_effects() || types.is_empty() || opcode.is(wavebolt_mir::Flags::SIDE_EFFECTS);
+        let has_effects =
+            call.inst.has_side_effects() || types.is_empty() || opcode.is(wavebolt_mir::Flags::SIDE_EFFECTS);
         match (has_effects, call.inst.may_read_memory()) {
             (true, _) => self.ordered(|chain| instr.chain(chain).values(types)),
             (_, true) => self.reading(|chain| instr.chain(chain).values(types)),
@@ -104,7 +122,11 @@ fn padded(value: Value<'_>, vt: Vt) -> Value<'_> {
     let (graph, own) = (value.graph(), value.vt());
     if own.is_vector() && own.bits() > 32 && vt.bits().is_multiple_of(own.element_bits()) {
         let spare = std::iter::repeat(graph.undef(own.element()));
-        return graph.build_vector(&value.lanes().chain(spare).take((vt.bits() / own.element_bits()) as usize).collect::<Values>()).bitcast(vt);
+        return graph
+            .build_vector(
+                &value.lanes().chain(spare).take((vt.bits() / own.element_bits()) as usize).collect::<Values>(),
+            )
+            .bitcast(vt);
     }
     value.bitcast(own.as_wide_int()).anyext(vt.as_wide_int()).bitcast(vt)
 }
@@ -120,7 +142,9 @@ pub fn to_register(value: Value) -> Value {
 pub fn from_register(register: Value<'_>, vt: Vt) -> Value<'_> {
     match register.bits() {
         bits if bits == vt.bits() => register.bitcast(vt),
-        bits if vt.is_vector() && bits.is_multiple_of(vt.element_bits()) => register.bitcast(vt.vector(bits / vt.element_bits())).slice(0, vt),
+        bits if vt.is_vector() && bits.is_multiple_of(vt.element_bits()) => {
+            register.bitcast(vt.vector(bits / vt.element_bits())).slice(0, vt)
+        }
         bits => register.bitcast(Vt::int(bits)).trunc(vt.as_wide_int()).bitcast(vt),
     }
 }

@@ -24,7 +24,11 @@ impl<'g> Builder<'_, '_, 'g> {
             let pointer = if input == Input::ImplicitArgPtr { self.implicit_arguments()? } else { self.input(input)? };
             let align = call.inst.ret_attrs().int("align").unwrap_or(4).min(1 << 30) as u32;
             let is_aligned = input != Input::DispatchId && !pointer.is_constant() && !pointer.is(Op::Undef);
-            return one(if is_aligned { graph.intern(Op::AssertAlign, &[I64], &[pointer], Attr::Index(align), Flags::empty()) } else { pointer });
+            return one(if is_aligned {
+                graph.intern(Op::AssertAlign, &[I64], &[pointer], Attr::Index(align), Flags::empty())
+            } else {
+                pointer
+            });
         }
         let dimension = || usize::from(call.name.bytes().last().unwrap_or(b'x') - b'x');
         match call.name.strip_prefix("amdgcn.").unwrap_or(call.name) {
@@ -37,16 +41,28 @@ impl<'g> Builder<'_, '_, 'g> {
                 one(self.read_register(PhysReg::ttmps(8, 1), I32, false).with2(Op::BfeU32, 25, 5))
             }
             "is.shared" => one(args[0].halves()[1].compare(Cond::EQ, self.aperture(space::LOCAL)?)),
-            "is.private" if !self.has(Feature::GloballyAddressableScratch) => one(args[0].halves()[1].compare(Cond::EQ, self.aperture(space::PRIVATE)?)),
+            "is.private" if !self.has(Feature::GloballyAddressableScratch) => {
+                one(args[0].halves()[1].compare(Cond::EQ, self.aperture(space::PRIVATE)?))
+            }
             "addrspacecast.nonnull" => one(self.cast_address_space(call.inst.operand(0), call.inst.ty, true)?),
             // The branch that uses these makes their instruction.
             "if" | "else" | "loop" => Ok(Some(call.types.iter().map(|&vt| graph.undef(vt)).collect())),
             "kill" | "wqm.demote" => self.end_lanes(call),
             "exp" | "exp.compr" | "exp.row" => self.export_values(call),
             "interp.p1" => {
-                let opcode = if self.has(Feature::LdsBanks16) { Opcode::V_INTERP_P1_F32_16bank } else { Opcode::V_INTERP_P1_F32 };
+                let opcode = if self.has(Feature::LdsBanks16) {
+                    Opcode::V_INTERP_P1_F32_16bank
+                } else {
+                    Opcode::V_INTERP_P1_F32
+                };
                 let instr = graph.instr(opcode).arg(args[0]).input(PhysReg::M0, args[3]);
-                one(self.issue(call, instr.fields(|fields| (fields.channel, fields.attribute) = (call.number(1) as u8, call.number(2) as u8)), &[F32]))
+                one(self.issue(
+                    call,
+                    instr.fields(|fields| {
+                        (fields.channel, fields.attribute) = (call.number(1) as u8, call.number(2) as u8)
+                    }),
+                    &[F32],
+                ))
             }
             "rsq.clamp" if self.has(Feature::Gfx8Insts) => {
                 let largest = args[0].like(call.vt().infinity() - 1);
@@ -61,7 +77,9 @@ impl<'g> Builder<'_, '_, 'g> {
             "trap" | "debugtrap" => self.trap(call),
             "read_register" | "read_volatile_register" | "write_register" => self.named_register(call),
             "returnaddress" if self.ir.conv.is_entry() || call.number(0) != 0 => one(graph.constant(call.vt(), 0)),
-            "readcyclecounter" if self.has(Feature::SMemtimeInst) => one(self.issue(call, graph.instr(Opcode::S_MEMTIME), &[I64])),
+            "readcyclecounter" if self.has(Feature::SMemtimeInst) => {
+                one(self.issue(call, graph.instr(Opcode::S_MEMTIME), &[I64]))
+            }
             _ => Ok(None),
         }
     }
@@ -69,10 +87,16 @@ impl<'g> Builder<'_, '_, 'g> {
     fn end_lanes(&mut self, call: &Call<'_, 'g>) -> Built<'g> {
         let (graph, keep) = (self.graph, call.args[0]);
         let (mask, ending) = keep.not_operand().map_or((keep, 0), |inverted| (inverted, -1));
-        let compared = keep.binary(Op::SetCc).filter(|[value, bound]| value.vt() == F32 && bound.is(Op::Const) && crate::constants::is_inline(*bound));
+        let compared = keep
+            .binary(Op::SetCc)
+            .filter(|[value, bound]| value.vt() == F32 && bound.is(Op::Const) && crate::constants::is_inline(*bound));
         let instr = match compared {
             _ if call.name.ends_with("demote") => graph.instr(Opcode::SI_DEMOTE_I1).arg(mask).imm(ending),
-            Some([value, bound]) => graph.instr(Opcode::SI_KILL_F32_COND_IMM_PSEUDO).arg(value).imm(bound.signed_constant().unwrap_or(0) as i64).imm(keep.cond().number()),
+            Some([value, bound]) => graph
+                .instr(Opcode::SI_KILL_F32_COND_IMM_PSEUDO)
+                .arg(value)
+                .imm(bound.signed_constant().unwrap_or(0) as i64)
+                .imm(keep.cond().number()),
             None => graph.instr(Opcode::SI_KILL_I1_PSEUDO).arg(mask).imm(ending),
         };
         self.issue(call, instr, &[]);
@@ -88,10 +112,14 @@ impl<'g> Builder<'_, '_, 'g> {
         let done_at = if is_compressed { 4 } else { 6 };
         let values = args[2..done_at].iter().map(|value| value.bitcast(F32)).chain([graph.undef(F32); 2]).take(4);
         let opcodes = [[Opcode::EXP, Opcode::EXP_DONE], [Opcode::EXP_ROW, Opcode::EXP_ROW_DONE]];
-        let mut instr = graph.instr(opcodes[usize::from(is_row)][call.number(done_at) as usize & 1]).args(values).fields(|fields| {
-            (fields.export_target, fields.export_mask, fields.compressed) = (call.number(0) as u8, call.number(1) as u8, is_compressed);
-            fields.valid_mask = !is_row && call.number(done_at + 1) != 0;
-        });
+        let mut instr = graph
+            .instr(opcodes[usize::from(is_row)][call.number(done_at) as usize & 1])
+            .args(values)
+            .fields(|fields| {
+                (fields.export_target, fields.export_mask, fields.compressed) =
+                    (call.number(0) as u8, call.number(1) as u8, is_compressed);
+                fields.valid_mask = !is_row && call.number(done_at + 1) != 0;
+            });
         if is_row {
             instr = instr.input(PhysReg::M0, args[7]);
         }
@@ -104,11 +132,18 @@ impl<'g> Builder<'_, '_, 'g> {
         let instr = match (call.name, has_handler) {
             ("trap", false) => self.graph.instr(Opcode::ENDPGM_TRAP),
             (_, false) => return nothing(),
-            ("trap", _) if self.has(Feature::PrivEnabledTrap2NopBug) => return Err(self.not_built("a trap that must be simulated")),
+            ("trap", _) if self.has(Feature::PrivEnabledTrap2NopBug) => {
+                return Err(self.not_built("a trap that must be simulated"));
+            }
             ("trap", _) if self.target.generation() < Generation::Gfx9 => {
                 // The handler cannot find the queue by itself.
                 let queue = match self.function.machine.info.options.code_object_version {
-                    5.. => self.graph.load(I64, self.graph.entry(), self.implicit_arguments()?.offset_by(200, Flags::NUW), Access::constant(I64, 8)),
+                    5.. => self.graph.load(
+                        I64,
+                        self.graph.entry(),
+                        self.implicit_arguments()?.offset_by(200, Flags::NUW),
+                        Access::constant(I64, 8),
+                    ),
                     _ => self.input(Input::QueuePtr)?,
                 };
                 self.graph.instr(Opcode::S_TRAP).imm(2).input(PhysReg::sgprs(0, 2), queue)
@@ -121,13 +156,28 @@ impl<'g> Builder<'_, '_, 'g> {
 
     fn named_register(&mut self, call: &Call<'_, 'g>) -> Built<'g> {
         let cx = &self.ir.cx;
-        let name = call.inst.operand(0).as_const().and_then(|id| if let Constant::Metadata(name) = cx[id] { cx.md_string(name) } else { None });
+        let name = call
+            .inst
+            .operand(0)
+            .as_const()
+            .and_then(|id| if let Constant::Metadata(name) = cx[id] { cx.md_string(name) } else { None });
         let vt = call.args.get(1).map_or(call.vt(), |value| value.vt());
-        let reg = name.and_then(PhysReg::special).filter(|reg| reg.bits() == vt.bits()).ok_or_else(|| self.invalid("no register of this size has that name"))?;
+        let reg = name
+            .and_then(PhysReg::special)
+            .filter(|reg| reg.bits() == vt.bits())
+            .ok_or_else(|| self.invalid("no register of this size has that name"))?;
         let graph = self.graph;
         match call.args.get(1) {
             Some(&value) => {
-                self.ordered(|chain| graph.intern(Op::CopyToReg, &[CHAIN], &[chain, value], Attr::Register { reg: reg.into(), divergent: false }, Flags::empty()));
+                self.ordered(|chain| {
+                    graph.intern(
+                        Op::CopyToReg,
+                        &[CHAIN],
+                        &[chain, value],
+                        Attr::Register { reg: reg.into(), divergent: false },
+                        Flags::empty(),
+                    )
+                });
                 nothing()
             }
             None => one(self.ordered(|chain| graph.instr(Opcode::COPY).imm(reg).chain(chain).value(vt))),

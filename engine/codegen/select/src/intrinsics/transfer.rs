@@ -35,20 +35,46 @@ impl<'g> Builder<'_, '_, 'g> {
         };
         let (to, from) = (access(0, MemFlags::STORE), (name != "memset").then(|| access(1, MemFlags::LOAD)));
         let is_fast = to.align >= 4 || crate::addressing::Offsets::alignment_is_fast(self.target, &to.part(0, I64));
-        let steps = copy_steps(bytes.min(u32::MAX.into()) as u32, if to.align >= 4 { 16 } else if is_fast { 8 } else { to.align }).map_err(|what| self.not_built(what))?;
+        let steps = copy_steps(
+            bytes.min(u32::MAX.into()) as u32,
+            if to.align >= 4 {
+                16
+            } else if is_fast {
+                8
+            } else {
+                to.align
+            },
+        )
+        .map_err(|what| self.not_built(what))?;
         let value = |&(offset, vt): &(u32, Vt)| match from {
-            Some(from) => graph.load(vt, chain, call.args[1].offset_by(offset, Flags::NUW | Flags::IN_BOUNDS), from.part(offset, vt)),
-            None => graph.gather(&Values::from_elem(call.args[1].zext(vt.element()) * 0x0101_0101_u32, vt.lanes() as usize)),
+            Some(from) => graph.load(
+                vt,
+                chain,
+                call.args[1].offset_by(offset, Flags::NUW | Flags::IN_BOUNDS),
+                from.part(offset, vt),
+            ),
+            None => {
+                graph.gather(&Values::from_elem(call.args[1].zext(vt.element()) * 0x0101_0101_u32, vt.lanes() as usize))
+            }
         };
         let values: Values = steps.iter().map(value).collect();
         let loads: Values = values.iter().filter(|_| from.is_some()).map(|load| load.chain()).collect();
         // Where the two may overlap, everything is read before anything is written.
         let before = if name == "memmove" { graph.token_factor(&loads) } else { chain };
         let store = |(&(offset, vt), &value): (&(u32, Vt), _)| {
-            graph.store(before, call.args[0].offset_by(offset, Flags::NUW | Flags::IN_BOUNDS), value, to.part(offset, vt))
+            graph.store(
+                before,
+                call.args[0].offset_by(offset, Flags::NUW | Flags::IN_BOUNDS),
+                value,
+                to.part(offset, vt),
+            )
         };
         if !steps.is_empty() {
-            graph.set_root(graph.token_factor(&loads.iter().copied().chain(steps.iter().zip(&values).map(store)).collect::<Values>()));
+            graph.set_root(
+                graph.token_factor(
+                    &loads.iter().copied().chain(steps.iter().zip(&values).map(store)).collect::<Values>(),
+                ),
+            );
         }
         nothing()
     }

@@ -7,8 +7,12 @@ use crate::graph::*;
 /// Conversions that are legal for their result's type, but not from or to bfloat.
 pub(super) fn fix_legal_conversion(node: Value) -> Option<Value> {
     match node.op() {
-        Op::SintToFp | Op::UintToFp if node.vt() == BF16 => Some(node.remake_as(F32, &[node.arg(0)]).convert(Op::FpRound, BF16)),
-        Op::FpToSint | Op::FpToUint if node.arg(0).vt() == BF16 => Some(node.remake(&[node.arg(0).convert(Op::FpExtend, F32)])),
+        Op::SintToFp | Op::UintToFp if node.vt() == BF16 => {
+            Some(node.remake_as(F32, &[node.arg(0)]).convert(Op::FpRound, BF16))
+        }
+        Op::FpToSint | Op::FpToUint if node.arg(0).vt() == BF16 => {
+            Some(node.remake(&[node.arg(0).convert(Op::FpExtend, F32)]))
+        }
         _ => None,
     }
 }
@@ -42,7 +46,8 @@ fn wide_integer_to_single(source: Value<'_>, signed: bool) -> Value<'_> {
 
 pub(super) fn float_to_integer(node: Value) -> Option<Value> {
     let (source, signed) = (node.arg(0), node.is(Op::FpToSint));
-    let through_i32 = || node.remake_as(I32, &[source]).resize(if signed { Op::SignExtend } else { Op::ZeroExtend }, node.vt());
+    let through_i32 =
+        || node.remake_as(I32, &[source]).resize(if signed { Op::SignExtend } else { Op::ZeroExtend }, node.vt());
     match (source.vt(), node.vt()) {
         (F16, I16) => None,
         (BF16, _) => fix_legal_conversion(node),
@@ -63,7 +68,9 @@ pub(super) fn float_to_integer(node: Value) -> Option<Value> {
 
 pub(super) fn resize_float(node: Value) -> Option<Value> {
     let (source, vt) = (node.arg(0), node.vt());
-    let to_half = |value| if node.is(Op::FpToFp16) { Value::convert(value, Op::FpToFp16, vt) } else { value.convert(Op::FpRound, vt) };
+    let to_half = |value| {
+        if node.is(Op::FpToFp16) { Value::convert(value, Op::FpToFp16, vt) } else { value.convert(Op::FpRound, vt) }
+    };
     match (source.vt().element(), vt.element()) {
         (F64, _) if vt.is_vector() => Some(super::vector::unroll(node)[0]),
         (BF16, _) => Some(source.to_bits().anyext(I32).shl(16).bitcast(F32).convert(Op::FpExtend, vt)),

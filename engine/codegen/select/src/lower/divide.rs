@@ -94,6 +94,8 @@ fn unsigned_64<'g>(a: Value<'g>, b: Value<'g>) -> [Value<'g>; 2] {
     let is_short = |[low, high]: [Value<'g>; 2]| {
         high.compare(Cond::EQ, b_high).select(at_least(low, b_low), at_least(high, b_high)).compare(Cond::NE, 0)
     };
-    let pick = |[none, one, two]: [Value<'g>; 3]| is_short(remainders[0]).select(is_short(remainders[1]).select(two, one), none);
+    let pick = |[none, one, two]: [Value<'g>; 3]| {
+        is_short(remainders[0]).select(is_short(remainders[1]).select(two, one), none)
+    };
     [pick([quotient, quotient + 1, quotient + 2]), pick([0, 1, 2].map(|n| remainders[n][0].join(remainders[n][1])))]
 }

@@ -43,7 +43,11 @@ pub(super) fn expand(node: Value) -> Option<Value> {
         Op::FMinimum | Op::FMaximum => {
             let ignoring_nan = a.with(if node.is(Op::FMinimum) { Op::FMinNumIeee } else { Op::FMaxNumIeee }, b);
             let no_nans = node.has(Flags::NO_NANS) || a.is_never_nan() && b.is_never_nan();
-            if no_nans { ignoring_nan } else { a.compare(Cond::UNO, b).select(a.like(a.vt().quiet_nan()), ignoring_nan) }
+            if no_nans {
+                ignoring_nan
+            } else {
+                a.compare(Cond::UNO, b).select(a.like(a.vt().quiet_nan()), ignoring_nan)
+            }
         }
         Op::FPow if node.vt() == F32 => b.with(Op::FMulLegacy, a.apply(Op::HwLog)).apply(Op::HwExp),
         Op::FPow if node.vt() == F16 => a.resize_float(F32).with(Op::FPow, b.resize_float(F32)).resize_float(F16),
@@ -59,7 +63,12 @@ fn min_max_number(node: Value) -> Option<Value> {
         return Some(super::vector::unroll(node)[0]);
     }
     let is_quiet = |operand: Value| node.has(Flags::NO_NANS) || operand.is_never_signaling();
-    let [a, b] = node.graph().env.mode.ieee.then(|| node.args().map(|it| if is_quiet(it) { it } else { it.apply(Op::FCanonicalize) }))?;
+    let [a, b] = node
+        .graph()
+        .env
+        .mode
+        .ieee
+        .then(|| node.args().map(|it| if is_quiet(it) { it } else { it.apply(Op::FCanonicalize) }))?;
     Some(a.with(ieee, b))
 }
 
@@ -98,10 +107,14 @@ pub fn class_from_bits<'g>(x: Value<'g>, mask: Value<'g>) -> Value<'g> {
         (1, smallest_normal, 4, 7),
         (0, 1, 5, 6),
     ];
-    let tests = classes.into_iter().filter_map(|(low, high, negative, positive)| match (mask >> negative & 1, mask >> positive & 1) {
-        (0, 0) => None,
-        (1, 1) => Some(between(low, high)),
-        (negative, _) => Some(between(low, high) & bits.compare(if negative == 1 { Cond::LT } else { Cond::GE }, 0)),
+    let tests = classes.into_iter().filter_map(|(low, high, negative, positive)| {
+        match (mask >> negative & 1, mask >> positive & 1) {
+            (0, 0) => None,
+            (1, 1) => Some(between(low, high)),
+            (negative, _) => {
+                Some(between(low, high) & bits.compare(if negative == 1 { Cond::LT } else { Cond::GE }, 0))
+            }
+        }
     });
     tests.fold(graph.constant(I1, 0), |any, test| any | test)
 }

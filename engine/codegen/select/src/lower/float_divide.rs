@@ -64,7 +64,8 @@ impl<'g> WithDenormals<'g> {
     }
 
     fn begin(graph: &'g Graph<'g>) -> Self {
-        let chain = (!graph.env.keeps_denormals(F32)).then(|| Self::switch(graph, true).chain(graph.entry()).unique().effect());
+        let chain =
+            (!graph.env.keeps_denormals(F32)).then(|| Self::switch(graph, true).chain(graph.entry()).unique().effect());
         WithDenormals { chain }
     }
 
@@ -72,7 +73,9 @@ impl<'g> WithDenormals<'g> {
         let graph = operands[0].graph();
         let Some(chain) = self.chain else { return graph.node(op, F32, operands) };
         let instr = graph.instr(if op == Op::Fma { Opcode::V_FMA_F32 } else { Opcode::V_MUL_F32 });
-        let add = |instr: Instr<'g>, &it: &Value<'g>| it.unary(Op::FNeg).map_or(instr.clone().arg(it), |it| instr.modified(it, Mods::NEG));
+        let add = |instr: Instr<'g>, &it: &Value<'g>| {
+            it.unary(Op::FNeg).map_or(instr.clone().arg(it), |it| instr.modified(it, Mods::NEG))
+        };
         let result = operands.iter().fold(instr, add).glued_to(chain).value(F32);
         self.chain = Some(result.chain());
         result
@@ -124,7 +127,8 @@ pub(super) fn square_root(node: Value) -> Value {
     let exponent = |amount: i32| is_tiny.select(graph.i32(amount as u32), 0);
     let (input, root) = if x.vt() == F32 {
         let input = is_tiny.select(x * 2f64.powi(32), x);
-        let root = if super::transcendental::may_be_denormal(x) { nearest_of_three(input) } else { goldschmidt(input, 1) };
+        let root =
+            if super::transcendental::may_be_denormal(x) { nearest_of_three(input) } else { goldschmidt(input, 1) };
         (input, is_tiny.select(root * 2f64.powi(-16), root))
     } else {
         let input = x.with(Op::FLdexp, exponent(256));

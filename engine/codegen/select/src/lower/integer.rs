@@ -13,7 +13,11 @@ pub fn join_bits<'g>(low: Value<'g>, high: Value<'g>) -> Value<'g> {
 }
 
 /// `node` computed in `wide`, with undefined extra bits. `extend` widens an operand in the way that it is told.
-pub fn in_wider_integer<'g>(node: Value<'g>, wide: Vt, extend: impl Fn(Value<'g>, Op) -> Value<'g>) -> Option<Value<'g>> {
+pub fn in_wider_integer<'g>(
+    node: Value<'g>,
+    wide: Vt,
+    extend: impl Fn(Value<'g>, Op) -> Value<'g>,
+) -> Option<Value<'g>> {
     use Op::*;
     let (width, spare) = (node.bits(), wide.bits() - node.bits());
     let first = |extension| extend(node.arg(0), extension);
@@ -37,7 +41,8 @@ pub fn in_wider_integer<'g>(node: Value<'g>, wide: Vt, extend: impl Fn(Value<'g>
             first(AnyExtend).shl(spare).with(node.op(), extend(node.arg(1), AnyExtend).shl(spare)).sra(spare)
         }
         SAddSat | SSubSat if width < 128 => {
-            let exact = first(SignExtend).with(if node.is(SAddSat) { Add } else { Sub }, extend(node.arg(1), SignExtend));
+            let exact =
+                first(SignExtend).with(if node.is(SAddSat) { Add } else { Sub }, extend(node.arg(1), SignExtend));
             exact.with(SMin, low_bits(width - 1)).with(SMax, !low_bits(width - 1))
         }
         _ => return None,
@@ -73,7 +78,9 @@ pub(super) fn expand(node: Value) -> Option<Values> {
         UAddSat if is_legal(UMin) => a.with(UMin, !b) + b,
         USubSat if is_legal(UMax) => a.with(UMax, b) - b,
         UAddSat | USubSat | SAddSat | SSubSat => saturate(node.op(), a, b),
-        UAddO | USubO | SAddO | SSubO | UMulO | SMulO => return Some(Values::from_slice(&with_overflow(node.op(), a, b))),
+        UAddO | USubO | SAddO | SSubO | UMulO | SMulO => {
+            return Some(Values::from_slice(&with_overflow(node.op(), a, b)));
+        }
         _ => return None,
     };
     Some(smallvec![value])
@@ -105,7 +112,8 @@ fn with_overflow<'g>(op: Op, a: Value<'g>, b: Value<'g>) -> [Value<'g>; 2] {
         _ => {
             let signed = op == Op::SMulO;
             if let Some(factor) = b.constant().filter(|factor| factor.is_power_of_two()) {
-                let (amount, back) = (factor.trailing_zeros(), if signed && factor != a.vt().sign_bit() { Op::Sra } else { Op::Srl });
+                let (amount, back) =
+                    (factor.trailing_zeros(), if signed && factor != a.vt().sign_bit() { Op::Sra } else { Op::Srl });
                 return [a.shl(amount), a.shl(amount).shift(back, amount).compare(Cond::NE, a)];
             }
             let (low, high) = (a * b, a.with(if signed { Op::MulHiS } else { Op::MulHiU }, b));
@@ -133,7 +141,11 @@ fn saturate<'g>(op: Op, a: Value<'g>, b: Value<'g>) -> Value<'g> {
 /// Both halves of a product of halves, by the one operation that gives both where there is one.
 fn half_product<'g>(a: Value<'g>, b: Value<'g>, signed: bool) -> [Value<'g>; 2] {
     let (both, high) = if signed { (Op::SMulLoHi, Op::MulHiS) } else { (Op::UMulLoHi, Op::MulHiU) };
-    if a.target().is_legal_or_custom(both, a.vt()) { a.graph().node2(both, [a.vt(); 2], &[a, b]) } else { [a * b, a.with(high, b)] }
+    if a.target().is_legal_or_custom(both, a.vt()) {
+        a.graph().node2(both, [a.vt(); 2], &[a, b])
+    } else {
+        [a * b, a.with(high, b)]
+    }
 }
 
 fn cut_in_two(value: Value<'_>) -> [Value<'_>; 2] {
@@ -156,7 +168,10 @@ fn full_product<'g>(a: Value<'g>, b: Value<'g>, signed: bool) -> [Value<'g>; 2] 
         return [a * b, a.with(if signed { Op::MulHiS } else { Op::MulHiU }, b)];
     }
     if vt.bits() < 64 || !vt.bits().is_power_of_two() {
-        let (wide, extension) = (Vt::int((2 * vt.bits()).next_power_of_two().max(32)), if signed { Op::SignExtend } else { Op::ZeroExtend });
+        let (wide, extension) = (
+            Vt::int((2 * vt.bits()).next_power_of_two().max(32)),
+            if signed { Op::SignExtend } else { Op::ZeroExtend },
+        );
         let product = a.convert(extension, wide) * b.convert(extension, wide);
         return [product.trunc(vt), product.srl(vt.bits()).trunc(vt)];
     }

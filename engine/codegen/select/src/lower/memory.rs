@@ -15,7 +15,8 @@ fn widest_access(node: Value) -> u32 {
     let (target, access) = (node.target(), node.access());
     let private_limit = if target.uses_flat_scratch() { 4 } else { target.max_private_element_size() / 4 };
     let may_be_private = node.graph().env.flat_may_reach_scratch && !target.has(Feature::Gfx9Insts);
-    let misaligned_lds = target.has(Feature::LdsMisalignedBug) && target.is_wgp_mode() && access.align < access.vt.bytes();
+    let misaligned_lds =
+        target.has(Feature::LdsMisalignedBug) && target.is_wgp_mode() && access.align < access.vt.bytes();
     match access.space {
         space::PRIVATE => private_limit,
         space::FLAT if misaligned_lds => 1,
@@ -49,10 +50,14 @@ fn integer_parts(bits: u32) -> [Vt; 2] {
 /// The value and the chain, from smaller loads.
 pub fn split_load<'g>(node: Value<'g>) -> [Value<'g>; 2] {
     let (graph, [chain, address], access, vt) = (node.graph(), node.args(), node.access(), node.vt());
-    let load = |vt, offset: u32, part| graph.load(vt, chain, address.offset_by(offset, Flags::NUW | Flags::IN_BOUNDS), part);
+    let load =
+        |vt, offset: u32, part| graph.load(vt, chain, address.offset_by(offset, Flags::NUW | Flags::IN_BOUNDS), part);
     if vt.is_vector() {
         let bytes = vt.element().bytes();
-        let parts: Values = vector_parts(node).into_iter().map(|(lane, vt)| load(vt, lane * bytes, access.part(lane * bytes, vt))).collect();
+        let parts: Values = vector_parts(node)
+            .into_iter()
+            .map(|(lane, vt)| load(vt, lane * bytes, access.part(lane * bytes, vt)))
+            .collect();
         let whole = match *parts {
             [low, high] if low.vt() == high.vt() && low.vt().is_vector() => graph.concat(&parts),
             _ => graph.build_vector(&parts.iter().flat_map(|part| part.lanes()).collect::<Values>()),
@@ -72,7 +77,10 @@ pub fn split_store<'g>(node: Value<'g>) -> Value<'g> {
         graph.store(chain, address.offset_by(offset, Flags::NUW | Flags::IN_BOUNDS), value, access.part(offset, vt))
     };
     let chains: Values = if access.vt.is_vector() {
-        vector_parts(node).into_iter().map(|(lane, vt)| store(lane * vt.element().bytes(), value.slice(lane, vt), vt)).collect()
+        vector_parts(node)
+            .into_iter()
+            .map(|(lane, vt)| store(lane * vt.element().bytes(), value.slice(lane, vt), vt))
+            .collect()
     } else {
         let ([low, high], bits) = (integer_parts(access.vt.bits()), value.to_bits());
         [store(0, bits, low), store(low.bytes(), bits.srl(low.bits()), high)].into_iter().collect()
@@ -89,7 +97,11 @@ pub(super) fn lower_load(node: Value<'_>) -> Option<[Value<'_>; 2]> {
         let wide = if vt == I1 { I32 } else { vt };
         let extension = if access.extension == Extension::Zero { Extension::Zero } else { Extension::Any };
         let bytes = load(wide, Access { extension, ..access.part(0, Vt::int(8 * memory.bytes())) });
-        let value = if extension == Extension::Zero { bytes.inner(Op::AssertZext, memory.bits()) } else { access.extension.apply(bytes, memory) };
+        let value = if extension == Extension::Zero {
+            bytes.inner(Op::AssertZext, memory.bits())
+        } else {
+            access.extension.apply(bytes, memory)
+        };
         return Some([value.trunc(vt), bytes.chain()]);
     }
     if memory != vt && !memory.bits().is_power_of_two() {

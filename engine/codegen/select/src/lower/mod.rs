@@ -81,7 +81,9 @@ fn custom(node: Value) -> Option<Values> {
         Concat | ExtractSubvector => one(vector::lower_rearrangement(node)),
         _ if node.vt().is_vector() && node.vt().lanes() > 2 => one(vector::split_in_two(node)),
         UDivRem | SDivRem => divide::lower(node).into_iter().collect(),
-        UMulLoHi | SMulLoHi if node.is_divergent() || !node.target_has(wavebolt_isa::Feature::Gfx9Insts) => return None,
+        UMulLoHi | SMulLoHi if node.is_divergent() || !node.target_has(wavebolt_isa::Feature::Gfx9Insts) => {
+            return None;
+        }
         UMulLoHi | SMulLoHi | UMulO | SMulO | Abs => expand(node),
         Mul => one(integer::lower_wide_product(node)?),
         Select => one(integer::select_halves(node)),
@@ -118,7 +120,9 @@ fn promote(node: Value) -> Values {
             let [mantissa, exponent] = graph.node2(Op::FFrexp, [F32, node.result(1).vt()], &[widen(node.arg(0))]);
             return smallvec![mantissa.convert(Op::FpRound, vt), exponent];
         }
-        _ if vt.is_float() => node.remake_as(F32, &node.operands().map(widen).collect::<Values>()).convert(Op::FpRound, vt),
+        _ if vt.is_float() => {
+            node.remake_as(F32, &node.operands().map(widen).collect::<Values>()).convert(Op::FpRound, vt)
+        }
         _ => in_wider_integer(node, I32, |operand, extension| operand.convert(extension, I32))
             .map_or_else(|| graph.not_built(node, vt), |wide| wide.trunc(vt)),
     })

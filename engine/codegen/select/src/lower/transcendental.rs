@@ -124,7 +124,8 @@ fn precise_log<'g>(node: Value<'g>, base: &Logarithm) -> Value<'g> {
 fn rough_exp<'g>(x: Value<'g>, op: Op) -> Value<'g> {
     let exp2 = |value: Value<'g>| value.apply(if x.vt() == F16 { Op::FExp2 } else { Op::HwExp });
     let factors = DECIMAL_EXP.split.short.map(|bits| f64::from(f32::from_bits(bits)));
-    let power = |x: Value<'g>| if op == Op::FExp { exp2(x * LOG2_E) } else { exp2(x * factors[0]) * exp2(x * factors[1]) };
+    let power =
+        |x: Value<'g>| if op == Op::FExp { exp2(x * LOG2_E) } else { exp2(x * factors[0]) * exp2(x * factors[1]) };
     if !may_be_denormal(x) {
         return power(x);
     }
@@ -149,5 +150,9 @@ fn precise_exp<'g>(node: Value<'g>, base: &Exponential) -> Value<'g> {
     fraction.drop_flags(Flags::CONTRACT);
     let result = (fraction + error).apply(Op::HwExp).with(Op::FLdexp, whole.convert(Op::FpToSint, I32));
     let result = x.compare(Cond::OLT, base.limits[0]).select(x.like(0.0), result);
-    if node.has(Flags::NO_INFS) { result } else { x.compare(Cond::OGT, base.limits[1]).select(x.like(f64::INFINITY), result) }
+    if node.has(Flags::NO_INFS) {
+        result
+    } else {
+        x.compare(Cond::OGT, base.limits[1]).select(x.like(f64::INFINITY), result)
+    }
 }

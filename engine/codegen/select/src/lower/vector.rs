@@ -14,12 +14,15 @@ pub fn remake_lanes<'g>(node: Value<'g>, vt: Vt, operands: &[Value<'g>]) -> Valu
 }
 
 fn on_lanes(node: Value<'_>, first: u32, count: u32) -> Value<'_> {
-    let operands = node.operands().map(|it| if it.vt().is_vector() { it.slice(first, it.vt().times(count)) } else { it });
+    let operands =
+        node.operands().map(|it| if it.vt().is_vector() { it.slice(first, it.vt().times(count)) } else { it });
     remake_lanes(node, node.vt().times(count), &operands.collect::<Values>())
 }
 
 pub(super) fn unroll(node: Value) -> Values {
-    smallvec![node.graph().build_vector(&(0..node.vt().lanes()).map(|lane| on_lanes(node, lane, 1)).collect::<Values>())]
+    smallvec![
+        node.graph().build_vector(&(0..node.vt().lanes()).map(|lane| on_lanes(node, lane, 1)).collect::<Values>())
+    ]
 }
 
 pub(super) fn split_in_two(node: Value) -> Value {
@@ -43,7 +46,9 @@ pub(super) fn lower_build(node: Value) -> Option<Value> {
         (_, [_, _]) if node.target_has(Feature::Vop3p) => return None,
         (_, &[low, high]) if high.is(Op::Undef) => smallvec![low.to_bits().anyext(I32)],
         (_, &[low, high]) if low.is(Op::Undef) => smallvec![high.to_bits().zext(I32).shl(16)],
-        (_, &[low, high]) => smallvec![low.to_bits().zext(I32).with_flags(Op::Or, high.to_bits().zext(I32).shl(16), Flags::DISJOINT)],
+        (_, &[low, high]) => {
+            smallvec![low.to_bits().zext(I32).with_flags(Op::Or, high.to_bits().zext(I32).shl(16), Flags::DISJOINT)]
+        }
         _ => lanes.chunks(2).map(|pair| graph.build_vector(pair).bitcast(I32)).collect(),
     };
     Some(graph.gather(&dwords).bitcast(vt))
@@ -67,7 +72,9 @@ pub(super) fn lower_rearrangement(node: Value) -> Value {
 pub(super) fn lower_extract(node: Value) -> Option<Value> {
     let [vector, index] = node.args();
     let dwords = || vector.bitcast(Vt::dwords(vector.bits() / 32));
-    let dword = |index| if vector.bits() == 32 { dwords() } else { node.graph().node(Op::ExtractElement, I32, &[dwords(), index]) };
+    let dword = |index| {
+        if vector.bits() == 32 { dwords() } else { node.graph().node(Op::ExtractElement, I32, &[dwords(), index]) }
+    };
     Some(match node.bits() {
         32 => return None,
         64 => dword(index + index).join(dword(index + index + 1)).bitcast(node.vt()),
@@ -87,7 +94,9 @@ pub(super) fn lower_insert(node: Value) -> Option<Value> {
             let [low, high] = element.halves();
             insert(insert(dwords(), low, index + index), high, index + index + 1).bitcast(vt)
         }
-        (_, Some(lane)) if vt.lanes() == 2 => graph.build_vector(&[0, 1].map(|n| if n == lane { element } else { vector.lane(n) })),
+        (_, Some(lane)) if vt.lanes() == 2 => {
+            graph.build_vector(&[0, 1].map(|n| if n == lane { element } else { vector.lane(n) }))
+        }
         (_, Some(lane)) => {
             let mut parts: Values = dwords().lanes().collect();
             let part = &mut parts[lane as usize / 2];
@@ -115,7 +124,8 @@ pub fn insert_by_mask<'g>(vector: Value<'g>, element: Value<'g>, index: Value<'g
 }
 
 pub fn select_lane<'g>(vector: Value<'g>, index: Value<'g>) -> Value<'g> {
-    (1..vector.vt().lanes()).fold(vector.lane(0), |chosen, lane| index.compare(Cond::EQ, lane).select(vector.lane(lane), chosen))
+    (1..vector.vt().lanes())
+        .fold(vector.lane(0), |chosen, lane| index.compare(Cond::EQ, lane).select(vector.lane(lane), chosen))
 }
 
 pub fn select_each_lane<'g>(vector: Value<'g>, element: Value<'g>, index: Value<'g>) -> Value<'g> {

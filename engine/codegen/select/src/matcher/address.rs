@@ -1,6 +1,8 @@
 //! Addressing modes: how much of an address's arithmetic each kind of memory instruction can do itself.
 
-use wavebolt_mir::{EntityRef, Feature, FrameIndex, Generation, Opcode, Os, PhysReg, Reg, RegClass, SubReg, ValueType, cpol, space};
+use wavebolt_mir::{
+    EntityRef, Feature, FrameIndex, Generation, Opcode, Os, PhysReg, Reg, RegClass, SubReg, ValueType, cpol, space,
+};
 
 use crate::addressing::{Offsets, Segment};
 use crate::graph::*;
@@ -43,7 +45,10 @@ pub fn scalar(address: Value<'_>, space: u32) -> Address<'_> {
     let register_offset = |sum| {
         let [base, offset] = sum_operands(sum).filter(|_| may_fold(sum))?;
         [[base, offset], [offset, base]].into_iter().find_map(|[base, offset]| {
-            Some((base, if is_narrow { Some(offset) } else { offset.unary(Op::ZeroExtend) }.filter(|it| it.vt() == I32)?))
+            Some((
+                base,
+                if is_narrow { Some(offset) } else { offset.unary(Op::ZeroExtend) }.filter(|it| it.vt() == I32)?,
+            ))
         })
     };
     let mut found = Address { scalar: Some(address), ..Address::default() };
@@ -52,14 +57,21 @@ pub fn scalar(address: Value<'_>, space: u32) -> Address<'_> {
         // A negative immediate needs a register offset known to make up for it.
         let stays_positive = offset >= 0 || indexed.is_some_and(|(_, index)| index.known().one as i64 + offset >= 0);
         if let Some(field) = target.scalar_offset_field(offset, false).filter(|_| stays_positive) {
-            found = Address { scalar: Some(indexed.map_or(base, |it| it.0)), scalar_offset: indexed.map(|it| it.1), offset: field, ..found };
+            found = Address {
+                scalar: Some(indexed.map_or(base, |it| it.0)),
+                scalar_offset: indexed.map(|it| it.1),
+                offset: field,
+                ..found
+            };
         } else if u32::try_from(offset).is_ok() {
             found = Address { scalar: Some(base), scalar_offset: Some(graph.scalar_constant(offset)), ..found };
         }
     } else if let Some((base, index)) = register_offset(address) {
         found = Address { scalar: Some(base), scalar_offset: Some(index), ..found };
     }
-    let widen = |low| graph.sequence(RegClass::SREG_64_XEXEC, I64, &[low, graph.scalar_constant(graph.env.constant_high_bits.into())]);
+    let widen = |low| {
+        graph.sequence(RegClass::SREG_64_XEXEC, I64, &[low, graph.scalar_constant(graph.env.constant_high_bits.into())])
+    };
     Address { scalar: found.scalar.map(|base| if is_narrow { widen(base) } else { base }), ..found }
 }
 
@@ -87,7 +99,10 @@ pub fn flat(address: Value<'_>, segment: Segment) -> Address<'_> {
         _ => {
             let [low, high] = [SubReg::SUB0, SubReg::SUB1].map(|half| base.part(half, I32));
             let low = graph.instr(Opcode::V_ADD_CO_U32).args([graph.scalar_constant(rest), low]).values(&[I32, I1]);
-            let high = graph.instr(Opcode::V_ADDC_U32).args([graph.scalar_constant(rest >> 32), high, low.result(1)]).values(&[I32, I1]);
+            let high = graph
+                .instr(Opcode::V_ADDC_U32)
+                .args([graph.scalar_constant(rest >> 32), high, low.result(1)])
+                .values(&[I32, I1]);
             graph.sequence(RegClass::VREG_64, I64, &[low, high])
         }
     };
@@ -108,24 +123,34 @@ pub fn scalar_based<'g>(mut address: Value<'g>, segment: Segment, bytes: u32) ->
     let mut found = Address::default();
     if let Some((base, offset)) = base_and_offset(address) {
         let (held, rest) = target.split_flat_offset(segment, offset);
-        let limit = if target.has(Feature::Gfx1250Insts) { i32::MIN.into()..=i32::MAX.into() } else { 1..=i64::from(u32::MAX) };
+        let limit =
+            if target.has(Feature::Gfx1250Insts) { i32::MIN.into()..=i32::MAX.into() } else { 1..=i64::from(u32::MAX) };
         if rest == 0 {
             (address, found.offset) = (base, held);
         } else if !base.is_divergent() && limit.contains(&rest) {
-            return Some(Address { scalar: Some(base), vector: Some(graph.vector_constant(rest)), offset: held, ..found });
+            return Some(Address {
+                scalar: Some(base),
+                vector: Some(graph.vector_constant(rest)),
+                offset: held,
+                ..found
+            });
         } else if !base.is_divergent() {
             // With room on the constant bus, adding in the vector unit takes fewer instructions.
-            let literals = [offset, offset >> 32].iter().filter(|&&half| !ValueType::I32.is_inline(half, target)).count();
+            let literals =
+                [offset, offset >> 32].iter().filter(|&&half| !ValueType::I32.is_inline(half, target)).count();
             if literals < 1 + usize::from(target.has(Feature::Gfx10Insts)) {
                 return None;
             }
         }
     }
     let scaled = |offset: Value<'g>| {
-        let (index, _) = offset.shift_by(Op::Shl).filter(|it| target.has(Feature::Gfx1250Insts) && bytes > 1 && 1u64 << it.1 == bytes.into())?;
+        let (index, _) = offset
+            .shift_by(Op::Shl)
+            .filter(|it| target.has(Feature::Gfx1250Insts) && bytes > 1 && 1u64 << it.1 == bytes.into())?;
         Some((narrow_offset(index)?, cpol::SCALE_OFFSET))
     };
-    let pairs = sum_operands(address).into_iter().flat_map(|[a, b]| [[a, b], [b, a]]).filter(|[base, _]| !base.is_divergent());
+    let pairs =
+        sum_operands(address).into_iter().flat_map(|[a, b]| [[a, b], [b, a]]).filter(|[base, _]| !base.is_divergent());
     for [base, offset] in pairs {
         if let Some((index, cpol)) = scaled(offset).or_else(|| Some((narrow_offset(offset)?, 0))) {
             return Some(Address { scalar: Some(base), vector: Some(index), cpol, ..found });
@@ -138,7 +163,8 @@ pub fn scalar_based<'g>(mut address: Value<'g>, segment: Segment, bytes: u32) ->
 /// An address for a `scratch_*` instruction.
 pub fn scratch<'g>(address: Value<'g>) -> Address<'g> {
     let (graph, target) = (address.graph(), address.target());
-    let (base, offset) = address.base_and_offset().filter(|it| scratch_base_is_safe(address, it.1)).unwrap_or((address, 0));
+    let (base, offset) =
+        address.base_and_offset().filter(|it| scratch_base_is_safe(address, it.1)).unwrap_or((address, 0));
     let (held, rest) = target.split_flat_offset(Segment::Scratch, offset);
     let add = |a, b| graph.instr(Opcode::S_ADD_I32).args([a, b]).value(I32);
     let scalar_base = |base: Value<'g>| match base.binary(Op::Add) {
@@ -151,7 +177,10 @@ pub fn scratch<'g>(address: Value<'g>) -> Address<'g> {
         return Address { scalar: Some(base), offset: held, ..Address::default() };
     }
     let has_both = target.has(Feature::Gfx940Insts) || target.has(Feature::Gfx11Insts);
-    let parts = base.binary(Op::Add).filter(|_| has_both && rest == 0).and_then(|_| base.commuted().into_iter().find(|it| !it[0].is_divergent()));
+    let parts = base
+        .binary(Op::Add)
+        .filter(|_| has_both && rest == 0)
+        .and_then(|_| base.commuted().into_iter().find(|it| !it[0].is_divergent()));
     let is_safe = |&[scalar, vector]: &[Value<'g>; 2]| {
         let positive = base.has(Flags::NUW) || scalar.is_non_negative() && vector.is_non_negative();
         // On gfx11 a carry out of the two lowest bits goes to the wrong lane.
@@ -159,7 +188,9 @@ pub fn scratch<'g>(address: Value<'g>) -> Address<'g> {
         target.generation() >= Generation::Gfx12 || positive && !(carries && target.generation() == Generation::Gfx11)
     };
     match parts.filter(is_safe) {
-        Some([scalar, vector]) => Address { scalar: Some(scalar_base(scalar)), vector: Some(vector), offset: held, ..Address::default() },
+        Some([scalar, vector]) => {
+            Address { scalar: Some(scalar_base(scalar)), vector: Some(vector), offset: held, ..Address::default() }
+        }
         None => flat(address, Segment::Scratch),
     }
 }
@@ -178,7 +209,9 @@ pub fn buffer_base_offset(offset: Value<'_>) -> (Option<Value<'_>>, i64) {
         _ => return (Some(offset), 0),
     };
     // Leaving a round number in the register lets neighbouring accesses share it, but it must not be negative.
-    let rest = Some(constant & !(offset.target().max_buffer_offset() as u32)).filter(|&rest| rest as i32 >= 0).unwrap_or(constant);
+    let rest = Some(constant & !(offset.target().max_buffer_offset() as u32))
+        .filter(|&rest| rest as i32 >= 0)
+        .unwrap_or(constant);
     let base = base.map(|base| base + rest).or((rest != 0).then(|| offset.like(rest)));
     (base, (constant - rest).into())
 }
@@ -186,16 +219,26 @@ pub fn buffer_base_offset(offset: Value<'_>) -> (Option<Value<'_>>, i64) {
 /// Private memory through its buffer descriptor.
 pub fn private_buffer(address: Value<'_>) -> Address<'_> {
     let (graph, target) = (address.graph(), address.target());
-    let plain = Address { scalar: Some(graph.immediate(graph.env.scratch_rsrc)), scalar_offset: Some(graph.immediate(0)), ..Address::default() };
+    let plain = Address {
+        scalar: Some(graph.immediate(graph.env.scratch_rsrc)),
+        scalar_offset: Some(graph.immediate(0)),
+        ..Address::default()
+    };
     let limit = target.max_buffer_offset();
     if let Some(constant) = address.signed_constant().map(|it| it as i64).filter(|&it| it != -1) {
         let vector = (constant & !limit != 0).then(|| graph.vector_constant(constant & !limit));
         return Address { vector, offset: constant & limit, ..plain };
     }
     // Before gfx9 the vector part is checked against the buffer's range on its own.
-    let fits = |&(base, offset): &(Value, i64)| (0..=limit).contains(&offset) && (target.has(Feature::Gfx9Insts) || base.is_non_negative());
+    let fits = |&(base, offset): &(Value, i64)| {
+        (0..=limit).contains(&offset) && (target.has(Feature::Gfx9Insts) || base.is_non_negative())
+    };
     let is_stack_pointer = |value: Value| matches!(value.attr(), Attr::Register { reg: Reg::Phys(_), .. });
-    match address.base_and_offset().filter(|it| is_stack_pointer(it.0) && it.1 <= limit || fits(it)).unwrap_or((address, 0)) {
+    match address
+        .base_and_offset()
+        .filter(|it| is_stack_pointer(it.0) && it.1 <= limit || fits(it))
+        .unwrap_or((address, 0))
+    {
         (base, offset) if is_stack_pointer(base) => Address { scalar_offset: Some(base), offset, ..plain },
         (base, offset) => Address { vector: Some(frame_or_value(base)), offset, ..plain },
     }
@@ -221,7 +264,11 @@ pub fn global_buffer(address: Value<'_>) -> Address<'_> {
         let [low, high] = [SubReg::SUB0, SubReg::SUB1].map(|half| base.part(half, I32));
         graph.sequence(RegClass::sgpr(128), V4I32, &[low, high, graph.scalar_constant(-1), format])
     };
-    let (scalar_offset, offset) = if offset <= target.max_buffer_offset() { (graph.immediate(0), offset) } else { (graph.scalar_constant(offset), 0) };
+    let (scalar_offset, offset) = if offset <= target.max_buffer_offset() {
+        (graph.immediate(0), offset)
+    } else {
+        (graph.scalar_constant(offset), 0)
+    };
     Address { scalar: Some(descriptor), vector, scalar_offset: Some(scalar_offset), offset, cpol: 0 }
 }
 
@@ -235,10 +282,13 @@ pub fn lds(address: Value<'_>, fits: impl Fn(i64) -> bool) -> Address<'_> {
     let (base, offset) = match address.base_and_offset() {
         Some((base, offset)) if fits(offset) && (any_base || base.is_non_negative()) => (base, offset),
         _ if constant(address).is_some() => (graph.vector_constant(0), constant(address).unwrap_or(0)),
-        _ => match address.binary(Op::Sub).filter(|_| any_base).and_then(|[from, index]| Some((constant(from)?, index))) {
-            Some((offset, index)) => (graph.instr(subtract).imm(0).arg(index).value(I32), offset),
-            None => (address, 0),
-        },
+        _ => {
+            match address.binary(Op::Sub).filter(|_| any_base).and_then(|[from, index]| Some((constant(from)?, index)))
+            {
+                Some((offset, index)) => (graph.instr(subtract).imm(0).arg(index).value(I32), offset),
+                None => (address, 0),
+            }
+        }
     };
     Address { vector: Some(base), offset, ..Address::default() }
 }

@@ -35,14 +35,19 @@ fn wish_of<'g>(user: Value<'g>, constant: Value<'g>) -> Wish {
     let info = row.operands.get((row.defs + index).min(repeating.unwrap_or(usize::MAX)));
     match info.map(|info| (info.ty.accepts.contains(Accepts::SGPR), info.ty.accepts.contains(Accepts::VGPR))) {
         _ if machine.has_tied_input && index == machine.explicit_sources(sources.len()) => Wish::Vector,
-        Some((true, true)) if !(machine.opcode.is(RowFlags::T16) && constant.bits() == 16 && user.target().uses_real_true16()) => Wish::Either,
+        Some((true, true))
+            if !(machine.opcode.is(RowFlags::T16) && constant.bits() == 16 && user.target().uses_real_true16()) =>
+        {
+            Wish::Either
+        }
         Some((_, true)) => Wish::Vector,
         _ => Wish::Scalar,
     }
 }
 
 fn wants_vgpr(constant: Value) -> bool {
-    constant.users().take(USES_EXAMINED).map(|user| wish_of(user, constant)).find(|wish| *wish != Wish::Either) == Some(Wish::Vector)
+    constant.users().take(USES_EXAMINED).map(|user| wish_of(user, constant)).find(|wish| *wish != Wish::Either)
+        == Some(Wish::Vector)
 }
 
 pub(super) fn select(node: Value) -> Value {

@@ -33,7 +33,9 @@ fn kind_of(node: Value) -> Kind {
         space::PRIVATE if node.target().uses_flat_scratch() => Kind::Scratch,
         space::PRIVATE => Kind::Buffer,
         space::FLAT => Kind::Flat,
-        _ if is_scalar && is_scalar_size && access.suits_scalar_unit() && access.align >= access.vt.bytes().min(4) => Kind::Scalar,
+        _ if is_scalar && is_scalar_size && access.suits_scalar_unit() && access.align >= access.vt.bytes().min(4) => {
+            Kind::Scalar
+        }
         _ if has(Feature::FlatGlobalInsts) => Kind::Global,
         _ if has(Feature::FlatForGlobal) || !node.target().has_addr64() && node.arg(1).is_divergent() => Kind::Flat,
         _ => Kind::Buffer,
@@ -44,7 +46,11 @@ fn address_for<'g>(node: Value<'g>, kind: Kind, pair_stride: Option<i64>) -> Add
     let (graph, access) = (node.graph(), node.access());
     let mut pointer = node.arg(1);
     if access.space == space::CONSTANT_32BIT && kind != Kind::Scalar {
-        pointer = graph.sequence(RegClass::SREG_64, I64, &[pointer, graph.scalar_constant(graph.env.constant_high_bits.into())]);
+        pointer = graph.sequence(
+            RegClass::SREG_64,
+            I64,
+            &[pointer, graph.scalar_constant(graph.env.constant_high_bits.into())],
+        );
     }
     let scalar_based = |segment| address::scalar_based(pointer, segment, access.vt.bytes());
     match kind {
@@ -90,7 +96,9 @@ pub fn atomic_name(update: Option<RmwOp>, vt: Vt) -> Option<[&'static str; 4]> {
         F32 => [name, "", lds, "F32"],
         _ => [lds, "_F64", lds, "F64"],
     };
-    let integer = |name, lds, sign| [name, wide, lds, [["B32", "U32", "I32"], ["B64", "U64", "I64"]][usize::from(bits == "64")][sign]];
+    let integer = |name, lds, sign| {
+        [name, wide, lds, [["B32", "U32", "I32"], ["B64", "U64", "I64"]][usize::from(bits == "64")][sign]]
+    };
     Some(match update {
         None => integer("CMPSWAP", "CMPST", 0),
         Some(Xchg) => integer("SWAP", "WRXCHG", 0),
@@ -134,7 +142,10 @@ pub(super) fn select<'g>(node: Value<'g>) {
         _ => plan_transfer(node, kind, &mut plan),
     }
     let Some(opcode) = plan.opcode else {
-        return graph.env.fail(Error::not_built(graph.origin(), format!("this {} access in address space {}", access.vt, access.space)));
+        return graph.env.fail(Error::not_built(
+            graph.origin(),
+            format!("this {} access in address space {}", access.vt, access.space),
+        ));
     };
     let address = address_for(node, kind, plan.pair_stride);
     let row = opcode.row();
@@ -155,7 +166,10 @@ pub(super) fn select<'g>(node: Value<'g>) {
         fields.offset1 = plan.pair_stride.map_or(0, |_| fields.offset as u8 + 1);
         fields.cpol = address.cpol | if returns { cpol::GLC } else { 0 };
         fields.gds = access.space == space::REGION;
-        fields.zero_offset = kind == Kind::Scalar && address.scalar_offset.is_some() && address.offset == 0 && node.target_has(Feature::Gfx9Insts);
+        fields.zero_offset = kind == Kind::Scalar
+            && address.scalar_offset.is_some()
+            && address.offset == 0
+            && node.target_has(Feature::Gfx9Insts);
         fields.offen = kind == Kind::Buffer && address.vector.is_some() && access.space == space::PRIVATE;
         fields.addr64 = kind == Kind::Buffer && address.vector.is_some() && access.space != space::PRIVATE;
     });
@@ -168,7 +182,11 @@ pub(super) fn select<'g>(node: Value<'g>) {
     let is_paired = kind == Kind::Buffer && node.is(Op::Atomic) && access.update.is_none();
     let has_value = row.defs > 0 && plan.result != Destination::Off;
     let vt = if is_paired { Vt::dwords(node.bits() / 16) } else { node.vt() };
-    let new = if has_value { instr.divergent(kind != Kind::Scalar && (node.is_divergent() || !node.is(Op::Load))).value(vt) } else { instr.effect() };
+    let new = if has_value {
+        instr.divergent(kind != Kind::Scalar && (node.is_divergent() || !node.is(Op::Load))).value(vt)
+    } else {
+        instr.effect()
+    };
     graph.replace(node.chain(), new.chain());
     if has_value {
         graph.replace(node, if is_paired { new.part(SubReg::dwords(0, node.bits() / 32), node.vt()) } else { new });
@@ -178,11 +196,13 @@ pub(super) fn select<'g>(node: Value<'g>) {
 
 fn plan_transfer<'g>(node: Value<'g>, kind: Kind, plan: &mut Plan<'g>) {
     let (access, target) = (node.access(), node.target());
-    let verb = [["LOAD_", "STORE_"], ["READ_", "WRITE_"]][usize::from(kind == Kind::Lds)][usize::from(node.is(Op::Store))];
+    let verb =
+        [["LOAD_", "STORE_"], ["READ_", "WRITE_"]][usize::from(kind == Kind::Lds)][usize::from(node.is(Op::Store))];
     let (mut size, mut suffix) = (size_name(node, kind), "");
     if node.is(Op::Store) {
         let value = node.arg(2);
-        let high = high_half_of(value).or_else(|| value.shift_by(Op::Srl).filter(|it| it.1 == 16 && value.vt() == I32).map(|it| it.0));
+        let high = high_half_of(value)
+            .or_else(|| value.shift_by(Op::Srl).filter(|it| it.1 == 16 && value.vt() == I32).map(|it| it.0));
         let high = high.filter(|_| access.vt.bits() < 32 && target.has(Feature::Gfx9Insts));
         (plan.data[0], suffix) = high.map_or((Some(value), ""), |dword| (Some(dword), "_D16_HI"));
     } else if node.operands().len() > 2 || node.bits() == 16 && target.uses_real_true16() && kind != Kind::Scalar {
@@ -200,13 +220,18 @@ fn plan_transfer<'g>(node: Value<'g>, kind: Kind, plan: &mut Plan<'g>) {
         let half = access.vt.bits() / 64;
         plan.opcode = opcode_named(&["DS_", verb.trim_end_matches('_'), if half == 1 { "2_B32" } else { "2_B64" }]);
         plan.pair_stride = Some(4 * i64::from(half));
-        plan.data = [0, half].map(|first| plan.data[0].map(|value| value.part(SubReg::dwords(first, half), Vt::dwords(half))));
+        plan.data =
+            [0, half].map(|first| plan.data[0].map(|value| value.part(SubReg::dwords(first, half), Vt::dwords(half))));
     }
 }
 
 fn plan_atomic<'g>(node: Value<'g>, kind: Kind, plan: &mut Plan<'g>) {
     let (graph, access) = (node.graph(), node.access());
-    let Some([name, width, lds_name, lds_type]) = atomic_name(access.update, access.vt).filter(|_| matches!(node.bits(), 32 | 64)) else { return };
+    let Some([name, width, lds_name, lds_type]) =
+        atomic_name(access.update, access.vt).filter(|_| matches!(node.bits(), 32 | 64))
+    else {
+        return;
+    };
     let (value, expected) = (node.arg(2), node.operands().nth(3));
     if kind == Kind::Lds {
         let is_newer = expected.is_some() && node.target_has(Feature::Gfx11Insts);
@@ -216,7 +241,8 @@ fn plan_atomic<'g>(node: Value<'g>, kind: Kind, plan: &mut Plan<'g>) {
     } else {
         let name = if kind == Kind::Flat && name == "CSUB" { "CSUB_U32" } else { name };
         let pair = |expected| {
-            let class = if node.operands().skip(2).any(|it| it.is_divergent()) { RegClass::vgpr } else { RegClass::sreg };
+            let class =
+                if node.operands().skip(2).any(|it| it.is_divergent()) { RegClass::vgpr } else { RegClass::sreg };
             graph.sequence(class(2 * node.bits()), Vt::dwords(node.bits() / 16), &[value, expected])
         };
         plan.opcode = opcode_named(&[kind.prefix(), "ATOMIC_", name, width]);
@@ -234,7 +260,12 @@ pub(super) fn fold_half_loads<'g>(graph: &'g Graph<'g>) {
     for pair in graph.nodes().into_iter().rev().filter(|node| node.is(Op::BuildVector) && node.bits() == 32) {
         graph.work_on(pair);
         let folded = [1, 0].into_iter().filter(|_| !pair.is_dead()).find_map(|lane| {
-            let load = pair.arg(lane).sole()?.without_bitcasts().sole().filter(|it| it.is(Op::Load) && kind_of(*it) != Kind::Scalar)?;
+            let load = pair
+                .arg(lane)
+                .sole()?
+                .without_bitcasts()
+                .sole()
+                .filter(|it| it.is(Op::Load) && kind_of(*it) != Kind::Scalar)?;
             let other = pair.arg(1 - lane);
             let old = match (lane, other.constant()) {
                 (1, _) => graph.build_vector(&[other, graph.undef(other.vt())]),
@@ -243,7 +274,14 @@ pub(super) fn fold_half_loads<'g>(graph: &'g Graph<'g>) {
                 _ => high_half_of(other)?,
             };
             let operands = [load.arg(0), load.arg(1), old, graph.i32(lane as u32)];
-            (!depends_on(other, load)).then(|| (load, graph.at(load, || graph.intern(Op::Load, &[pair.vt(), CHAIN], &operands, load.attr(), Flags::empty()))))
+            (!depends_on(other, load)).then(|| {
+                (
+                    load,
+                    graph.at(load, || {
+                        graph.intern(Op::Load, &[pair.vt(), CHAIN], &operands, load.attr(), Flags::empty())
+                    }),
+                )
+            })
         });
         if let Some((load, new)) = folded {
             graph.replace(pair, new);

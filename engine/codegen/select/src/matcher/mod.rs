@@ -45,7 +45,8 @@ pub fn select_all<'g>(graph: &'g Graph<'g>) {
                 select(node);
             }
         }
-        pending = (first_new..graph.node_count()).map(|id| graph.node_at(id)).filter(|it| !it.is(Op::Machine)).collect();
+        pending =
+            (first_new..graph.node_count()).map(|id| graph.node_at(id)).filter(|it| !it.is(Op::Machine)).collect();
     }
     graph.collect_all();
     writemask::shrink_image_results(graph);
@@ -62,7 +63,10 @@ fn select(node: Value) {
         BranchIf => branch::select(node),
         _ => by_rules(node),
     };
-    replace(node, &if node.results().len() == 1 { Values::from_elem(selected, 1) } else { selected.results().collect() });
+    replace(
+        node,
+        &if node.results().len() == 1 { Values::from_elem(selected, 1) } else { selected.results().collect() },
+    );
 }
 
 fn replace<'g>(node: Value<'g>, results: &[Value<'g>]) {
@@ -79,7 +83,8 @@ pub fn by_rules(node: Value) -> Value {
     }
     // The most general rule that fits says what the target lacks.
     let lacking = candidates().rev().filter(|rule| rule.matches(node).is_some());
-    let unmet: Option<(&Rule, Predicate)> = lacking.into_iter().find_map(|&rule| Some((rule, rule.unmet_predicate(target)?)));
+    let unmet: Option<(&Rule, Predicate)> =
+        lacking.into_iter().find_map(|&rule| Some((rule, rule.unmet_predicate(target)?)));
     if let Some((rule, predicate)) = unmet {
         graph.env.fail(Error::lacks(graph.origin(), rule.describe(target), predicate, target));
     }

@@ -8,8 +8,13 @@ use crate::graph::*;
 /// Appends `source` to the instruction, with whatever modifiers that operand can take.
 pub fn add_source<'g>(instr: Instr<'g>, source: Value<'g>) -> Instr<'g> {
     let opcode = instr.machine.opcode;
-    let Some(info) = opcode.row().operands.get(opcode.row().defs + instr.source_count()) else { return instr.arg(source) };
-    let is_packed = matches!(info.ty.value, ValueType::PackedI16 | ValueType::PackedF16 | ValueType::PackedBf16 | ValueType::Packed32);
+    let Some(info) = opcode.row().operands.get(opcode.row().defs + instr.source_count()) else {
+        return instr.arg(source);
+    };
+    let is_packed = matches!(
+        info.ty.value,
+        ValueType::PackedI16 | ValueType::PackedF16 | ValueType::PackedBf16 | ValueType::Packed32
+    );
     let (value, mods) = match opcode {
         _ if !opcode.is_valu() => (source, Mods::empty()),
         _ if opcode.is(RowFlags::MIX) && !info.tied => mix_source(source),
@@ -32,7 +37,8 @@ fn peel(value: Value<'_>, op: Op, mods: Mods) -> (Value<'_>, Mods) {
 /// An instruction that `computes` flushes and quiets its sources anyway, so `-0 - x` is as good as a negation.
 fn sign_modifiers(source: Value<'_>, computes: bool) -> (Value<'_>, Mods) {
     let subtracted = source.binary(Op::FSub).filter(|[zero, _]| computes && zero.is_float(-0.0));
-    let (value, negated) = subtracted.map_or_else(|| peel(source, Op::FNeg, Mods::NEG), |[_, value]| (value, Mods::NEG));
+    let (value, negated) =
+        subtracted.map_or_else(|| peel(source, Op::FNeg, Mods::NEG), |[_, value]| (value, Mods::NEG));
     let (value, absolute) = peel(value, Op::FAbs, Mods::ABS);
     // A selection also takes in integer operations on the sign bit.
     let on_sign_bit = match (value.op(), value.operands().nth(1).and_then(|mask| mask.constant())) {
@@ -48,7 +54,10 @@ fn sign_modifiers(source: Value<'_>, computes: bool) -> (Value<'_>, Mods) {
 /// The dword whose high half `value` is.
 pub fn high_half_of(value: Value) -> Option<Value> {
     let shifted = value.without_bitcasts().unary(Op::Truncate)?;
-    shifted.shift_by(Op::Srl).filter(|&(source, amount)| amount == 16 && source.bits() == 32).map(|it| it.0.without_bitcasts())
+    shifted
+        .shift_by(Op::Srl)
+        .filter(|&(source, amount)| amount == 16 && source.bits() == 32)
+        .map(|it| it.0.without_bitcasts())
 }
 
 /// The register that holds one lane of a packed operand, and whether the lane is its high half.
@@ -64,20 +73,24 @@ fn lane_source(lane: Value<'_>) -> (Value<'_>, bool) {
 fn packed_source(source: Value<'_>, opcode: Opcode) -> (Value<'_>, Mods) {
     let (vector, mut mods) = peel(source, Op::FNeg, Mods::NEG | Mods::NEG_HI);
     let plain = (vector, mods | Mods::OP_SEL_HI);
-    let has_hazard = opcode.is(RowFlags::DOT) && (source.target_has(Feature::Gfx940Insts) || source.target_has(Feature::Gfx11Insts));
+    let has_hazard =
+        opcode.is(RowFlags::DOT) && (source.target_has(Feature::Gfx940Insts) || source.target_has(Feature::Gfx11Insts));
     if !vector.is(Op::BuildVector) || vector.vt().lanes() != 2 || has_hazard {
         return plain;
     }
-    let [low, high] = [(0, Mods::NEG, Mods::OP_SEL), (1, Mods::NEG_HI, Mods::OP_SEL_HI)].map(|(index, negate, choose)| {
-        let (lane, negated) = peel(vector.arg(index).without_bitcasts(), Op::FNeg, negate);
-        let (register, is_high) = lane_source(lane);
-        mods ^= negated | if is_high { choose } else { Mods::empty() };
-        register
-    });
+    let [low, high] =
+        [(0, Mods::NEG, Mods::OP_SEL), (1, Mods::NEG_HI, Mods::OP_SEL_HI)].map(|(index, negate, choose)| {
+            let (lane, negated) = peel(vector.arg(index).without_bitcasts(), Op::FNeg, negate);
+            let (register, is_high) = lane_source(lane);
+            mods ^= negated | if is_high { choose } else { Mods::empty() };
+            register
+        });
     let graph = source.graph();
     match low {
         _ if low != high || low.is(Op::Undef) => plain,
-        _ if is_inline(low) && vector.bits() == 64 => (graph.immediate(low.signed_constant().unwrap_or(0) as i64), mods),
+        _ if is_inline(low) && vector.bits() == 64 => {
+            (graph.immediate(low.signed_constant().unwrap_or(0) as i64), mods)
+        }
         _ if is_inline(low) => plain,
         // Both lanes come from one register, so nothing needs packing.
         _ if low.bits() == 32 && vector.bits() == 64 => {
@@ -94,7 +107,8 @@ fn widened(value: Value) -> Value {
         return value;
     }
     let graph = value.graph();
-    let sequence = graph.instr(Opcode::REG_SEQUENCE).arg(value).imm(SubReg::LO16).arg(graph.undef(I16)).imm(SubReg::HI16);
+    let sequence =
+        graph.instr(Opcode::REG_SEQUENCE).arg(value).imm(SubReg::LO16).arg(graph.undef(I16)).imm(SubReg::HI16);
     sequence.result(Destination::Class(RegClass::VGPR_32)).value(I32)
 }
 

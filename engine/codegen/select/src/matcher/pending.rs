@@ -8,7 +8,10 @@ use crate::addressing::{Offsets, Segment};
 use crate::graph::*;
 
 pub(super) fn finish(node: Value) {
-    let Some(mut instr) = node.machine().filter(|it| it.pending != Pending::Nothing).and_then(|_| node.rebuild()) else { return };
+    let Some(mut instr) = node.machine().filter(|it| it.pending != Pending::Nothing).and_then(|_| node.rebuild())
+    else {
+        return;
+    };
     let (pending, sources) = (instr.machine.pending, instr.take_sources());
     let instr = instr.pending(Pending::Nothing);
     let instr = match pending {
@@ -16,11 +19,19 @@ pub(super) fn finish(node: Value) {
         Pending::ScalarBufferOffset => scalar_buffer_offset(instr, sources[0], sources[1]),
         Pending::LdsOffset => {
             let address = address::lds(sources[0], |offset| (0..=0xffff).contains(&offset));
-            instr.maybe(address.vector).args(sources[1..].iter().copied()).fields(|fields| fields.offset = address.offset as i32)
+            instr
+                .maybe(address.vector)
+                .args(sources[1..].iter().copied())
+                .fields(|fields| fields.offset = address.offset as i32)
         }
         Pending::GlobalAddress => {
-            let found = address::scalar_based(sources[0], Segment::Global, 0).unwrap_or_else(|| address::flat(sources[0], Segment::Global));
-            instr.maybe(found.vector).args(sources[1..].iter().copied()).maybe(found.scalar).fields(|it| it.offset = found.offset as i32)
+            let found = address::scalar_based(sources[0], Segment::Global, 0)
+                .unwrap_or_else(|| address::flat(sources[0], Segment::Global));
+            instr
+                .maybe(found.vector)
+                .args(sources[1..].iter().copied())
+                .maybe(found.scalar)
+                .fields(|it| it.offset = found.offset as i32)
         }
         _ => sources.into_iter().fold(instr, add_source),
     };
@@ -54,5 +65,8 @@ fn scalar_buffer_offset<'g>(instr: Instr<'g>, descriptor: Value<'g>, offset: Val
         _ => (Some(offset), 0),
     };
     let zero_offset = has_both && register.is_some() && field == 0;
-    instr.arg(descriptor).maybe(register).fields(|fields| (fields.offset, fields.zero_offset) = (field as i32, zero_offset))
+    instr
+        .arg(descriptor)
+        .maybe(register)
+        .fields(|fields| (fields.offset, fields.zero_offset) = (field as i32, zero_offset))
 }

@@ -106,7 +106,12 @@ pub(crate) use {output, pattern, rules};
 
 impl Pattern {
     /// Calls `then` with each way of matching, until it accepts one.
-    fn try_match<'g>(&self, value: Value<'g>, mut bound: Bindings<'g>, then: &mut dyn FnMut(Bindings<'g>) -> bool) -> bool {
+    fn try_match<'g>(
+        &self,
+        value: Value<'g>,
+        mut bound: Bindings<'g>,
+        then: &mut dyn FnMut(Bindings<'g>) -> bool,
+    ) -> bool {
         match *self {
             Pattern::Bind(var) => *bound[var as usize].get_or_insert(value) == value && then(bound),
             Pattern::Constant(number) => value.splat() == Some(number as u128 & value.vt().mask()) && then(bound),
@@ -126,7 +131,12 @@ impl Pattern {
     }
 }
 
-fn match_all<'g>(patterns: &[Pattern], values: &[Value<'g>], bound: Bindings<'g>, then: &mut dyn FnMut(Bindings<'g>) -> bool) -> bool {
+fn match_all<'g>(
+    patterns: &[Pattern],
+    values: &[Value<'g>],
+    bound: Bindings<'g>,
+    then: &mut dyn FnMut(Bindings<'g>) -> bool,
+) -> bool {
     match (patterns, values) {
         ([pattern, patterns @ ..], [value, values @ ..]) => {
             pattern.try_match(*value, bound, &mut |bound| match_all(patterns, values, bound, then))
@@ -139,7 +149,9 @@ impl Output {
     fn first_missing(&self, target: &Target) -> Option<Opcode> {
         match *self {
             Output::Instruction(opcode, _) if !opcode.exists_on(target) => Some(opcode),
-            Output::Instruction(_, inner) | Output::Call(_, inner) => inner.iter().find_map(|it| it.first_missing(target)),
+            Output::Instruction(_, inner) | Output::Call(_, inner) => {
+                inner.iter().find_map(|it| it.first_missing(target))
+            }
             _ => None,
         }
     }
@@ -150,7 +162,9 @@ impl Output {
         let build_all = |outputs: &[Output]| outputs.iter().map(|it| it.build(bound, None)).collect::<Option<Values>>();
         match *self {
             Output::Bound(var) => bound[var as usize],
-            Output::Immediate(number) => Some(graph.immediate(if number < 1 << 32 { i64::from(number as i32) } else { number })),
+            Output::Immediate(number) => {
+                Some(graph.immediate(if number < 1 << 32 { i64::from(number as i32) } else { number }))
+            }
             Output::Call(construct, arguments) => construct(&build_all(arguments)?, root.map_or(I32, Value::vt)),
             Output::Instruction(opcode, sources) => Some(instruction(graph, opcode, &build_all(sources)?, root)),
         }
@@ -158,13 +172,19 @@ impl Output {
 }
 
 /// An instruction on `sources`, with the types of `root` if it stands for that node.
-pub fn instruction<'g>(graph: &'g Graph<'g>, opcode: Opcode, sources: &[Value<'g>], root: Option<Value<'g>>) -> Value<'g> {
+pub fn instruction<'g>(
+    graph: &'g Graph<'g>,
+    opcode: Opcode,
+    sources: &[Value<'g>],
+    root: Option<Value<'g>>,
+) -> Value<'g> {
     let row = opcode.row();
     let (explicit, implicit) = sources.split_at(sources.len().min(row.operands.len() - row.defs));
     let mut instr = explicit.iter().fold(graph.instr(opcode), |instr, &source| add_source(instr, source));
     // One source too many is the condition, which the instruction reads from SCC or VCC.
     if let [condition] = *implicit {
-        instr = instr.input(if opcode.is_salu() { wavebolt_mir::PhysReg::SCC } else { graph.env.target.vcc() }, condition);
+        instr =
+            instr.input(if opcode.is_salu() { wavebolt_mir::PhysReg::SCC } else { graph.env.target.vcc() }, condition);
     }
     if row.defs == 0 {
         return instr.outputs(&[wavebolt_mir::PhysReg::SCC]).value(I1);
@@ -183,7 +203,8 @@ impl Rule {
 
     /// Whether the node has the type and the uniformity that the rule serves.
     pub fn applies_to(&self, node: Value) -> bool {
-        let vt = if matches!(node.op(), Op::SetCc | Op::WaveSetCc | Op::FpClass) { node.arg(0).vt() } else { node.vt() };
+        let vt =
+            if matches!(node.op(), Op::SetCc | Op::WaveSetCc | Op::FpClass) { node.arg(0).vt() } else { node.vt() };
         let excluded = if node.is_divergent() { Uniformity::uniform } else { Uniformity::divergent };
         self.uniformity != excluded && (self.types.is_empty() || self.types.contains(&vt))
     }
@@ -201,7 +222,8 @@ impl Rule {
     pub fn matches<'g>(&self, node: Value<'g>) -> Option<Bindings<'g>> {
         let mut found = None;
         self.pattern.try_match(node, [None, None, None, None, Some(node)], &mut |bound| {
-            let accepted = self.guard.is_none_or(|guard| guard(node, &bound[..4].iter().flatten().copied().collect::<Values>()));
+            let accepted =
+                self.guard.is_none_or(|guard| guard(node, &bound[..4].iter().flatten().copied().collect::<Values>()));
             found = accepted.then_some(bound);
             accepted
         });

@@ -108,6 +108,7 @@ pub const RULES: &[Rule] = rules! {
 
 fn swap_by_rotation<'g>(args: &[Value<'g>], _: Vt) -> Option<Value<'g>> {
     let graph = args[0].graph();
-    let [odd, even] = [24, 8].map(|amount| graph.instr(Opcode::V_ALIGNBIT_B32).args([args[0]; 2]).imm(amount).value(I32));
+    let [odd, even] =
+        [24, 8].map(|amount| graph.instr(Opcode::V_ALIGNBIT_B32).args([args[0]; 2]).imm(amount).value(I32));
     Some(graph.instr(Opcode::V_BFI_B32).args([graph.scalar_constant(0x00ff_00ff), odd, even]).value(I32))
 }

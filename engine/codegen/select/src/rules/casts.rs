@@ -65,8 +65,10 @@ pub const RULES: &[Rule] = rules! {
 fn clears_high_half(value: Value) -> Option<Value> {
     use Op::*;
     let is_arithmetic = matches!(value.op(), Add | Sub | Mul | SMin | SMax | UMin | UMax | Shl | Srl | Sra);
-    let fuses = value.is(Add) && value.operands().any(|operand| operand.is(Mul)) && value.target_has(Feature::Gfx9Insts);
-    (value.vt() == I16 && is_arithmetic && !fuses && value.is_divergent() && !value.target_has(Feature::Gfx10Insts)).then_some(value)
+    let fuses =
+        value.is(Add) && value.operands().any(|operand| operand.is(Mul)) && value.target_has(Feature::Gfx9Insts);
+    (value.vt() == I16 && is_arithmetic && !fuses && value.is_divergent() && !value.target_has(Feature::Gfx10Insts))
+        .then_some(value)
 }
 
 /// A 16-bit value in a whole register.

@@ -20,8 +20,20 @@ pub const RULES: &[Rule] = rules! {
 fn spelling(node: Value, is_scalar: bool) -> [&'static str; 3] {
     use Cond as C;
     const FLOAT: [(Cond, &str); 14] = [
-        (C::OEQ, "EQ"), (C::OGT, "GT"), (C::OGE, "GE"), (C::OLT, "LT"), (C::OLE, "LE"), (C::ONE, "LG"), (C::ORD, "O"),
-        (C::UNO, "U"), (C::UEQ, "NLG"), (C::UGT, "NLE"), (C::UGE, "NLT"), (C::ULT, "NGE"), (C::ULE, "NGT"), (C::UNE, "NEQ"),
+        (C::OEQ, "EQ"),
+        (C::OGT, "GT"),
+        (C::OGE, "GE"),
+        (C::OLT, "LT"),
+        (C::OLE, "LE"),
+        (C::ONE, "LG"),
+        (C::ORD, "O"),
+        (C::UNO, "U"),
+        (C::UEQ, "NLG"),
+        (C::UGT, "NLE"),
+        (C::UGE, "NLT"),
+        (C::ULT, "NGE"),
+        (C::ULE, "NGT"),
+        (C::UNE, "NEQ"),
     ];
     let (vt, cond) = (node.arg(0).vt(), node.cond());
     let named = |cond| FLOAT.iter().find(|row| row.0 == cond).map_or("", |row| row.1);
@@ -45,6 +57,15 @@ fn compare_in_scc<'g>(args: &[Value<'g>], _: Vt) -> Option<Value<'g>> {
 
 fn compare_lanes<'g>(args: &[Value<'g>], _: Vt) -> Option<Value<'g>> {
     let [cond, kind, width] = spelling(args[0], false);
-    let compare = instruction(args[0].graph(), opcode_named(&["V_CMP_", cond, kind, width])?, &args[0].args::<2>(), Some(args[0]));
-    Some(if args[0].is(Op::WaveSetCc) { compare.rebuild()?.divergent(false).marked(wavebolt_mir::InstFlags::CONVERGENT).value(args[0].vt()) } else { compare })
+    let compare = instruction(
+        args[0].graph(),
+        opcode_named(&["V_CMP_", cond, kind, width])?,
+        &args[0].args::<2>(),
+        Some(args[0]),
+    );
+    Some(if args[0].is(Op::WaveSetCc) {
+        compare.rebuild()?.divergent(false).marked(wavebolt_mir::InstFlags::CONVERGENT).value(args[0].vt())
+    } else {
+        compare
+    })
 }

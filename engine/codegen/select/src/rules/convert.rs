@@ -84,5 +84,11 @@ fn convert_byte<'g>(args: &[Value<'g>], vt: Vt) -> Option<Value<'g>> {
 /// The conversion of a half's bits, with the source modifiers whose bits are given.
 fn from_half_bits<'g>(args: &[Value<'g>], vt: Vt) -> Option<Value<'g>> {
     let wavebolt_mir::OperandKind::Imm(mods) = args[1].immediate()? else { return None };
-    Some(args[0].graph().instr(Opcode::V_CVT_F32_F16).modified(args[0], wavebolt_mir::Mods::from_bits(mods as u8)?).value(vt))
+    Some(
+        args[0]
+            .graph()
+            .instr(Opcode::V_CVT_F32_F16)
+            .modified(args[0], wavebolt_mir::Mods::from_bits(mods as u8)?)
+            .value(vt),
+    )
 }

@@ -10,7 +10,12 @@ pub const RULES: &[Rule] = rules! {
 };
 
 /// Applies `mask` to the dword or dwords that hold the signs of `value`.
-fn on_sign_bits<'g>(value: Value<'g>, vt: Vt, [scalar, vector, true16]: [Opcode; 3], inverted: bool) -> Option<Value<'g>> {
+fn on_sign_bits<'g>(
+    value: Value<'g>,
+    vt: Vt,
+    [scalar, vector, true16]: [Opcode; 3],
+    inverted: bool,
+) -> Option<Value<'g>> {
     let graph = value.graph();
     let signs: i64 = match vt.bits() {
         16 => 0x8000,
@@ -20,7 +25,9 @@ fn on_sign_bits<'g>(value: Value<'g>, vt: Vt, [scalar, vector, true16]: [Opcode;
     let mask = if inverted { signs ^ low_bits(vt.bits().min(32)) as i64 } else { signs };
     let apply = |dword: Value<'g>, vt| match value.is_divergent() {
         false => graph.instr(scalar).args([dword, graph.scalar_constant(mask)]).value(vt),
-        true if dword.bits() == 16 && value.target().uses_real_true16() => graph.instr(true16).imm(mask as i16 as i64).arg(dword).value(vt),
+        true if dword.bits() == 16 && value.target().uses_real_true16() => {
+            graph.instr(true16).imm(mask as i16 as i64).arg(dword).value(vt)
+        }
         true => graph.instr(vector).args([graph.scalar_constant(mask), dword]).value(vt),
     };
     if vt.bits() <= 32 {
@@ -62,7 +69,10 @@ fn copy_sign<'g>(args: &[Value<'g>], vt: Vt) -> Option<Value<'g>> {
         16 => 0x7fff,
         _ => 0x7fff_ffff,
     };
-    let merged = graph.instr(Opcode::V_BFI_B32).args([graph.scalar_constant(mask), magnitude, sign]).value(if vt.bits() == 32 { vt } else { I32 });
+    let merged = graph
+        .instr(Opcode::V_BFI_B32)
+        .args([graph.scalar_constant(mask), magnitude, sign])
+        .value(if vt.bits() == 32 { vt } else { I32 });
     match vt.bits() {
         64 => pair(&[low(args, I32)?, merged], vt),
         _ if is_half(args[0]) => low16(&[merged], vt),

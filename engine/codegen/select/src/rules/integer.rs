@@ -152,13 +152,17 @@ fn small_shift(value: Value) -> Option<Value> {
 
 /// Subtracting 17 to 64 needs no literal, and adding its negative does.
 fn negated_inline(value: Value) -> Option<Value> {
-    value.signed_constant().filter(|number| (-64..-16).contains(number)).map(|number| value.graph().immediate(-number as i64))
+    value
+        .signed_constant()
+        .filter(|number| (-64..-16).contains(number))
+        .map(|number| value.graph().immediate(-number as i64))
 }
 
 fn carry_stays_scalar(node: Value, _: &[Value]) -> bool {
     let takes_carry = |user: Value| {
         let opcode = user.machine().map(|machine| machine.opcode);
-        matches!(user.op(), Op::UAddCarry | Op::USubCarry) || matches!(opcode, Some(Opcode::S_ADD_CO_PSEUDO | Opcode::S_SUB_CO_PSEUDO))
+        matches!(user.op(), Op::UAddCarry | Op::USubCarry)
+            || matches!(opcode, Some(Opcode::S_ADD_CO_PSEUDO | Opcode::S_SUB_CO_PSEUDO))
     };
     node.result(1).users().all(takes_carry)
 }
@@ -171,7 +175,8 @@ fn first_result<'g>(args: &[Value<'g>], _: Vt) -> Option<Value<'g>> {
 /// A 32-bit multiply-add as the low half of a 64-bit one.
 fn multiply_add_low<'g>(args: &[Value<'g>], vt: Vt) -> Option<Value<'g>> {
     let graph = args[0].graph();
-    let opcode = if graph.env.has(Feature::MadIntraFwdBug) { Opcode::V_MAD_U64_U32_gfx11 } else { Opcode::V_MAD_U64_U32 };
+    let opcode =
+        if graph.env.has(Feature::MadIntraFwdBug) { Opcode::V_MAD_U64_U32_gfx11 } else { Opcode::V_MAD_U64_U32 };
     let addend = imm(args[2]).filter(|_| is_inline(args[2])).or_else(|| pair(&[args[2], graph.undef(I32)], I64))?;
     low(&[graph.instr(opcode).args([args[0], args[1], addend]).values(&[I64, I1])], vt)
 }
@@ -180,7 +185,10 @@ fn multiply_add_low<'g>(args: &[Value<'g>], vt: Vt) -> Option<Value<'g>> {
 fn field_of(node: Value<'_>) -> Option<(Value<'_>, u32, u32, bool)> {
     let inner = node.arg(0);
     match (node.op(), inner.op()) {
-        (Op::And, Op::Srl) => inner.shift_by(Op::Srl).zip(mask_length(node.arg(1).constant()?)).map(|(it, width)| (it.0, it.1, width, false)),
+        (Op::And, Op::Srl) => inner
+            .shift_by(Op::Srl)
+            .zip(mask_length(node.arg(1).constant()?))
+            .map(|(it, width)| (it.0, it.1, width, false)),
         (Op::Srl, Op::And) => {
             let offset = node.shift_by(Op::Srl)?.1;
             Some((inner.arg(0), offset, mask_length(inner.arg(1).constant()? >> offset)?, false))
@@ -189,7 +197,9 @@ fn field_of(node: Value<'_>) -> Option<(Value<'_>, u32, u32, bool)> {
             let (up, down) = (inner.shift_by(Op::Shl)?.1, node.shift_by(node.op())?.1);
             (0 < up && up <= down).then(|| (inner.arg(0), down - up, 32 - down, node.is(Op::Sra)))
         }
-        (Op::SignExtendInReg, Op::Srl) => inner.shift_by(Op::Srl).map(|it| (it.0, it.1, node.inner_type().bits(), true)),
+        (Op::SignExtendInReg, Op::Srl) => {
+            inner.shift_by(Op::Srl).map(|it| (it.0, it.1, node.inner_type().bits(), true))
+        }
         (Op::BfeU32 | Op::BfeI32, _) => {
             Some((inner, node.arg(1).constant()? as u32 & 31, node.arg(2).constant()? as u32 & 31, node.is(Op::BfeI32)))
         }
@@ -201,8 +211,17 @@ pub(super) fn constant_field<'g>(args: &[Value<'g>], vt: Vt) -> Option<Value<'g>
     let (source, offset, width, signed) = field_of(args[0]).filter(|field| field.2 < 32)?;
     let graph = source.graph();
     Some(if source.is_divergent() {
-        graph.instr(if signed { Opcode::V_BFE_I32 } else { Opcode::V_BFE_U32 }).arg(source).imm(offset).imm(width).value(vt)
+        graph
+            .instr(if signed { Opcode::V_BFE_I32 } else { Opcode::V_BFE_U32 })
+            .arg(source)
+            .imm(offset)
+            .imm(width)
+            .value(vt)
     } else {
-        graph.instr(if signed { Opcode::S_BFE_I32 } else { Opcode::S_BFE_U32 }).arg(source).imm(offset | width << 16).value(vt)
+        graph
+            .instr(if signed { Opcode::S_BFE_I32 } else { Opcode::S_BFE_U32 })
+            .arg(source)
+            .imm(offset | width << 16)
+            .value(vt)
     })
 }

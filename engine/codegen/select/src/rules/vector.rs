@@ -72,7 +72,14 @@ fn lane<'g>(args: &[Value<'g>], vt: Vt) -> Option<Value<'g>> {
 
 fn with_lane<'g>(args: &[Value<'g>], vt: Vt) -> Option<Value<'g>> {
     let [vector, element, index] = args[0].args();
-    Some(vector.graph().instr(Opcode::INSERT_SUBREG).args([vector, element]).imm(SubReg::dwords(index.constant()? as u32, 1)).value(vt))
+    Some(
+        vector
+            .graph()
+            .instr(Opcode::INSERT_SUBREG)
+            .args([vector, element])
+            .imm(SubReg::dwords(index.constant()? as u32, 1))
+            .value(vt),
+    )
 }
 
 /// A lane at a variable index, which becomes a relative move, in a loop if the index is divergent.
@@ -81,5 +88,12 @@ fn indexed<'g>(args: &[Value<'g>], vt: Vt) -> Option<Value<'g>> {
     let stays_positive = |&(base, offset): &(Value, i64)| offset <= 0 || base.is_non_negative() || index.is(Op::Or);
     let (base, offset) = index.base_and_offset().filter(stays_positive).unwrap_or((index, 0));
     let instr = |opcode| node.graph().instr(opcode).args([node.arg(0), base]).imm(offset);
-    Some(if node.is(Op::ExtractElement) { instr(Opcode::SI_INDIRECT_SRC) } else { instr(Opcode::SI_INDIRECT_DST).arg(node.arg(1)) }.value(vt))
+    Some(
+        if node.is(Op::ExtractElement) {
+            instr(Opcode::SI_INDIRECT_SRC)
+        } else {
+            instr(Opcode::SI_INDIRECT_DST).arg(node.arg(1))
+        }
+        .value(vt),
+    )
 }

@@ -13,9 +13,14 @@ pub fn neighbouring_loads<'g>(nodes: &[Value<'g>]) -> Vec<(Value<'g>, Value<'g>)
     let mut index_of = FxHashMap::default();
     let mut groups: Vec<Vec<(i32, Value)>> = Vec::new();
     for &node in nodes {
-        let Some(machine) = node.machine().filter(|machine| node.has_chain() && !machine.is_glued && machine.inputs.is_empty()) else { continue };
+        let Some(machine) =
+            node.machine().filter(|machine| node.has_chain() && !machine.is_glued && machine.inputs.is_empty())
+        else {
+            continue;
+        };
         let (opcode, unit) = (machine.opcode, machine.opcode.unit());
-        let has_offset = matches!(unit, Unit::Smem | Unit::Ds | Unit::Mubuf | Unit::Mtbuf) && !opcode.is(RowFlags::TWO_OFFSETS);
+        let has_offset =
+            matches!(unit, Unit::Smem | Unit::Ds | Unit::Mubuf | Unit::Mtbuf) && !opcode.is(RowFlags::TWO_OFFSETS);
         if has_offset && opcode.is(RowFlags::LOAD) && !opcode.is(RowFlags::STORE | RowFlags::D16) {
             // The same chain and the same address operands.
             let index = *index_of.entry((unit, node.operands().collect::<Values>())).or_insert(groups.len());
@@ -27,7 +32,8 @@ pub fn neighbouring_loads<'g>(nodes: &[Value<'g>]) -> Vec<(Value<'g>, Value<'g>)
     for mut loads in groups.into_iter().filter(|loads| loads.len() > 1) {
         loads.sort_by_key(|load| load.0);
         loads.dedup_by_key(|load| load.0);
-        let near = loads.iter().take(MOST_LOADS).take_while(|load| load.0.wrapping_sub(loads[0].0) < MOST_BYTES_APART).count();
+        let near =
+            loads.iter().take(MOST_LOADS).take_while(|load| load.0.wrapping_sub(loads[0].0) < MOST_BYTES_APART).count();
         pairs.extend(loads[..near].windows(2).map(|pair| (pair[0].1, pair[1].1)));
     }
     pairs

@@ -132,14 +132,17 @@ impl Scheduler<'_> {
         let (mut pending, mut seen) = (vec![earlier], rustc_hash::FxHashSet::default());
         while let Some(unit) = pending.pop() {
             let users = self.units[unit].users.iter().map(|edge| edge.unit);
-            pending.extend(users.filter(|&user| self.units[user].height >= self.units[later].height && seen.insert(user)));
+            pending
+                .extend(users.filter(|&user| self.units[user].height >= self.units[later].height && seen.insert(user)));
         }
         seen.contains(&later)
     }
 
     /// Takes back everything from the reader of SCC on, and makes it come before the obstacle.
     fn place_reader_earlier(&mut self, obstacle: usize) -> bool {
-        let Some((_, reader)) = self.live_scc.filter(|&(_, reader)| !self.depends_on(reader, obstacle)) else { return false };
+        let Some((_, reader)) = self.live_scc.filter(|&(_, reader)| !self.depends_on(reader, obstacle)) else {
+            return false;
+        };
         let mut touched = std::mem::take(&mut self.blocked);
         while self.units[reader].is_placed
             && let Some(index) = self.placed.pop()
@@ -166,7 +169,11 @@ impl Scheduler<'_> {
         let operands = std::mem::take(&mut twin.operands);
         (twin.users, twin.unplaced_users, self.units[writer].users) = (served, 0, waiting);
         for user in &twin.users {
-            self.units[user.unit].operands.iter_mut().filter(|edge| edge.unit == writer).for_each(|edge| edge.unit = copy);
+            self.units[user.unit]
+                .operands
+                .iter_mut()
+                .filter(|edge| edge.unit == writer)
+                .for_each(|edge| edge.unit = copy);
         }
         self.units.push(twin);
         operands.into_iter().for_each(|edge| units::connect(&mut self.units, copy, edge));

@@ -77,7 +77,9 @@ pub fn scc_input(node: Value) -> Option<Value> {
 }
 
 fn writes_scc(node: Value) -> bool {
-    let by_opcode = |opcode: Opcode| opcode.row().implicit_defs.contains(&PhysReg::SCC) || opcode.is(RowFlags::CALL) || opcode == Opcode::INLINEASM;
+    let by_opcode = |opcode: Opcode| {
+        opcode.row().implicit_defs.contains(&PhysReg::SCC) || opcode.is(RowFlags::CALL) || opcode == Opcode::INLINEASM
+    };
     node.opcode().is_some_and(by_opcode) || scc_input(node).is_some_and(|input| !is_in_scc(input))
 }
 
@@ -112,7 +114,12 @@ pub fn build<'g>(graph: &'g Graph<'g>) -> Vec<Unit<'g>> {
         let nodes: SmallVec<_> = std::iter::successors(Some(node), |node| follower[node.id()]).collect();
         nodes.iter().for_each(|node: &Value| unit_of[node.id()] = units.len());
         let has_scc_result = nodes.iter().any(|&node| is_in_scc(node));
-        units.push(Unit { writes_scc: nodes.iter().copied().any(writes_scc), has_scc_result, nodes, ..Unit::default() });
+        units.push(Unit {
+            writes_scc: nodes.iter().copied().any(writes_scc),
+            has_scc_result,
+            nodes,
+            ..Unit::default()
+        });
     }
     for index in 0..units.len() {
         for node in units[index].nodes.clone().into_iter().rev() {
@@ -129,7 +136,11 @@ pub fn build<'g>(graph: &'g Graph<'g>) -> Vec<Unit<'g>> {
                     _ if is_in_scc(operand) && scc_input(node) == Some(operand) => Kind::Scc,
                     _ => Kind::Data,
                 };
-                connect(&mut units, index, Edge { unit: unit_of[operand.id()], kind, latency: (!operand.is(Op::TokenFactor)).into() });
+                connect(
+                    &mut units,
+                    index,
+                    Edge { unit: unit_of[operand.id()], kind, latency: (!operand.is(Op::TokenFactor)).into() },
+                );
             }
         }
     }

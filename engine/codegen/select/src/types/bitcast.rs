@@ -53,7 +53,9 @@ impl<'g> Legalizer<'g> {
             _ => {
                 let lanes: Values = self.lanes(value).into_iter().map(Value::to_bits).collect();
                 if width.is_multiple_of(vt.element_bits()) {
-                    chunks.extend(lanes.chunks((width / vt.element_bits()) as usize).map(|group| join(group).anyext(chunk)));
+                    chunks.extend(
+                        lanes.chunks((width / vt.element_bits()) as usize).map(|group| join(group).anyext(chunk)),
+                    );
                 } else {
                     cut_scalar(join(&lanes), width, &mut chunks);
                 }
@@ -71,7 +73,9 @@ impl<'g> Legalizer<'g> {
         match vt.bits() {
             1 => self.lane(source, 0),
             16 => self.join_lanes(source, I16).bitcast(vt),
-            _ if vt.element_bits() == 64 && source.vt().element_bits() >= 64 => self.graph.gather(&self.cut(source, 64)).bitcast(vt),
+            _ if vt.element_bits() == 64 && source.vt().element_bits() >= 64 => {
+                self.graph.gather(&self.cut(source, 64)).bitcast(vt)
+            }
             _ => self.graph.gather(&self.cut(source, 32)).bitcast(vt),
         }
     }

@@ -22,7 +22,9 @@ impl<'g> Legalizer<'g> {
             Freeze => of(0).map(|part| part.apply(Freeze)),
             Select => [0, 1].map(|part| node.arg(0).select(of(1)[part], of(2)[part])),
             AssertZext | AssertSext => of(0),
-            ZeroExtend | SignExtend | AnyExtend if node.arg(0).bits() > width => self.halves(self.extended(node.arg(0), node.op())),
+            ZeroExtend | SignExtend | AnyExtend if node.arg(0).bits() > width => {
+                self.halves(self.extended(node.arg(0), node.op()))
+            }
             ZeroExtend => [node.arg(0).zext(half), zero],
             AnyExtend => [node.arg(0).anyext(half), graph.undef(half)],
             SignExtend => [node.arg(0).sext(half), node.arg(0).sext(half).sra(width - 1)],
@@ -49,7 +51,8 @@ impl<'g> Legalizer<'g> {
             Ctlz | CtlzZeroUndef | Cttz | CttzZeroUndef => {
                 let [low, high] = of(0);
                 let leading = matches!(node.op(), Ctlz | CtlzZeroUndef);
-                let (first, second, scan) = if leading { (high, low, CtlzZeroUndef) } else { (low, high, CttzZeroUndef) };
+                let (first, second, scan) =
+                    if leading { (high, low, CtlzZeroUndef) } else { (low, high, CttzZeroUndef) };
                 [first.compare(Cond::NE, 0).select(first.apply(scan), second.apply(node.op()) + width), zero]
             }
             _ => {
@@ -91,12 +94,15 @@ impl<'g> Legalizer<'g> {
     }
 
     pub(super) fn compare_halves(&self, node: Value<'g>) -> Value<'g> {
-        let ([a_low, a_high], [b_low, b_high], cond) = (self.halves(node.arg(0)), self.halves(node.arg(1)), node.cond());
+        let ([a_low, a_high], [b_low, b_high], cond) =
+            (self.halves(node.arg(0)), self.halves(node.arg(1)), node.cond());
         match (cond, node.arg(1).signed_constant()) {
             (Cond::EQ | Cond::NE, Some(-1)) => (a_low & a_high).compare(cond, -1),
             (Cond::EQ | Cond::NE, _) => ((a_low ^ b_low) | (a_high ^ b_high)).compare(cond, 0),
             (Cond::LT, Some(0)) | (Cond::GT, Some(-1)) => a_high.compare(cond, b_high),
-            _ => a_high.compare(Cond::EQ, b_high).select(a_low.compare(cond.unsigned(), b_low), a_high.compare(cond, b_high)),
+            _ => a_high
+                .compare(Cond::EQ, b_high)
+                .select(a_low.compare(cond.unsigned(), b_low), a_high.compare(cond, b_high)),
         }
     }
 
@@ -116,9 +122,11 @@ impl<'g> Legalizer<'g> {
 fn expand_shift<'g>(op: Op, [low, high]: [Value<'g>; 2], amount: Value<'g>) -> [Value<'g>; 2] {
     let width = low.bits();
     // Bits move from `source` towards `sink`.
-    let (source, sink, along, across) = if op == Op::Shl { (low, high, op, Op::Srl) } else { (high, low, Op::Srl, Op::Shl) };
+    let (source, sink, along, across) =
+        if op == Op::Shl { (low, high, op, Op::Srl) } else { (high, low, Op::Srl, Op::Shl) };
     let fill = if op == Op::Sra { high.sra(width - 1) } else { low.like(0) };
-    let short = || [source.shift(op, amount), sink.shift(along, amount) | source.shift(across, amount.like(width) - amount)];
+    let short =
+        || [source.shift(op, amount), sink.shift(along, amount) | source.shift(across, amount.like(width) - amount)];
     let long = || [fill, source.shift(op, amount - width)];
     let [new_source, new_sink] = match amount.constant() {
         Some(0) => [source, sink],
@@ -126,7 +134,10 @@ fn expand_shift<'g>(op: Op, [low, high]: [Value<'g>; 2], amount: Value<'g>) -> [
         Some(_) => long(),
         None => {
             let (is_short, short, long) = (amount.compare(Cond::ULT, width), short(), long());
-            [is_short.select(short[0], long[0]), amount.compare(Cond::EQ, 0).select(sink, is_short.select(short[1], long[1]))]
+            [
+                is_short.select(short[0], long[0]),
+                amount.compare(Cond::EQ, 0).select(sink, is_short.select(short[1], long[1])),
+            ]
         }
     };
     if op == Op::Shl { [new_source, new_sink] } else { [new_sink, new_source] }

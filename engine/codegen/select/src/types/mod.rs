@@ -107,9 +107,17 @@ impl<'g> Legalizer<'g> {
             self.parts(node);
         } else if node.operands().all(|operand| self.is_legal(operand)) {
             let operands: Values = node.operands().map(|operand| self.legal(operand)).collect();
-            let new = if node.operands().eq(operands.iter().copied()) { node } else { self.apply(node, || node.remake(&operands)) };
+            let new = if node.operands().eq(operands.iter().copied()) {
+                node
+            } else {
+                self.apply(node, || node.remake(&operands))
+            };
             let mut rewritten = self.rewritten.borrow_mut();
-            if node.results().len() == 1 { rewritten.extend([(node, new)]) } else { rewritten.extend(node.results().zip(new.results())) }
+            if node.results().len() == 1 {
+                rewritten.extend([(node, new)])
+            } else {
+                rewritten.extend(node.results().zip(new.results()))
+            }
         } else {
             self.record(node, self.apply(node, || self.without_illegal_operands(node)));
         }

@@ -9,7 +9,9 @@ impl<'g> Legalizer<'g> {
         use Op::*;
         let (vt, first) = (node.vt(), node.arg(0));
         let with_operand = |index: usize, new: Value<'g>| {
-            node.remake(&node.operands().enumerate().map(|(n, old)| if n == index { new } else { old }).collect::<Values>())
+            node.remake(
+                &node.operands().enumerate().map(|(n, old)| if n == index { new } else { old }).collect::<Values>(),
+            )
         };
         let is_expanded = matches!(self.shape(first.vt()), Shape::Expanded(_));
         match node.op() {
@@ -17,11 +19,13 @@ impl<'g> Legalizer<'g> {
             Bitcast => self.bitcast_to_legal(first, vt),
             ExtractElement => self.extract(node),
             ExtractSubvector | Concat => self.piece(&self.lanes_of_rearrangement(node), 0, vt),
-            op if op.is_lanewise() && vt.is_vector() => {
-                self.graph.build_vector(&(0..vt.lanes()).map(|lane| self.on_lanes(node, lane, vt.element())).collect::<Values>())
-            }
+            op if op.is_lanewise() && vt.is_vector() => self
+                .graph
+                .build_vector(&(0..vt.lanes()).map(|lane| self.on_lanes(node, lane, vt.element())).collect::<Values>()),
             Truncate => self.truncated(first, vt),
-            ZeroExtend | SignExtend | AnyExtend => Extension::of(node.op()).apply(self.promoted(first).anyext(vt), first.vt()),
+            ZeroExtend | SignExtend | AnyExtend => {
+                Extension::of(node.op()).apply(self.promoted(first).anyext(vt), first.vt())
+            }
             BuildPair => lower::join_bits(first, node.arg(1)),
             SetCc if is_expanded => self.compare_halves(node),
             SetCc if first.vt().is_float() => node.remake(&node.args::<2>().map(|it| self.promoted(it))),
@@ -45,7 +49,9 @@ impl<'g> Legalizer<'g> {
     fn store(&self, node: Value<'g>) -> Value<'g> {
         let ([chain, address, value], access) = (node.args(), node.access());
         match self.shape(value.vt()) {
-            Shape::Promoted(_) if value.vt().is_float() => self.graph.store(chain, address, self.float_bits(value), access.part(0, I16)),
+            Shape::Promoted(_) if value.vt().is_float() => {
+                self.graph.store(chain, address, self.float_bits(value), access.part(0, I16))
+            }
             Shape::Promoted(_) => self.graph.store(chain, address, self.promoted(value), *access),
             Shape::Expanded(_) => self.store_halves(node),
             _ => self.store_pieces(node),

@@ -88,7 +88,8 @@ impl<'g> Legalizer<'g> {
                 from_bits(load)
             }
             Op::FFrexp => {
-                let [mantissa, exponent] = self.graph.node2(Op::FFrexp, [vt, node.result(1).vt()], &[self.promoted(node.arg(0))]);
+                let [mantissa, exponent] =
+                    self.graph.node2(Op::FFrexp, [vt, node.result(1).vt()], &[self.promoted(node.arg(0))]);
                 self.record(node.result(1), exponent);
                 mantissa
             }

@@ -34,13 +34,17 @@ impl<'g> Legalizer<'g> {
 
     /// A lanewise operation on just the lanes from `first` that make a `vt`.
     pub(super) fn on_lanes(&self, node: Value<'g>, first: u32, vt: Vt) -> Value<'g> {
-        let operand = |it: Value<'g>| if it.vt().is_vector() { self.window(it, first, vt.with_element(it.vt().element())) } else { it };
+        let operand = |it: Value<'g>| {
+            if it.vt().is_vector() { self.window(it, first, vt.with_element(it.vt().element())) } else { it }
+        };
         lower::remake_lanes(node, vt, &node.operands().map(operand).collect::<Values>())
     }
 
     pub(super) fn lanes_of_rearrangement(&self, node: Value<'g>) -> Values<'g> {
         match node.op() {
-            Op::ExtractSubvector => (0..node.vt().lanes()).map(|lane| self.lane(node.arg(0), node.index() + lane)).collect(),
+            Op::ExtractSubvector => {
+                (0..node.vt().lanes()).map(|lane| self.lane(node.arg(0), node.index() + lane)).collect()
+            }
             Op::Concat => node.operands().flat_map(|part| self.lanes(part)).collect(),
             _ => node.operands().collect(),
         }
@@ -54,7 +58,9 @@ impl<'g> Legalizer<'g> {
         let starts = (0..node.vt().lanes()).step_by(piece.lanes() as usize);
         match node.op() {
             Op::Undef => starts.map(|_| self.graph.undef(piece)).collect(),
-            Op::BuildVector | Op::Concat | Op::ExtractSubvector => self.pieces(&self.lanes_of_rearrangement(node), piece),
+            Op::BuildVector | Op::Concat | Op::ExtractSubvector => {
+                self.pieces(&self.lanes_of_rearrangement(node), piece)
+            }
             Op::Bitcast => self.bitcast_to_pieces(node.arg(0), node.vt(), piece),
             Op::InsertElement => self.insert(node, piece),
             Op::Load => self.load_pieces(node, piece),
@@ -80,14 +86,18 @@ impl<'g> Legalizer<'g> {
     fn insert(&self, node: Value<'g>, piece: Vt) -> Values<'g> {
         let [vector, element, index] = node.args();
         let mut pieces = Values::from_slice(self.parts(vector));
-        let into = |part: Value<'g>, index| if piece.is_vector() { node.remake_as(piece, &[part, element, index]) } else { element };
+        let into = |part: Value<'g>, index| {
+            if piece.is_vector() { node.remake_as(piece, &[part, element, index]) } else { element }
+        };
         match index.constant().map(|lane| lane as u32) {
             Some(lane) => {
                 let part = &mut pieces[(lane / piece.lanes()) as usize];
                 *part = into(*part, index.like(lane % piece.lanes()));
             }
             None if pieces.len() == 1 => pieces[0] = into(pieces[0], index),
-            None if Self::fits_one_integer(node.vt()) => return self.parts(lower::insert_by_mask(vector, element, index)).into(),
+            None if Self::fits_one_integer(node.vt()) => {
+                return self.parts(lower::insert_by_mask(vector, element, index)).into();
+            }
             None => return self.parts(lower::select_each_lane(vector, element, index)).into(),
         }
         pieces
@@ -110,7 +120,9 @@ impl<'g> Legalizer<'g> {
 
     fn load_pieces(&self, node: Value<'g>, piece: Vt) -> Values<'g> {
         let ([chain, address], access, vt) = (node.args(), node.access(), node.vt());
-        let load = |offset: u32, vt: Vt| self.graph.load(vt, chain, address.offset_by(offset, Flags::NUW), access.part(offset, vt));
+        let load = |offset: u32, vt: Vt| {
+            self.graph.load(vt, chain, address.offset_by(offset, Flags::NUW), access.part(offset, vt))
+        };
         if !vt.element_bits().is_multiple_of(8) {
             let packed = load(0, vt.as_wide_int());
             self.record(node.chain(), packed.chain());
@@ -139,7 +151,9 @@ impl<'g> Legalizer<'g> {
             return store(0, vector.bitcast(vt.as_wide_int()));
         }
         let runs = self.memory_runs(vt, self.parts(vector)[0].vt(), vt.lanes());
-        let run = |(first, count, run)| store(first * vt.element().bytes(), self.window(vector, first, vt.times(count)).bitcast(run));
+        let run = |(first, count, run)| {
+            store(first * vt.element().bytes(), self.window(vector, first, vt.times(count)).bitcast(run))
+        };
         self.graph.token_factor(&runs.into_iter().map(run).collect::<Values>())
     }
 }
