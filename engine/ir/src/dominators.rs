@@ -12,6 +12,7 @@ const NONE: usize = usize::MAX;
 pub struct DomTree {
     /// By block index, and last the virtual root.
     nodes: Vec<Node>,
+    origins: Vec<BlockId>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -121,7 +122,7 @@ impl DomTree {
             nodes[block.index()].parent = parent;
             nodes[parent.map_or(search.seen.len(), BlockId::index)].children.push(block);
         }
-        let mut tree = DomTree { nodes };
+        let mut tree = DomTree { nodes, origins: roots.to_vec() };
         tree.number_subtrees();
         tree
     }
@@ -136,6 +137,11 @@ impl DomTree {
 
     fn node(&self, block: BlockId) -> Option<&Node> {
         self.nodes[..self.nodes.len() - 1].get(block.index()).filter(|node| !node.subtree.is_empty())
+    }
+
+    /// Where the searches began: the entry, or the exits and one block of each endless loop.
+    pub fn origins(&self) -> &[BlockId] {
+        &self.origins
     }
 
     pub fn roots(&self) -> &[BlockId] {

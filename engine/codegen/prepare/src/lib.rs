@@ -1,5 +1,6 @@
 //! Analyses of LLVM IR, and the passes that prepare a function for instruction selection.
 
+mod amdgpu;
 pub mod analysis;
 mod control;
 mod memory;
@@ -39,16 +40,46 @@ macro_rules! pass {
     };
 }
 
+/// The same, for a pass that leaves an `optnone` function alone.
+macro_rules! optimization {
+    ($name:literal, $run:path) => {
+        Pass {
+            name: $name,
+            run: |f, env| {
+                if !f.attrs.has("optnone") {
+                    $run(f, env);
+                }
+                Ok(())
+            },
+        }
+    };
+}
+
 /// In llc's order.
 pub const PASSES: &[Pass] = &[
-    pass!("early-cse", scalar::early_cse::run),
-    pass!("early-cse", scalar::early_cse::run),
+    optimization!("amdgpu-uniform-intrinsic-combine", amdgpu::uniform_intrinsics::run),
+    optimization!("early-cse", scalar::early_cse::run),
+    optimization!("early-cse", scalar::early_cse::run),
+    optimization!("amdgpu-codegenprepare", amdgpu::prepare::run),
+    pass!("loop-simplify", control::loop_form::simplify_loops),
+    pass!("lcssa", control::loop_form::close_loops),
     pass!("unreachableblockelim", control::unreachable_blocks::run),
-    pass!("early-cse", scalar::early_cse::run),
+    optimization!("early-cse", scalar::early_cse::run),
     pass!("amdgpu-lower-kernel-arguments", memory::kernel_arguments::run),
-    pass!("load-store-vectorizer", memory::vectorizer::run),
+    optimization!("codegenprepare", scalar::codegen_prepare::run),
+    optimization!("load-store-vectorizer", memory::vectorizer::run),
+    Pass { name: "lowerswitch", run: control::lower_switch::run },
     pass!("unreachableblockelim", control::unreachable_blocks::run),
-    pass!("amdgpu-annotate-uniform", memory::annotate_uniform::run),
+    optimization!("sink", scalar::sink::run),
+    optimization!("amdgpu-late-codegenprepare", amdgpu::late_prepare::run),
+    pass!("amdgpu-unify-divergent-exit-nodes", control::unify_exits::run),
+    pass!("fix-irreducible", control::hub::fix_irreducible),
+    pass!("unify-loop-exits", control::hub::unify_loop_exits),
+    Pass { name: "structurizecfg", run: control::structurize::run },
+    optimization!("amdgpu-annotate-uniform", memory::annotate_uniform::run),
+    Pass { name: "si-annotate-control-flow", run: control::annotate::run },
+    pass!("amdgpu-rewrite-undef-for-phi", control::annotate::rewrite_undef_phis),
+    pass!("lcssa", control::loop_form::close_loops),
 ];
 
 pub fn lower_module(_: &Module, _: &Target) -> Option<Module> {

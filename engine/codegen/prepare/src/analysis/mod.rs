@@ -5,6 +5,7 @@ pub(crate) mod alias;
 mod cycles;
 pub(crate) mod known_bits;
 mod lanes;
+pub(crate) mod regions;
 pub(crate) mod subtarget;
 mod sync_dependence;
 mod uniformity;

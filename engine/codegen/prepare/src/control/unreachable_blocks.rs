@@ -21,7 +21,7 @@ pub fn run(func: &mut Function, _: Environment<'_>) {
 }
 
 /// Drops the entries for one edge from `predecessor`, and the phis that are then left with a single value.
-fn remove_phi_entries(func: &mut Function, block: BlockId, predecessor: BlockId) {
+pub fn remove_phi_entries(func: &mut Function, block: BlockId, predecessor: BlockId) {
     for phi in func.phis(block).collect::<Vec<_>>() {
         func.remove_incoming(phi, predecessor);
         let mut values = func[phi].operands().iter().copied().filter(|&value| value != phi.into());

@@ -1,3 +1,5 @@
 //! General optimizations of computations and where they run.
 
+pub mod codegen_prepare;
 pub mod early_cse;
+pub mod sink;

@@ -1,0 +1,8 @@
+//! Rewrites that suit the AMDGPU instruction set.
+
+pub mod division;
+pub mod float;
+pub mod large_phis;
+pub mod late_prepare;
+pub mod prepare;
+pub mod uniform_intrinsics;

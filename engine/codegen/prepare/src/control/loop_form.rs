@@ -1,0 +1,130 @@
+//! `loop-simplify` gives each loop a preheader, one back edge and exits of its own. `lcssa` routes every value that
+//! leaves a loop through a phi at an exit.
+
+use crate::analysis::{CycleId, Cycles};
+use crate::prelude::*;
+use crate::tools::cfg::{loops, move_after, phis_of, split_predecessors};
+use crate::tools::simplify::simplify;
+use crate::tools::ssa::{Variable, use_block, uses};
+
+pub fn simplify_loops(f: &mut Function, env: Environment<'_>) {
+    let (cycles, mut nest) = loops(f);
+    if nest.is_empty() {
+        return;
+    }
+    let tree = DomTree::new(f);
+    if f.blocks().iter().any(|&block| !tree.is_reachable(block)) {
+        super::unreachable_blocks::run(f, env);
+    }
+    for index in 0..nest.len() {
+        let (id, blocks) = std::mem::replace(&mut nest[index], (CycleId::from_u32(0), Vec::new()));
+        let mut added = simplify_loop(f, &tree, cycles[id].header(), &blocks);
+        // A new block belongs to the outer loops that hold both ends of the edges that it is on.
+        for (_, outer) in nest[index + 1..].iter_mut().filter(|outer| cycles.contains(outer.0, cycles[id].header())) {
+            let inside: Vec<_> =
+                added.iter().copied().filter(|&block| outer.contains(&f.successors(block)[0])).collect();
+            outer.extend(&inside);
+            added = inside;
+        }
+    }
+}
+
+/// Returns the new blocks.
+fn simplify_loop(f: &mut Function, tree: &DomTree, header: BlockId, blocks: &[BlockId]) -> Vec<BlockId> {
+    let (inside, mut added): (FxHashSet<_>, _) = (blocks.iter().copied().collect(), Vec::new());
+    for &block in blocks {
+        let branch = f.end(block);
+        if f[branch].op == Op::CondBr
+            && f.is_undef(f[branch].operand(0))
+            && f[branch].blocks().iter().any(|next| !inside.contains(next))
+        {
+            let leaves = f.bool(!inside.contains(&f[branch].blocks()[0]));
+            f.set_operand(branch, 0, leaves);
+        }
+    }
+    let (latches, entries): (Vec<_>, Vec<_>) = f.predecessors(header).partition(|from| inside.contains(from));
+    if entries.len() != 1 || f.successors(entries[0]).len() != 1 {
+        let block = split_predecessors(f, header, &entries, "preheader");
+        if !entries.iter().any(|&from| f.next_block(from) == Some(block)) {
+            let before_loop =
+                entries.iter().find(|&&from| f.next_block(from).is_some_and(|next| inside.contains(&next)));
+            before_loop.or(entries.first()).into_iter().for_each(|&from| move_after(f, block, from));
+        }
+        added.push(block);
+    }
+    let exits: IndexSet<_> =
+        blocks.iter().flat_map(|&block| f.successors(block)).copied().filter(|next| !inside.contains(next)).collect();
+    for exit in exits {
+        let (ours, others): (Vec<_>, Vec<_>) = f.predecessors(exit).partition(|from| inside.contains(from));
+        if !others.is_empty() {
+            added.push(split_predecessors(f, exit, &ours, "loopexit"));
+        }
+    }
+    if let [_, .., last] = latches[..] {
+        let block = split_predecessors(f, header, &latches, "backedge");
+        move_after(f, block, last);
+        added.push(block);
+    }
+    for phi in phis_of(f, header) {
+        let is_known = f[phi]
+            .operands()
+            .iter()
+            .filter_map(|value| value.as_inst())
+            .all(|inst| tree.is_reachable(f.block_of(inst)));
+        simplify(f, phi, is_known.then_some(tree)).into_iter().for_each(|value| f.replace(phi, value));
+    }
+    added
+}
+
+pub fn close_loops(f: &mut Function, _: Environment<'_>) {
+    let (cycles, nest) = loops(f);
+    if nest.is_empty() {
+        return;
+    }
+    let tree = DomTree::new(f);
+    for (id, blocks) in nest {
+        let exits: IndexSet<_> = blocks
+            .iter()
+            .flat_map(|&block| f.successors(block))
+            .copied()
+            .filter(|&next| !cycles.contains(id, next))
+            .collect();
+        // Only a block that dominates an exit can hold a value that is used outside.
+        let (mut work, mut homes): (Vec<_>, IndexSet<_>) = (exits.iter().copied().collect(), IndexSet::default());
+        while let Some(block) = work.pop() {
+            work.extend(tree.parent(block).filter(|&parent| cycles.contains(id, parent) && homes.insert(parent)));
+        }
+        let values: Vec<_> = homes.into_iter().flat_map(|block| f.insts(block)).collect();
+        values.into_iter().rev().for_each(|inst| close_value(f, &tree, (&cycles, id), &exits, inst));
+    }
+}
+
+fn close_value(
+    f: &mut Function,
+    tree: &DomTree,
+    (cycles, id): (&Cycles, CycleId),
+    exits: &IndexSet<BlockId>,
+    inst: InstId,
+) {
+    if f.users(inst).all(|user| f.block_of(user) == f.block_of(inst)) {
+        return;
+    }
+    let mut outside = uses(f, inst);
+    outside.retain(|&mut (user, index)| !cycles.contains(id, use_block(f, user, index)));
+    if outside.is_empty() {
+        return;
+    }
+    let (ty, loc, home) = (f[inst].ty, f[inst].loc, f.block_of(inst));
+    let (mut variable, mut phis) = (Variable::new(ty), Vec::new());
+    for &exit in exits.iter().filter(|&&exit| tree.dominates(home, exit)) {
+        let incoming: Vec<_> = f.predecessors(exit).map(|from| (inst.into(), from)).collect();
+        let phi = Build::at(f, Position::Start(exit), loc).phi(ty, &incoming);
+        outside.extend(
+            (0..incoming.len()).filter(|&index| !cycles.contains(id, incoming[index].1)).map(|index| (phi, index)),
+        );
+        variable.define(exit, phi.into());
+        phis.push(phi);
+    }
+    outside.into_iter().for_each(|(user, index)| variable.rewrite(f, user, index));
+    phis.into_iter().for_each(|phi| crate::tools::dead::erase_if_dead(f, phi));
+}
