@@ -47,3 +47,17 @@ pub fn dumps<'a>(log: &'a str, name: &str) -> Vec<(&'a str, &'a str)> {
     });
     dumps.collect()
 }
+
+/// The IR inside llc's machine IR file.
+pub fn embedded_ir(yaml: &str) -> String {
+    let lines = yaml.lines().skip(1).take_while(|line| *line != "...");
+    lines.flat_map(|line| [line.get(2..).unwrap_or(""), "\n"]).collect()
+}
+
+/// The files at or under `paths`, in order of name.
+pub fn files_in(paths: &[std::path::PathBuf]) -> Vec<std::path::PathBuf> {
+    let inside = |entries: fs::ReadDir| files_in(&entries.flatten().map(|entry| entry.path()).collect::<Vec<_>>());
+    let mut files: Vec<_> = paths.iter().flat_map(|path| fs::read_dir(path).map_or(vec![path.clone()], inside)).collect();
+    files.sort();
+    files
+}

@@ -55,12 +55,6 @@ const STOP: &str = "-stop-before=amdgpu-isel";
 /// llc runs these on one loop or region at a time, and prints no whole function after them.
 const NESTED: &[&str] = &["licm", "loop-reduce", "structurizecfg"];
 
-/// The IR inside llc's machine IR file.
-fn embedded_ir(yaml: &str) -> String {
-    let lines = yaml.lines().skip(1).take_while(|line| *line != "...");
-    lines.flat_map(|line| [line.get(2..).unwrap_or(""), "\n"]).collect()
-}
-
 /// A function's body without names, attributes and the metadata that selection does not read.
 fn canonical(module: &Module, function: &Function) -> String {
     let mut f = function.clone();
@@ -144,14 +138,14 @@ struct Comparison<'a> {
 impl Comparison<'_> {
     fn configuration(&mut self, file: &Path, text: &str, flags: &str) -> Option<()> {
         let module = match &self.options.from {
-            Some(pass) => parse(&embedded_ir(&llc::run(file, flags, &format!("-stop-before={pass}"), false))).module,
+            Some(pass) => parse(&llc::embedded_ir(&llc::run(file, flags, &format!("-stop-before={pass}"), false))).module,
             None => {
                 let module = parse(text).module;
                 lower_module(&module, &target(&module, None, flags)?).unwrap_or(module)
             }
         };
         let end =
-            if self.options.verify_only { String::new() } else { embedded_ir(&llc::run(file, flags, STOP, false)) };
+            if self.options.verify_only { String::new() } else { llc::embedded_ir(&llc::run(file, flags, STOP, false)) };
         let (reference, mut log) = (parse(&end).module, None);
         for function in module.functions.values().filter(|function| function.has_body()) {
             let theirs = reference.function_named(&function.name).map(|id| &reference.functions[id]);
@@ -251,16 +245,10 @@ impl Comparison<'_> {
     }
 }
 
-fn files_in(path: &Path) -> Vec<PathBuf> {
-    let inside = |entries: fs::ReadDir| entries.flatten().flat_map(|entry| files_in(&entry.path())).collect();
-    fs::read_dir(path).map_or(vec![path.into()], inside)
-}
-
 fn main() {
     let options = Options::parse();
     let first = options.from.as_ref().map(|name| PASSES.iter().position(|pass| pass.name == name).expect("a pass"));
-    let mut files: Vec<PathBuf> = options.paths.iter().flat_map(|path| files_in(path)).collect();
-    files.sort();
+    let files = llc::files_in(&options.paths);
     let mut comparison = Comparison { options: &options, first: first.unwrap_or(0), total: 0, causes: BTreeMap::new() };
     for file in files.iter().step_by(options.every) {
         let text =
