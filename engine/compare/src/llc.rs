@@ -57,7 +57,8 @@ pub fn embedded_ir(yaml: &str) -> String {
 /// The files at or under `paths`, in order of name.
 pub fn files_in(paths: &[std::path::PathBuf]) -> Vec<std::path::PathBuf> {
     let inside = |entries: fs::ReadDir| files_in(&entries.flatten().map(|entry| entry.path()).collect::<Vec<_>>());
-    let mut files: Vec<_> = paths.iter().flat_map(|path| fs::read_dir(path).map_or(vec![path.clone()], inside)).collect();
+    let mut files: Vec<_> =
+        paths.iter().flat_map(|path| fs::read_dir(path).map_or(vec![path.clone()], inside)).collect();
     files.sort();
     files
 }

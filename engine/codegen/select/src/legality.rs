@@ -103,6 +103,9 @@ fn float_action(target: &Target, op: Op, vt: Vt) -> Action {
         (Fmad, F32) => legal_if(has(Feature::MadMacF32Insts), Expand),
         (Fmad, F16) => legal_if(!has(Feature::Gfx10Insts), Expand),
         (FFloor | FCeil | FTrunc | FRoundEven, _) => legal_if(vt != F64 || has(Feature::CiInsts), Custom),
+        (FMinimum | FMaximum, F16) if has(Feature::Minimum3Maximum3Pkf16) && !has(Feature::IeeeMinimumMaximumInsts) => {
+            Custom
+        }
         (FMinimum | FMaximum, _) => {
             legal_if(has(Feature::IeeeMinimumMaximumInsts) || vt == F32 && has(Feature::Minimum3Maximum3F32), Expand)
         }

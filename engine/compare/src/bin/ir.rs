@@ -138,14 +138,19 @@ struct Comparison<'a> {
 impl Comparison<'_> {
     fn configuration(&mut self, file: &Path, text: &str, flags: &str) -> Option<()> {
         let module = match &self.options.from {
-            Some(pass) => parse(&llc::embedded_ir(&llc::run(file, flags, &format!("-stop-before={pass}"), false))).module,
+            Some(pass) => {
+                parse(&llc::embedded_ir(&llc::run(file, flags, &format!("-stop-before={pass}"), false))).module
+            }
             None => {
                 let module = parse(text).module;
                 lower_module(&module, &target(&module, None, flags)?).unwrap_or(module)
             }
         };
-        let end =
-            if self.options.verify_only { String::new() } else { llc::embedded_ir(&llc::run(file, flags, STOP, false)) };
+        let end = if self.options.verify_only {
+            String::new()
+        } else {
+            llc::embedded_ir(&llc::run(file, flags, STOP, false))
+        };
         let (reference, mut log) = (parse(&end).module, None);
         for function in module.functions.values().filter(|function| function.has_body()) {
             let theirs = reference.function_named(&function.name).map(|id| &reference.functions[id]);

@@ -47,7 +47,8 @@ fn outcome(mut f: MachineFunction) -> String {
 
 fn opcodes(text: &str) -> Vec<&str> {
     let is_opcode = |word: &&str| word.starts_with(|c: char| c.is_ascii_uppercase());
-    let is_real = |word: &&str| !["COPY", "IMPLICIT_DEF", "REG_SEQ", "S_MOV", "V_MOV"].iter().any(|it| word.starts_with(it));
+    let is_real =
+        |word: &&str| !["COPY", "IMPLICIT_DEF", "REG_SEQ", "S_MOV", "V_MOV"].iter().any(|it| word.starts_with(it));
     text.lines().filter_map(|line| line.split([' ', '.']).find(is_opcode)).filter(is_real).collect()
 }
 
@@ -81,7 +82,9 @@ fn configuration(file: &Path, flags: &str) -> Vec<(String, Option<(String, Strin
         Some((cause(&their_text, &our_text), format!("{}--\n{their_text}--\n{our_text}", diff(&ends.0, &ends.1))))
     };
     let readable = sources(&state, flags).into_iter().filter_map(|source| source.read().ok());
-    let guarded = |f| panic::catch_unwind(panic::AssertUnwindSafe(|| compare(f))).unwrap_or(Some(("panic".into(), String::new())));
+    let guarded = |f| {
+        panic::catch_unwind(panic::AssertUnwindSafe(|| compare(f))).unwrap_or(Some(("panic".into(), String::new())))
+    };
     readable.map(|f| (format!("{} {flags} @{}", file.display(), f.name), guarded(f))).collect()
 }
 
@@ -90,8 +93,10 @@ fn main() {
     let mut causes: BTreeMap<String, Vec<Difference>> = BTreeMap::new();
     let mut files = 0.0;
     for file in llc::files_in(&options.paths).iter().step_by(options.every) {
-        let text = fs::read_to_string(file).ok().filter(|text| text.len() as u64 <= options.max_bytes).unwrap_or_default();
-        let flags = text.lines().filter_map(|line| line.strip_prefix("; LLC: ")).filter(|flags| flags.contains(&options.flags));
+        let text =
+            fs::read_to_string(file).ok().filter(|text| text.len() as u64 <= options.max_bytes).unwrap_or_default();
+        let flags =
+            text.lines().filter_map(|line| line.strip_prefix("; LLC: ")).filter(|flags| flags.contains(&options.flags));
         let functions: Vec<_> = flags.flat_map(|flags| configuration(file, flags)).collect();
         let weight = 1.0 / functions.len() as f64;
         files += f64::from(!functions.is_empty());
@@ -105,7 +110,9 @@ fn main() {
     causes.iter().take(40).for_each(|(cause, list)| println!("{:5.1}%  {cause}", weight(list)));
     println!("{:.1}% the same", 100.0 - causes.iter().map(|(_, list)| weight(list)).sum::<f64>());
     if let Some(path) = options.report {
-        let entries = causes.iter().flat_map(|(cause, list)| list.iter().map(move |it| format!("== {cause} | {:.3} | {}\n{}\n", it.weight, it.place, it.text)));
+        let entries = causes.iter().flat_map(|(cause, list)| {
+            list.iter().map(move |it| format!("== {cause} | {:.3} | {}\n{}\n", it.weight, it.place, it.text))
+        });
         fs::write(path, entries.collect::<String>()).expect("the report is writable");
     }
 }

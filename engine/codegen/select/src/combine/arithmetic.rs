@@ -106,7 +106,7 @@ pub fn add_uniform_offset_first(node: Value) -> Option<Value> {
 /// A 64-bit constant whose low half is zero causes no carry.
 pub fn add_high_half_only(node: Value) -> Option<Value> {
     let constant = node.arg(1).constant().filter(|&constant| node.vt() == I64 && constant as u32 == 0)?;
-    let [low, high] = node.arg(0).halves();
+    let (low, high) = (node.arg(0).trunc(I32), node.arg(0).halves()[1]);
     Some(low.pair(high.with(if node.is(Op::Sub) { Op::Sub } else { Op::Add }, constant >> 32)))
 }
 

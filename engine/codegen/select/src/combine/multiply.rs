@@ -151,12 +151,12 @@ pub fn wide_multiply_add(node: Value) -> Option<Value> {
     let op = if signed { Op::MadI64I32 } else { Op::MadU64U32 };
     let [mut sum, _] = node.graph().node2(op, [I64, I1], &[lows[0], lows[1], addend.anyext(I64)]);
     if !signed && unsigned != [true; 2] {
-        let [low, mut high] = sum.halves();
+        let [low, mut high] = sum.halves_here();
         if !unsigned[0] {
-            high = factors[0].halves()[1] * lows[1] + high;
+            high = factors[0].halves_here()[1] * lows[1] + high;
         }
         if !unsigned[1] {
-            high = lows[0] * factors[1].halves()[1] + high;
+            high = lows[0] * factors[1].halves_here()[1] + high;
         }
         sum = low.join(high);
     }

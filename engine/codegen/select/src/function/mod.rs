@@ -3,7 +3,6 @@
 mod attributes;
 mod lds;
 mod probability;
-mod status;
 mod types;
 
 use std::cell::{Cell, RefCell};
@@ -82,7 +81,7 @@ impl<'a> Selection<'a> {
             lds_offsets,
             result_address: None,
             stack_argument_bytes: 0,
-            order: 0,
+            order: 1,
         };
         selection.place_allocas()?;
         for id in ir.all_insts() {
@@ -232,7 +231,6 @@ impl<'a> Selection<'a> {
     /// Copies the arguments that are used out of the registers that they arrive in.
     pub fn finish(mut self) -> MachineFunction {
         self.place_dynamic_lds();
-        status::clear_before_loads(&mut self.machine);
         let (mut f, origin) = (self.machine, origin_of(self.ir.loc));
         let entry = f.entry();
         for (reg, copy) in f.live_ins.clone() {

@@ -223,8 +223,12 @@ impl<'g> Value<'g> {
         self.graph().make(Op::ExtractSubvector, vt, &[self], Attr::Index(first), Flags::empty())
     }
 
-    /// The low and high dword of a 64-bit value.
+    /// The low and high dword of a 64-bit value, taken as soon as it is computed.
     pub fn halves(self) -> [Value<'g>; 2] {
+        self.graph().at(self, || self.halves_here())
+    }
+
+    pub fn halves_here(self) -> [Value<'g>; 2] {
         let pair = self.bitcast(V2I32);
         [pair.lane(0), pair.lane(1)]
     }

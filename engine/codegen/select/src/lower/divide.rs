@@ -66,7 +66,7 @@ fn unsigned_64<'g>(a: Value<'g>, b: Value<'g>) -> [Value<'g>; 2] {
     let float = |bits| graph.constant(F32, bits);
     let chained = |op, x: Value<'g>, y: Value<'g>, carry: Value<'g>| graph.node2(op, [I32, I1], &[x, y, carry]);
     let (no_carry, zero) = (graph.constant(I1, 0), graph.i32(0));
-    let [b_low, b_high] = b.halves();
+    let [b_low, b_high] = b.halves_here();
 
     let divisor = multiply_add(b_high.convert(Op::UintToFp, F32), float(0x4f80_0000), b_low.convert(Op::UintToFp, F32));
     let scaled = divisor.apply(Op::Rcp) * float(0x5f7f_fffc);
@@ -74,14 +74,14 @@ fn unsigned_64<'g>(a: Value<'g>, b: Value<'g>) -> [Value<'g>; 2] {
     let estimate = [multiply_add(upper, float(0xcf80_0000), scaled), upper].map(|it| it.convert(Op::FpToUint, I32));
     let [low, high] = (0..2).fold(estimate, |[low, high], _| {
         let inverse = low.join(high);
-        let [more_low, more_high] = inverse.with(Op::MulHiU, -b * inverse).halves();
+        let [more_low, more_high] = inverse.with(Op::MulHiU, -b * inverse).halves_here();
         let [low, carry] = chained(Op::UAddCarry, low, more_low, no_carry);
         [low, chained(Op::UAddCarry, high, more_high, carry)[0]]
     });
 
     // The quotient is at most two short. Each remainder's borrow is taken when the next one is computed.
     let quotient = a.with(Op::MulHiU, low.join(high));
-    let ([a_low, a_high], [taken_low, taken_high]) = (a.halves(), (b * quotient).halves());
+    let ([a_low, a_high], [taken_low, taken_high]) = (a.halves_here(), (b * quotient).halves_here());
     let [low, borrow] = chained(Op::USubCarry, a_low, taken_low, no_carry);
     let mut remainders = vec![[low, chained(Op::USubCarry, a_high, taken_high, borrow)[0]]];
     let (mut low, mut middle, mut borrow) = (low, a_high - taken_high, borrow);

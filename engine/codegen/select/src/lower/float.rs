@@ -10,6 +10,11 @@ pub(super) fn lower(node: Value) -> Option<Value> {
     let x = node.arg(0);
     Some(match node.op() {
         FMinNum | FMaxNum | FMinimumNum | FMaximumNum => return min_max_number(node),
+        // Only the packed instruction exists.
+        FMinimum | FMaximum => {
+            let pairs = node.args::<2>().map(|half| node.graph().build_vector(&[half, node.graph().undef(F16)]));
+            node.remake_as(V2F16, &pairs).lane(0)
+        }
         FRound => {
             let whole = x.apply(FTrunc);
             whole + (x - whole).apply(FAbs).compare(Cond::OGE, 0.5).select(x.like(1.0), 0.0).with(FCopySign, x)

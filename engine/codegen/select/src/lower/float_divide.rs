@@ -110,7 +110,8 @@ fn divide_double<'g>(x: Value<'g>, y: Value<'g>) -> Value<'g> {
     let r = refine(r);
     if !x.target_has(Feature::CiInsts) {
         // On gfx6 the flag that `v_div_scale_f64` gives is wrong, so see which operand it changed.
-        let unchanged = |before: Value<'g>, after: Value<'g>| before.halves()[1].compare(Cond::EQ, after.halves()[1]);
+        let unchanged =
+            |before: Value<'g>, after: Value<'g>| before.halves_here()[1].compare(Cond::EQ, after.halves_here()[1]);
         scaled = unchanged(x, n) ^ unchanged(y, d);
     }
     finish([fma(-d, n * r, n), r, n * r, scaled], y, x)

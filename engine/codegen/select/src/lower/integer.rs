@@ -211,7 +211,7 @@ pub(super) fn lower_wide_product(node: Value) -> Option<Value> {
 }
 
 pub(super) fn select_halves(node: Value) -> Value {
-    let (condition, yes, no) = (node.arg(0), node.arg(1).halves(), node.arg(2).halves());
+    let (condition, yes, no) = (node.arg(0), node.arg(1).halves_here(), node.arg(2).halves_here());
     condition.select(yes[0], no[0]).join(condition.select(yes[1], no[1]))
 }
 

@@ -42,7 +42,7 @@ pub(super) fn lower_build(node: Value) -> Option<Value> {
     let lanes: Values = node.operands().collect();
     let dwords: Values = match (vt.element_bits(), &*lanes) {
         (32, _) => return None,
-        (64, _) => lanes.iter().flat_map(|lane| lane.halves()).collect(),
+        (64, _) => lanes.iter().flat_map(|lane| lane.halves_here()).collect(),
         (_, [_, _]) if node.target_has(Feature::Vop3p) => return None,
         (_, &[low, high]) if high.is(Op::Undef) => smallvec![low.to_bits().anyext(I32)],
         (_, &[low, high]) if low.is(Op::Undef) => smallvec![high.to_bits().zext(I32).shl(16)],
@@ -91,7 +91,7 @@ pub(super) fn lower_insert(node: Value) -> Option<Value> {
     Some(match (element.bits(), index.constant().map(|lane| lane as u32)) {
         (32, _) => return None,
         (64, _) => {
-            let [low, high] = element.halves();
+            let [low, high] = element.halves_here();
             insert(insert(dwords(), low, index + index), high, index + index + 1).bitcast(vt)
         }
         (_, Some(lane)) if vt.lanes() == 2 => {

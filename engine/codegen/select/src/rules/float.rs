@@ -39,7 +39,7 @@ pub const RULES: &[Rule] = rules! {
     fma_f16: any [F16] (Fma a b c) => (V_FMA_F16_gfx9 a b c);
     fma_packed_f16: any [V2F16] (Fma a b c) => (V_PK_FMA_F16 a b c);
     fma_packed_f32: any [V2F32] (Fma a b c) => (V_PK_FMA_F32 a b c);
-    mad_mix: any [F32] (Fmad a b c) when has_half_source => (V_MAD_MIX_F32 a b c);
+    mad_mix: any [F32] (Fmad a b c) when has_half_source_and_flushes => (V_MAD_MIX_F32 a b c);
     mac_f32: any [F32] (Fmad a b c) when has_no_modifiers => (V_MAC_F32 a b c);
     mac_f16: any [F16] (Fmad a b c) when has_no_modifiers => (V_MAC_F16 a b c);
     mad_f32: any [F32] (Fmad a b c) => (V_MAD_F32 a b c);
@@ -158,4 +158,8 @@ fn has_no_modifiers(_: Value, sources: &[Value]) -> bool {
 
 fn has_half_source(_: Value, sources: &[Value]) -> bool {
     sources.iter().any(|&source| mix_source(source).1.contains(Mods::OP_SEL_HI))
+}
+
+fn has_half_source_and_flushes(node: Value, sources: &[Value]) -> bool {
+    flushes(node, sources) && has_half_source(node, sources)
 }

@@ -3,6 +3,7 @@
 
 mod arithmetic;
 mod indexing;
+mod status;
 
 use wavebolt_mir::Opcode::*;
 use wavebolt_mir::*;
@@ -10,6 +11,7 @@ use wavebolt_mir::*;
 use crate::build::{Build, become_move};
 
 pub fn run(f: &mut MachineFunction) -> Result<()> {
+    status::clear_before_loads(f);
     for id in f.find_all(|inst| inst.is(Flags::PSEUDO) || inst.opcode == S_SETREG_B32) {
         match f[id].opcode {
             S_ADD_U64_PSEUDO | S_SUB_U64_PSEUDO => arithmetic::scalar_add_64(f, id),
