@@ -3,14 +3,17 @@
 mod build;
 mod cse;
 mod dead_code;
+mod dpp;
 mod fold;
 mod i1_copies;
 mod inserters;
 mod legalize;
 mod licm;
+mod load_store;
 mod peephole;
 mod phis;
 mod query;
+mod sdwa;
 mod sgpr_copies;
 mod shrink;
 mod sink;
@@ -36,6 +39,9 @@ pub const PASSES: &[Pass] = &[
     Pass { name: "peephole-opt", run: peephole::run },
     Pass { name: "dead-mi-elimination", run: dead_code::run },
     Pass { name: "si-fold-operands", run: fold::run },
+    Pass { name: "gcn-dpp-combine", run: dpp::run },
+    Pass { name: "si-load-store-opt", run: load_store::run },
+    Pass { name: "si-peephole-sdwa", run: sdwa::run },
     Pass { name: "early-machinelicm", run: licm::run },
     Pass { name: "machine-cse", run: cse::run },
     Pass { name: "si-fold-operands", run: fold::run },

@@ -76,12 +76,11 @@ fn merge(f: &mut MachineFunction, dominators: &Dominators, rivals: &[InstId], a:
 }
 
 fn hoist(f: &mut MachineFunction, id: InstId) {
-    let top = f.inst_at(after_prologue(f, f.block_of(id)));
     let is_passable = |&other: &InstId| {
         let inst = &f[other];
-        Some(other) != top && !inst.reads(PhysReg::M0) && !f.modifies(inst, PhysReg::M0) && !is_boundary(inst)
+        !inst.reads(PhysReg::M0) && !f.modifies(inst, PhysReg::M0) && !is_boundary(inst)
     };
-    if let Some(highest) = f.insts_before(id).take(REACH).take_while(is_passable).last().filter(|_| top != Some(id)) {
+    if let Some(highest) = f.insts_before(id).take(REACH).take_while(is_passable).last() {
         f.move_to(id, Pos::Before(highest));
     }
 }
