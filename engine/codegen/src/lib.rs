@@ -19,16 +19,22 @@ pub fn compile(module: &Module, options: &Options) -> Listing {
             return Listing { diagnostics: vec![Diagnostic::error(Loc::default(), message)], ..Listing::default() };
         }
     };
-    let mut emitter = emit::Emitter::new(module, &settings);
+    let (spellings, mut compiled) = (emit::Spellings::of(module), Vec::new());
     let mut diagnostics = Vec::new();
     for id in order::callees_first(module) {
         let mut function = module.functions[id].clone();
         let machine = pipeline::run(module, &mut function, &settings, &mut diagnostics);
-        if let Err(error) = machine.and_then(|machine| emitter.function(&function, &machine)) {
-            let loc = if error.loc.line == 0 { function.loc } else { error.loc };
-            diagnostics.push(Diagnostic { loc, ..error }.in_function(&function.name));
+        match machine.and_then(|machine| emit::Compiled::new(function, machine, compiled.len(), &spellings)) {
+            Ok(function) => compiled.push(function),
+            Err(error) => {
+                let function = &module.functions[id];
+                let loc = if error.loc.line == 0 { function.loc } else { error.loc };
+                diagnostics.push(Diagnostic { loc, ..error }.in_function(&function.name));
+            }
         }
     }
-    diagnostics.sort_by_key(|diagnostic| diagnostic.loc);
-    Listing { diagnostics, ..emitter.finish() }
+    let mut listing = emit::listing(module, &settings, &compiled);
+    listing.diagnostics.append(&mut diagnostics);
+    listing.diagnostics.sort_by_key(|diagnostic| diagnostic.loc);
+    listing
 }

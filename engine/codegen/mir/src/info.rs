@@ -135,6 +135,9 @@ pub struct FunctionInfo {
     pub exec_copy: Option<PhysReg>,
     /// VGPRs whose inactive lanes matter, which the allocator must leave alone.
     pub whole_wave_vgprs: Vec<PhysReg>,
+    /// The dwords that have been spilled, counted at each spill; the metadata reports them.
+    pub spilled_sgprs: u32,
+    pub spilled_vgprs: u32,
     pub mode: FloatMode,
     pub no_signed_zeros: bool,
     pub returns_void: bool,
@@ -196,6 +199,8 @@ impl FunctionInfo {
             stack_pointer: callable(PhysReg::sgpr(32), PhysReg::SP),
             exec_copy: None,
             whole_wave_vgprs: Vec::new(),
+            spilled_sgprs: 0,
+            spilled_vgprs: 0,
             mode: FloatMode { ieee: !convention.is_shader(), dx10_clamp: true, f32: kept, f64_f16: kept },
             no_signed_zeros: false,
             returns_void: true,
@@ -248,9 +253,12 @@ impl FunctionInfo {
 
     /// The SGPRs that the function may use, leaving out VCC and the like.
     pub fn max_sgprs(&self, target: &Target) -> u32 {
+        let has_flat_scratch =
+            self.input(Input::FlatScratchInit).is_some() || target.has(Feature::ArchitectedFlatScratch);
         let reserved = match target.generation() {
-            Generation::Gfx8 | Generation::Gfx9 => 6,
-            Generation::Gfx7 if target.has(Feature::FlatAddressSpace) => 4,
+            Generation::Gfx8 | Generation::Gfx9 if has_flat_scratch => 6,
+            Generation::Gfx7 if has_flat_scratch => 4,
+            Generation::Gfx8 | Generation::Gfx9 if target.xnack().may_be_on() => 4,
             _ => 2,
         };
         let (least, most) = self.waves_per_eu;

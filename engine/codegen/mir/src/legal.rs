@@ -125,6 +125,10 @@ impl MachineFunction {
         if inst.ops[first].is_tied() || inst.ops[second].is_tied() {
             return None;
         }
+        // LLVM never moves a VALU instruction's literal out of the first source.
+        if inst.opcode.is_valu() && inst.needs_literal(first, &inst.ops[first], &self.target) {
+            return None;
+        }
         let mut swapped = inst.clone();
         swapped.opcode = opcode;
         swapped.ops.swap(first, second);

@@ -1,93 +1,211 @@
 //! Prints finished functions and the module around them, framed as llc frames them.
+//!
+//! A function's descriptor depends on what its callees use, so nothing is printed until all have been compiled.
 
 #[macro_use]
 mod text;
 
-mod body;
-mod inline_asm;
-mod usage;
+mod arguments;
+mod data;
+mod descriptor;
+mod hsa;
+mod program;
+mod registers;
+mod totals;
+mod yaml;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use wavebolt_ir::{Diagnostic, Function, Linkage, Module, SymbolProperties, Visibility};
-use wavebolt_mir::MachineFunction;
+use wavebolt_machine::{Body, Usage, print_body};
+use wavebolt_mir::{Feature, FunctionInfo, Generation, MachineFunction, Os, Setting, Target};
 
 use crate::pipeline::diagnose;
-use crate::{FunctionListing, Listing, Resources, Settings};
-use body::Body;
-use text::{Text, printable};
-use usage::Usage;
+use crate::{FunctionListing, Listing, Settings};
+use program::Program;
+use text::{Text, printable, symbol};
 
-pub struct Emitter<'a> {
-    /// The symbols with private linkage, which get the assembler's local prefix.
-    private: FxHashSet<&'a str>,
-    out: Text,
-    functions: Vec<FunctionListing>,
+/// What is kept of a function once it has been compiled.
+pub struct Compiled {
+    /// Without its body.
+    ir: Function,
+    info: FunctionInfo,
+    target: Target,
+    usage: Usage,
+    body: Body,
 }
 
-impl<'a> Emitter<'a> {
-    pub fn new(module: &'a Module, _: &'a Settings<'a>) -> Emitter<'a> {
-        let functions = module.functions.values().map(|function| (&function.name, &function.properties));
-        let symbols = functions.chain(module.globals.values().map(|global| (&global.name, &global.properties)));
-        let private = symbols.filter(|symbol| symbol.1.linkage == Linkage::Private).map(|symbol| &**symbol.0).collect();
-        Emitter { private, out: Text::default(), functions: Vec::new() }
-    }
+/// The symbols that the assembler knows by another name: private ones, and those that need quotes.
+pub struct Spellings<'a>(FxHashMap<&'a str, String>);
 
-    fn spell(&self, name: &str) -> String {
-        if self.private.contains(name) { text::symbol(&format!(".L{name}")) } else { text::symbol(name) }
+impl Spellings<'_> {
+    pub fn of(module: &Module) -> Spellings<'_> {
+        let functions = module.functions.values().map(|function| (&*function.name, &function.properties));
+        let symbols = functions.chain(module.globals.values().map(|global| (&*global.name, &global.properties)));
+        Spellings(
+            symbols
+                .map(|(name, properties)| (name, spell(name, properties)))
+                .filter(|entry| entry.0 != entry.1)
+                .collect(),
+        )
     }
+}
 
-    pub fn function(&mut self, function: &Function, f: &MachineFunction) -> Result<(), Diagnostic> {
-        let (number, name) = (self.functions.len(), self.spell(&function.name));
-        let body = Body::new(f, number, |name| self.spell(name));
-        body.check().map_err(diagnose)?;
-        let (first_line, out) = (self.out.len(), &mut self.out);
-        out.section(".text");
-        let mut directives = binding(&name, &function.properties);
-        directives.push(format!(".p2align\t{}", if f.info.convention.is_entry() { 8 } else { 2 }));
-        for (index, directive) in directives.iter().enumerate() {
-            line!(out, "\t{directive}");
-            if index == 0 {
-                out.comment(format_args!("-- Begin function {}", printable(&function.name)));
+impl Compiled {
+    /// `number` counts the functions compiled before it, and goes into its labels.
+    pub fn new(
+        mut ir: Function,
+        mut machine: MachineFunction,
+        number: usize,
+        spellings: &Spellings<'_>,
+    ) -> Result<Compiled, Diagnostic> {
+        let usage = Usage::of(&machine);
+        for name in machine.symbols.values_mut() {
+            if let Some(spelling) = spellings.0.get(name.as_str()) {
+                name.clone_from(spelling);
             }
         }
-        line!(out, "\t.type\t{name},@function");
-        line!(out, "{name}:");
-        out.comment(format_args!("@{}", printable(&function.name)));
-        body.print(out);
-        line!(out, ".Lfunc_end{number}:");
-        line!(out, "\t.size\t{name}, .Lfunc_end{number}-{name}");
-        out.comment_line(format_args!("-- End function"));
-        let (usage, target) = (Usage::of(f), &f.target);
-        let by_registers = target.occupancy_with_vgprs(usage.total_vgprs(target));
-        let resources = Resources {
-            vgprs: usage.vgprs,
-            agprs: usage.agprs,
-            sgprs: usage.total_sgprs(target),
-            scratch_bytes: usage.stack_bytes,
-            lds_bytes: f.info.lds_bytes,
-            code_bytes: usage::code_bytes(f),
-            occupancy: by_registers.min(target.occupancy_with_sgprs(usage.total_sgprs(target))),
-        };
-        line!(out, "; codeLenInByte = {}", resources.code_bytes);
-        line!(out, "; TotalNumSgprs: {}", resources.sgprs);
-        line!(out, "; NumVgprs: {}", resources.vgprs);
-        line!(out, "; ScratchSize: {}", resources.scratch_bytes);
-        self.functions.push(FunctionListing { name: function.name.clone(), lines: first_line..out.len(), resources });
-        Ok(())
-    }
-
-    pub fn finish(self) -> Listing {
-        Listing { text: self.out.text, origins: self.out.origins, functions: self.functions, diagnostics: Vec::new() }
+        let body = print_body(&machine, number).map_err(diagnose)?;
+        ir.drop_body();
+        Ok(Compiled { ir, info: machine.info, target: machine.target, usage, body })
     }
 }
 
-/// The directives that give a defined symbol its visibility and binding.
-fn binding(name: &str, properties: &SymbolProperties) -> Vec<String> {
-    let visibility = (properties.visibility != Visibility::Default).then(|| properties.visibility.keyword());
-    let linkage = match properties.linkage {
-        Linkage::Private | Linkage::Internal => None,
-        Linkage::External | Linkage::Appending => Some("globl"),
-        _ => Some("weak"),
+pub fn listing(module: &Module, settings: &Settings<'_>, compiled: &[Compiled]) -> Listing {
+    let (target, version, target_id) =
+        (&settings.target, settings.passes.code_object_version, target_id(settings, compiled));
+    let (mut out, mut functions, mut diagnostics) = (Text::default(), Vec::new(), Vec::new());
+    let has_loader = matches!(target.os(), Os::AmdHsa | Os::AmdPal);
+    if has_loader {
+        line!(out, "\t.amdgcn_target \"{target_id}\"");
+    }
+    if target.os() == Os::AmdHsa {
+        line!(out, "\t.amdhsa_code_object_version {version}");
+    }
+    module.inline_asm.iter().flat_map(|text| text.lines()).for_each(|text| line!(out, "{text}"));
+    let programs: Vec<Program<'_>> = compiled
+        .iter()
+        .zip(totals::of(module, compiled))
+        .map(|(function, totals)| Program::new(function, totals))
+        .collect();
+    for (number, program) in programs.iter().enumerate() {
+        let first_line = out.len();
+        if !has_loader {
+            registers::print_config(program, &mut out);
+        }
+        print_function(program, number, &mut out);
+        functions.push(FunctionListing {
+            name: program.function.ir.name.clone(),
+            lines: first_line..out.len(),
+            resources: program.resources(),
+        });
+    }
+    if has_loader {
+        pad_code(target, &mut out);
+    }
+    let most = totals::maximums(compiled);
+    out.section(".section\t.AMDGPU.gpr_maximums,\"\",@progbits");
+    for (name, count) in [("vgpr", most.vgprs), ("agpr", most.agprs), ("sgpr", most.sgprs), ("named_barrier", 0)] {
+        line!(out, "\t.set amdgpu.max_num_{name}, {count}");
+    }
+    out.section(".text");
+    data::print(module, has_loader, &mut out, &mut diagnostics);
+    out.section(".section\t\".note.GNU-stack\",\"\",@progbits");
+    match target.os() {
+        Os::AmdHsa => hsa::print(module, &programs, &target_id, version, &mut out),
+        _ => line!(out, "\t.amd_amdgpu_isa \"{target_id}\""),
+    }
+    if target.os() == Os::AmdPal {
+        registers::print_pal(&programs, &mut out);
+    }
+    Listing { text: out.text, origins: out.origins, functions, diagnostics }
+}
+
+fn print_function(program: &Program<'_>, number: usize, out: &mut Text) {
+    let Compiled { ir, body, .. } = program.function;
+    let (properties, name) = (&ir.properties, spell(&ir.name, &ir.properties));
+    let kernel_os = ir.conv.is_kernel().then(|| program.target.os());
+    let align = properties.align.unwrap_or(1).max(if ir.conv.is_entry() { 256 } else { 4 });
+    out.section(".text");
+    let directives = visibility(&name, properties).into_iter().chain(binding(&name, properties));
+    for (index, directive) in directives.chain([format!(".p2align\t{}", align.ilog2())]).enumerate() {
+        line!(out, "\t{directive}");
+        if index == 0 {
+            out.comment(format_args!("-- Begin function {}", printable(&ir.name)));
+        }
+    }
+    line!(out, "\t.type\t{name},@function");
+    if kernel_os == Some(Os::Mesa3d) {
+        line!(out, "\t.amdgpu_hsa_kernel {name}");
+    }
+    line!(out, "{name}:");
+    out.comment(format_args!("@{}", printable(&ir.name)));
+    if kernel_os == Some(Os::Mesa3d) {
+        registers::print_kernel_code(program, out);
+    }
+    out.text.push_str(&body.text);
+    out.origins.extend(body.origins.iter().map(|origin| origin.line));
+    if kernel_os == Some(Os::AmdHsa) {
+        descriptor::print(program, &name, out);
+    }
+    line!(out, ".Lfunc_end{number}:");
+    line!(out, "\t.size\t{name}, .Lfunc_end{number}-{name}");
+    out.comment_line(format_args!("-- End function"));
+    program.totals.print(&format!("{}{}", if properties.linkage.is_local() { ".L" } else { "" }, ir.name), out);
+    program.print_comments(out);
+}
+
+/// Instruction prefetch must find something harmless past the last function.
+fn pad_code(target: &Target, out: &mut Text) {
+    const S_CODE_END: u32 = 0xbf9f_0000;
+    const S_NOP: u32 = 0xbf80_0000;
+    let (log2_line, lines, filler) = match target.generation() {
+        _ if target.has(Feature::Gfx90aInsts) => (6, 16, S_NOP),
+        Generation::Gfx10 => (6, 3, S_CODE_END),
+        Generation::Gfx11 | Generation::Gfx12 => (7, 3, S_CODE_END),
+        _ => return,
     };
-    visibility.into_iter().chain(linkage).map(|directive| format!(".{directive}\t{name}")).collect()
+    out.section(".text");
+    line!(out, "\t.p2alignl {log2_line}, {filler}");
+    line!(out, "\t.fill {}, 4, {filler}", (lines << log2_line) / 4);
+}
+
+/// The triple in four fields, the processor, and the settings that the code depends on.
+fn target_id(settings: &Settings<'_>, compiled: &[Compiled]) -> String {
+    let mut fields: Vec<&str> = settings.triple.splitn(4, '-').collect();
+    if let [_, os] = fields[..]
+        && Os::from_triple(settings.triple) != Os::Unknown
+    {
+        fields = vec![fields[0], "", os];
+    }
+    fields.iter_mut().filter(|field| field.is_empty()).for_each(|field| *field = "unknown");
+    fields.resize(4, "");
+    // With no -mcpu, the functions' own processor is the only one that the code can be assembled for.
+    let target = compiled
+        .first()
+        .map(|function| &function.target)
+        .filter(|_| settings.options.cpu.is_empty())
+        .unwrap_or(&settings.target);
+    let mut id = format!("{}-{}", fields.join("-"), target.processor().name);
+    for (name, setting) in [("sramecc", target.sramecc()), ("xnack", target.xnack())] {
+        if matches!(setting, Setting::On | Setting::Off) && target.os() == Os::AmdHsa {
+            id += &format!(":{name}{}", if setting == Setting::On { '+' } else { '-' });
+        }
+    }
+    id
+}
+
+fn spell(name: &str, properties: &SymbolProperties) -> String {
+    symbol(&format!("{}{name}", if properties.linkage == Linkage::Private { ".L" } else { "" }))
+}
+
+fn visibility(name: &str, properties: &SymbolProperties) -> Option<String> {
+    (properties.visibility != Visibility::Default).then(|| format!(".{}\t{name}", properties.visibility.keyword()))
+}
+
+fn binding(name: &str, properties: &SymbolProperties) -> Option<String> {
+    match properties.linkage {
+        Linkage::Private | Linkage::Internal => None,
+        Linkage::External | Linkage::Appending => Some(format!(".globl\t{name}")),
+        _ => Some(format!(".weak\t{name}")),
+    }
 }

@@ -20,13 +20,8 @@ pub struct Text {
 impl Text {
     pub fn line(&mut self, line: Arguments<'_>) {
         // Writing to a string cannot fail.
-        let _ = self.text.write_fmt(line);
-        self.end_line(0);
-    }
-
-    pub fn end_line(&mut self, origin: u32) {
-        self.text.push('\n');
-        self.origins.push(origin);
+        let _ = writeln!(self.text, "{line}");
+        self.origins.push(0);
     }
 
     /// Adds a comment to the line just ended.

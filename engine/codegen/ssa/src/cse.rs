@@ -93,6 +93,13 @@ impl Cse {
             found = self.find(f, id, &swapped);
             f.replace(id, swapped);
         }
+        // LLVM tries each swap in place, and cannot undo one that has put a literal first.
+        let has_late_literal = |inst: &Inst| {
+            inst.index_of(Role::Src1).is_some_and(|index| inst.needs_literal(index, &inst.ops[index], &f.target))
+        };
+        if found.is_none() && f[id].opcode.is_valu() && has_late_literal(&f[id]) {
+            f.commute(id);
+        }
         match found.filter(|&earlier| self.can_reuse(f, earlier, id)) {
             Some(earlier) => reuse(f, earlier, id),
             None => self.available.insert(f, id),

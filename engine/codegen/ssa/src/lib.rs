@@ -18,6 +18,7 @@ mod sgpr_copies;
 mod shrink;
 mod sink;
 mod ssa_updater;
+mod tail_duplication;
 mod to_valu;
 
 use wavebolt_mir::Pass;
@@ -31,6 +32,7 @@ pub const PASSES: &[Pass] = &[
     Pass { name: "si-fix-sgpr-copies", run: sgpr_copies::run },
     Pass { name: "si-i1-copies", run: i1_copies::run },
     Pass { name: "finalize-isel", run: inserters::run },
+    Pass { name: "early-tailduplication", run: tail_duplication::run },
     Pass { name: "opt-phis", run: phis::run },
     Pass { name: "dead-mi-elimination", run: dead_code::run },
     Pass { name: "early-machinelicm", run: licm::run },

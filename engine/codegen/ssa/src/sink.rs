@@ -82,9 +82,8 @@ impl Sinker {
 
     fn sink(&mut self, f: &mut MachineFunction, id: InstId, saw_store: &mut bool) -> bool {
         let (inst, from) = (&f[id], f.block_of(id));
-        let stays_by_source =
-            matches!(inst.opcode, Opcode::INSERT_SUBREG | Opcode::SUBREG_TO_REG | Opcode::REG_SEQUENCE);
-        if stays_by_source || !f.is_safe_to_move(inst, saw_store) || inst.is_convergent() {
+
+        if !f.is_safe_to_move(inst, saw_store) || inst.is_convergent() {
             return false;
         }
         let Some((to, on_edge)) = self.destination(f, id, from, 0) else { return false };

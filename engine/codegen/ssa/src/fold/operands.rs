@@ -34,7 +34,11 @@ pub fn three_address_form(opcode: Opcode, target: &Target) -> Option<Opcode> {
 
 fn is_legal(f: &MachineFunction, inst: &Inst, index: usize, value: &Operand) -> bool {
     let is_tied_constant = inst.ops[index].is_tied() && !value.is_reg();
-    !is_tied_constant && f.is_operand_legal(inst, index, value)
+    let is_offset = inst.info(index).is_some_and(|info| info.role == Role::Soffset);
+    let is_barred_offset = is_offset && !value.is_reg() && f.target.has(Feature::RestrictedSoffset);
+    let width = |op: &Operand| f.operand_class(op).filter(|class| class.is_vector()).map(RegClass::bits);
+    let changes_width = width(value).zip(width(&inst.ops[index])).is_some_and(|(new, old)| new != old);
+    !is_tied_constant && !is_barred_offset && !changes_width && f.is_operand_legal(inst, index, value)
 }
 
 pub fn propose(f: &mut MachineFunction, user: InstId, index: usize, value: Operand) -> Option<Fold> {

@@ -12,7 +12,8 @@ fn operands(f: &MachineFunction, id: InstId) -> [Operand; 3] {
 
 /// The class in which a half of `source` is copied.
 fn half_class(f: &MachineFunction, source: Operand) -> RegClass {
-    f.operand_class(&source).map_or(RegClass::VGPR_32, |class| class.sub_class(SubReg::SUB0))
+    f.operand_class(&source)
+        .map_or(RegClass::VGPR_32, |class| class.sub_class(SubReg::SUB0).limited(Limits::NO_EXEC_HI))
 }
 
 pub fn scalar_add_64(f: &mut MachineFunction, id: InstId) {

@@ -60,7 +60,7 @@ pub fn first_lane_of(f: &mut MachineFunction, pos: Pos, mut source: Operand) -> 
         source = f.emit_copy(pos, class.in_bank(Bank::Vgpr), source).into();
     }
     if class.dwords() == 1 {
-        return f.emit_first_lane(pos, source);
+        return f.emit(pos, RegClass::SGPR_32, Opcode::V_READFIRSTLANE_B32, [source]);
     }
     let result = f.new_vreg(scalar_class(class));
     let read =

@@ -5,7 +5,7 @@ mod compares;
 mod immediates;
 mod sources;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use wavebolt_mir::*;
 
 use crate::build::merge_regs;
@@ -14,7 +14,7 @@ pub use immediates::{fold_immediate, literal_forms};
 
 pub fn run(f: &mut MachineFunction) -> Result<()> {
     for block in f.block_list() {
-        let mut copies = FxHashMap::default();
+        let (mut copies, mut constants) = (FxHashMap::default(), FxHashSet::default());
         for id in f.inst_list(block) {
             if f.is_erased(id) {
                 continue;
@@ -22,8 +22,10 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
             let is_done = (f[id].is(Flags::COMPARE) && compares::optimize(f, id))
                 || sources::rewrite(f, id)
                 || (f[id].is_copy() && drop_repeated_copy(f, id, &mut copies));
-            if !is_done && !f[id].is(Flags::MOVE_IMM) {
-                fold_constants(f, id);
+            if moved_constant(&f[id]).is_some() {
+                constants.insert(id);
+            } else if !is_done && !constants.is_empty() {
+                fold_constants(f, id, &constants);
             }
         }
     }
@@ -52,10 +54,11 @@ fn drop_repeated_copy(
     true
 }
 
-fn fold_constants(f: &mut MachineFunction, id: InstId) {
+/// `constants` are the moves met so far in the block; those that folding makes do not count.
+fn fold_constants(f: &mut MachineFunction, id: InstId, constants: &FxHashSet<InstId>) {
     for index in 0..f[id].explicit_count() {
         let op = f[id].ops[index];
-        let is_local_constant = |def: &InstId| f.block_of(*def) == f.block_of(id) && moved_constant(&f[*def]).is_some();
+        let is_local_constant = |def: &InstId| constants.contains(def);
         let Some((reg, def)) = op.vreg().zip(def_of(f, &op).filter(is_local_constant)).filter(|_| op.is_use()) else {
             continue;
         };

@@ -148,7 +148,7 @@ fn move_mask_to_vcc(f: &mut MachineFunction, id: InstId) {
     let (inst, vcc) = (&f[id], f.target.vcc());
     let index = match inst.opcode {
         _ if inst.encoding != Encoding::E64 => return,
-        V_CNDMASK_B32 if def_of(f, &inst.ops[3]).is_some() && is_dead_before(f, vcc, id, 100) => {
+        V_CNDMASK_B32 if def_of(f, &inst.ops[3]).is_some() && is_dead_before(f, vcc, id, 10) => {
             f.build_copy(Pos::Before(id), vcc, inst.ops[3].as_source());
             3
         }

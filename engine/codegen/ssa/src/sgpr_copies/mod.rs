@@ -72,6 +72,9 @@ impl Fixer {
         if result.phys().is_some() {
             if result.phys() == Some(PhysReg::M0) || !move_constant(f, Pos::Before(id), result, source) {
                 let scalar = first_lane_of(f, Pos::Before(id), source.as_source());
+                if f.class(scalar).dwords() == 1 {
+                    f.set_class(scalar, RegClass::SREG_32_XM0);
+                }
                 f.set_operand(id, 1, scalar);
             } else {
                 f.erase(id);

@@ -36,8 +36,9 @@ fn has_reachable_registers(f: &MachineFunction, inst: &Inst) -> bool {
 pub fn shorten(f: &mut MachineFunction, id: InstId, is_allocated: bool) {
     let can_shorten = f[id].opcode.has_e32(&f.target)
         && (fits_short_encoding(f, &f[id]) || (f.commute(id) && fits_short_encoding(f, &f[id])));
+    discard_unused_carry(f, id);
     if !can_shorten {
-        return discard_unused_carry(f, id);
+        return;
     }
     let (vcc, mut masks_are_vcc) = (f.target.vcc(), true);
     for index in 0..f[id].explicit_count() {

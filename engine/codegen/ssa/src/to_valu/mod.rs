@@ -94,6 +94,7 @@ impl Mover<'_> {
         let is_true16 = opcode.is(Flags::T16) && f.target.uses_real_true16();
         let result = f.new_vreg(opcode.row().operands[0].ty.class(&f.target, is_true16).unwrap_or(RegClass::VGPR_32));
         let inst = make_short_move(f, opcode, [result.into()].into_iter().chain(sources.iter().copied()));
+        let inst = if table::starts_short(opcode) { inst.e32() } else { inst };
         let inst = inst.with_flags(f[anchor].flags).with_fields(f[anchor].fields);
         self.insert(anchor, inst).map(|_| result)
     }

@@ -55,6 +55,11 @@ pub fn twin(opcode: Opcode, target: &Target) -> Option<Opcode> {
     find(TWINS, opcode).filter(|twin| twin.exists_on(target))
 }
 
+/// Whether LLVM gives a moved instruction the 32-bit encoding at once, which settles how its operands are legalized.
+pub fn starts_short(opcode: Opcode) -> bool {
+    matches!(opcode, V_LSHL_B32 | V_LSHR_B32 | V_ASHR_I32 | V_NOT_B32 | V_BFREV_B32 | V_FFBL_B32 | V_FFBH_U32)
+}
+
 pub fn reversed(opcode: Opcode) -> Option<Opcode> {
     find(REVERSED, opcode)
 }
