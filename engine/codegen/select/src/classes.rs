@@ -12,7 +12,7 @@ pub fn vector_class(target: &Target, bits: u32) -> RegClass {
 pub fn class_for(target: &Target, vt: Vt, divergent: bool) -> RegClass {
     let is_half = vt.bits() == 16 && target.uses_real_true16();
     // LLVM gives floats to the vector file by default, and their scalar twin has no special registers.
-    let starts_as_vector = is_half || vt.is_float() && vt.element_bits() > 16;
+    let starts_as_vector = vt.is_float() && vt.element_bits() > 16;
     match (vt == I1, divergent) {
         (true, true) => RegClass::VREG_1,
         (true, false) => target.bool_class(),

@@ -161,11 +161,14 @@ impl Emitter<'_> {
         let accepted = [class.bank, Bank::Vgpr, Bank::Sgpr, Bank::Agpr]
             .into_iter()
             .find(|&bank| bank != Bank::LaneMask && ty.accepts_bank(bank, &target));
+        // A matrix instruction's accumulator is in the same file as its result.
+        let is_accumulator = inst.is(RowFlags::MFMA) && index == 3;
+        let accepted = if is_accumulator { self.f.bank(&inst.ops[0]) } else { accepted };
         let wanted = RegClass::new(accepted.unwrap_or(Bank::Vgpr), bits).limited(ty.limits);
         if self.f.constrain_class(reg, wanted) {
             return operand;
         }
-        let takes_either = ty.accepts.contains(Accepts::VGPR) && ty.accepts_bank(Bank::Av, &target);
+        let takes_either = !is_accumulator && ty.accepts.contains(Accepts::VGPR) && ty.accepts_bank(Bank::Av, &target);
         self.copy_to_new(if takes_either { wanted.in_bank(Bank::Av) } else { wanted }, reg).into()
     }
 

@@ -156,6 +156,8 @@ impl<'g> Builder<'_, '_, 'g> {
         let ids = match self.input_register(Input::WorkitemIdX) {
             _ if needed.is_empty() => return Ok(()),
             Some((_, u32::MAX)) => {
+                let site = self.graph.site();
+                self.graph.set_site(Site { order: 0, ..site });
                 let mut packed = self.graph.i32(0);
                 for dimension in
                     needed.into_iter().filter(|&dimension| self.largest_workitem_id(dimension) != 0).collect::<Vec<_>>()
@@ -164,6 +166,7 @@ impl<'g> Builder<'_, '_, 'g> {
                         .input_register(WORKITEM_IDS[dimension].0)
                         .map_or(packed, |(id, _)| packed | id.shl(10 * dimension as u32));
                 }
+                self.graph.set_site(site);
                 packed
             }
             packed => packed.map_or(self.graph.undef(I32), |(ids, _)| ids),

@@ -32,7 +32,10 @@ pub fn mark_assembly_operands(operands: &mut [Operand]) {
             operands[word_at + 1].flags |= OpFlags::TIED;
             operands[3 + 2 * (word >> 16 & 0x7fff) as usize].flags |= OpFlags::TIED;
         }
-        operands[word_at] = (word & 0xffff).into();
+        if word & 7 != USE && operands[word_at + 1].phys().is_some() {
+            operands[word_at + 1].flags |= OpFlags::IMPLICIT;
+        }
+        operands[word_at] = ONE_OPERAND.into();
     }
 }
 
@@ -88,15 +91,12 @@ impl<'g> Builder<'_, '_, 'g> {
         flags.set(InstFlags::CONVERGENT, inst.is_convergent());
         flags.set(InstFlags::MAY_LOAD | InstFlags::MAY_STORE, constraints.contains("~{memory}"));
         let text = self.symbol(self.ir.cx.text(assembly.text), 0, Reloc::None);
-        let word = i64::from(assembly.has_side_effects)
-            | if flags.contains(InstFlags::MAY_LOAD) { 24 } else { 0 }
-            | i64::from(inst.is_convergent()) << 5;
-        let mut instr = graph.instr(Opcode::INLINEASM).imm(text).imm(word).marked(flags).unique();
+        let mut instr = graph.instr(Opcode::INLINEASM).imm(text).imm(0).marked(flags).unique();
         let (mut chain, mut outputs) = (self.root(), Vec::<(Reg, Vt)>::new());
         let mismatch =
             || Err(wavebolt_mir::Error::invalid(graph.origin(), "the constraints do not match the operands"));
         for constraint in constraints.split(',').filter(|constraint| !constraint.is_empty()) {
-            let code = constraint.trim_start_matches(['=', '~', '&', '%']);
+            let code = constraint.trim_start_matches(['=', '~', '&', '%', '$']);
             let (kind, operand) = if constraint.starts_with('~') {
                 let Some(reg) = named_register(code.trim_matches(['{', '}'])) else { continue };
                 (CLOBBER, Operand::from(reg))
@@ -155,8 +155,11 @@ impl<'g> Builder<'_, '_, 'g> {
             Some((_, Some(&(output, _)))) => (USE, output),
             _ => (USE, self.constrained_register(code, value.vt())?),
         };
-        *chain =
-            self.graph.write_after(*chain, reg, to_register(value), !self.function.machine.reg_class(reg).is_sgpr());
+        let is_narrow = value.vt().is_scalar_int()
+            && !crate::legality::Legality::is_legal_type(self.target, value.vt())
+            && value.bits() < 32;
+        let value = if is_narrow { value.zext(register_type(self.target, value.vt())) } else { to_register(value) };
+        *chain = self.graph.write_after(*chain, reg, value, !self.function.machine.reg_class(reg).is_sgpr());
         Ok((kind, reg.into()))
     }
 }

@@ -10,7 +10,11 @@ use crate::graph::*;
 
 impl<'g> Builder<'_, '_, 'g> {
     pub(super) fn terminator(&mut self, id: InstId) -> Result<()> {
+        // The copies for phis count as part of the instruction before the branch.
+        let site = self.graph.site();
+        self.graph.set_site(Site { order: site.order - 1, ..site });
         self.feed_phis()?;
+        self.graph.set_site(site);
         let inst = &self.ir[id];
         let next = self.function.machine.next_block(self.function.machine_block(self.block));
         let falls_into = |builder: &Self, block| Some(builder.function.machine_block(block)) == next;
@@ -103,7 +107,7 @@ impl<'g> Builder<'_, '_, 'g> {
                     Some(registers) => registers.clone(),
                     // A constant or a frame address is made where it is needed.
                     None => {
-                        let (registers, leaves) = (self.function.new_registers(value)?, self.leaves(value)?);
+                        let (registers, leaves) = (self.function.new_registers(phi.into())?, self.leaves(value)?);
                         self.export(leaves, &registers, Op::ZeroExtend);
                         local.entry(value).or_insert(registers).clone()
                     }

@@ -21,10 +21,14 @@ pub fn simplify(node: Value) -> Option<Value> {
     if left.vt().is_float() {
         return on_floats(left, cond, right);
     }
+    // A branch tests a comparison more cheaply than it tests logic.
+    let feeds_branch = node.has_one_use() && node.users().all(|user| user.is(Op::BranchIf));
     let with_constant = right.constant().and_then(|constant| {
         through_operation(node, left, cond, constant).or_else(|| against_bound(left, cond, constant))
     });
-    with_constant.or_else(|| cancel_common_operand(left, cond, right)).or_else(|| on_bits(left, cond, right))
+    with_constant
+        .or_else(|| cancel_common_operand(left, cond, right))
+        .or_else(|| on_bits(left, cond, right).filter(|_| !feeds_branch))
 }
 
 fn on_floats<'g>(left: Value<'g>, cond: Cond, right: Value<'g>) -> Option<Value<'g>> {
@@ -80,7 +84,7 @@ fn through_operation<'g>(node: Value<'g>, left: Value<'g>, cond: Cond, constant:
             Some(left.arg(1).compare(cond, left.arg(0) - constant))
         }
         Op::And if cond.is_equality() && constant.is_power_of_two() && left.arg(1).constant() == Some(constant) => {
-            (constant != 1).then(|| left.compare(cond.inverse(false), 0))
+            Some(left.compare(cond.inverse(false), 0))
         }
         _ if cond.is_equality()
             && constant == 1

@@ -168,3 +168,17 @@ pub fn branch_on_frozen(node: Value) -> Option<Value> {
     let condition = node.arg(1).sole()?.unary(Op::Freeze)?;
     Some(node.remake(&[node.arg(0), condition, node.arg(2)]))
 }
+
+/// A branch on `a ^ b` is a branch on a comparison.
+pub fn branch_on_comparison(node: Value) -> Option<Value> {
+    let [mut a, mut b] = node.arg(1).sole()?.binary(Op::Xor)?;
+    let simpler = super::logic::push_not_inwards(node.arg(1));
+    if simpler.is_some() || a.is(Op::SetCc) || b.is(Op::SetCc) {
+        return simpler.map(|condition| node.remake(&[node.arg(0), condition, node.arg(2)]));
+    }
+    let is_inverted = b.is_all_ones() && a.is(Op::Xor) && a.has_one_use();
+    if is_inverted {
+        [a, b] = a.args();
+    }
+    Some(node.remake(&[node.arg(0), a.compare(if is_inverted { Cond::EQ } else { Cond::NE }, b), node.arg(2)]))
+}

@@ -219,7 +219,7 @@ pub fn rewrites_for(op: Op) -> &'static [Rewrite] {
             select::form_bit_scan,
             select::reuse_compared_value,
         ],
-        BranchIf => &[select::branch_on_frozen],
+        BranchIf => &[select::branch_on_frozen, select::branch_on_comparison],
         FAdd => &[refold, fold_into_select, float::simplify_sum, fuse::fuse_sum, fuse::fuse_doubling],
         FSub => &[refold, fold_into_select, float::simplify_difference, fuse::fuse_difference, fuse::fuse_doubling],
         FMul => &[refold, fold_into_select, float::simplify_product, fuse::distribute, float::scale_by_selection],

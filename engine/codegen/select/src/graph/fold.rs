@@ -2,6 +2,7 @@
 
 use super::evaluate::evaluate;
 use super::{Attr, CHAIN, Cond, Flags, Graph, Op, Stage, Value, Values, Vt};
+use crate::legality::Legality;
 
 impl<'g> Graph<'g> {
     /// A node with one result, or something simpler that equals it.
@@ -210,9 +211,17 @@ fn fold_build_vector<'g>(vt: Vt, lanes: &[Value<'g>]) -> Option<Value<'g>> {
     if lanes.iter().all(|lane| lane.is(Op::Undef)) {
         return Some(lanes[0].graph().undef(vt));
     }
-    let (source, _) = lanes[0].extracted_lane()?;
-    let in_place = lanes.iter().zip(0..).all(|(lane, index)| lane.extracted_lane() == Some((source, index)));
-    (in_place && source.vt() == vt).then_some(source)
+    let (source, first) = lanes[0].extracted_lane()?;
+    let is_packed = vt.element_bits() == 16
+        && lanes[0].graph().stage() < Stage::Legal
+        && source.graph().env.target.is_legal_type(source.vt());
+    let in_place = |(lane, index): (&Value<'g>, u32)| {
+        is_packed && lane.is(Op::Undef) || lane.extracted_lane() == Some((source, index))
+    };
+    let is_slice = source.vt() == vt
+        || is_packed && first.is_multiple_of(vt.lanes()) && vt.lanes().is_power_of_two() && vt.lanes() > 1;
+    (is_slice && first + vt.lanes() <= source.vt().lanes() && lanes.iter().zip(first..).all(in_place))
+        .then(|| source.slice(first, vt))
 }
 
 fn fold_concat<'g>(vt: Vt, parts: &[Value<'g>]) -> Option<Value<'g>> {

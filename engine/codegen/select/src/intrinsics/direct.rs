@@ -181,10 +181,8 @@ impl<'g> Builder<'_, '_, 'g> {
         };
         let mut instr = self.graph.instr(opcode).pending(Pending::Modifiers);
         for (index, (&role, &arg)) in roles.iter().zip(&call.args).enumerate() {
-            let number =
-                || if arg.bits() == 64 { arg.signed_constant().unwrap_or(0) as i64 } else { call.number(index).into() };
+            let number = || arg.signed_constant().unwrap_or(0) as i64;
             instr = match role {
-                Imm if opcode.name().starts_with("S_BARRIER") => instr.imm(arg.signed_constant().unwrap_or(0) as i64),
                 Imm => instr.imm(number()),
                 SrcOrImm if arg.is(Op::Const) => instr.imm(number()),
                 Src | SrcOrImm => instr.arg(to_register(arg)),

@@ -227,7 +227,7 @@ impl<'g> Builder<'_, '_, 'g> {
     /// With NSA each dword is an operand of its own, as far as there are operands; the rest form a tuple.
     fn address_operands(&self, dwords: &[Value<'g>], has_sampler: bool) -> Values<'g> {
         let most = self.target.nsa_max_size(has_sampler) as usize;
-        let threshold = self.ir.attrs.number("amdgpu-nsa-threshold").map_or(3, |stated| stated.max(2)) as usize;
+        let threshold = self.ir.attrs.number("amdgpu-nsa-threshold").map_or(2, |stated| stated.max(2)) as usize;
         let has_only_nsa = self.target.generation() >= Generation::Gfx12;
         let separate = match dwords.len() {
             count if !self.has(Feature::NsaEncoding) || count < threshold && !has_only_nsa => 0,

@@ -157,7 +157,11 @@ pub fn scalar_based<'g>(mut address: Value<'g>, segment: Segment, bytes: u32) ->
         }
     }
     let is_scalar = !address.is_divergent() && !matches!(address.op(), Op::Undef | Op::Const);
-    is_scalar.then(|| Address { scalar: Some(address), vector: Some(graph.vector_constant(0)), ..found })
+    is_scalar.then(|| Address {
+        scalar: Some(address),
+        vector: Some(graph.at(address, || graph.vector_constant(0))),
+        ..found
+    })
 }
 
 /// An address for a `scratch_*` instruction.

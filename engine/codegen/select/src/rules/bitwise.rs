@@ -37,6 +37,9 @@ pub const RULES: &[Rule] = rules! {
     insert_field_64: divergent [I64] (Or (And b a) (And c {not a}))
         => {vector_pair (V_BFI_B32 {low a} {low b} {low c}) (V_BFI_B32 {high a} {high b} {high c})};
     majority: divergent [I32] (Or (And a c) (And b (Or a c))) => (V_BFI_B32 (V_XOR_B32 a b) c b);
+    lshl_or_in_order: divergent [I32] (Or {sole (Shl a {amount b})} c) when fits_in_order => (V_LSHL_OR_B32 a b c);
+    and_or_in_order: divergent [I32] (Or {sole (And a b)} c) when fits_in_order => (V_AND_OR_B32 a b c);
+    or3_in_order: divergent [I32] (Or {sole (Or a b)} c) when fits_in_order => (V_OR3_B32 a b c);
     lshl_or: divergent [I32] (Or {sole (Shl a {amount b})} c) when fits_constant_bus => (V_LSHL_OR_B32 a b c);
     and_or: divergent [I32] (Or {sole (And a b)} c) when fits_constant_bus => (V_AND_OR_B32 a b c);
     or3: divergent [I32] (Or {sole (Or a b)} c) when fits_constant_bus => (V_OR3_B32 a b c);

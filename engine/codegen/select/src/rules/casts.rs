@@ -15,7 +15,8 @@ pub const RULES: &[Rule] = rules! {
     zext_16_to_64_scalar: uniform [I64] (ZeroExtend [I16 a]) => {pair (S_AND_B32 (S_MOV_B32 0xffff) a) (S_MOV_B32 0)};
     zext_true16_to_64: any [I64] (ZeroExtend [I16 a]) if UseRealTrue16Insts => {vector_pair {halves a (V_MOV_B16 0)} (S_MOV_B32 0)};
     zext_16_to_64: any [I64] (ZeroExtend [I16 a]) => {vector_pair (V_AND_B32 (S_MOV_B32 0xffff) a) (S_MOV_B32 0)};
-    zext_32: any [I64] (ZeroExtend a) => {pair a (S_MOV_B32 0)};
+    zext_32_scalar: uniform [I64] (ZeroExtend a) => {pair a (S_MOV_B32 0)};
+    zext_32: any [I64] (ZeroExtend a) => {vector_pair a {short (V_MOV_B32 0)}};
 
     anyext_mask_true16: any [I16] (AnyExtend [I1 a]) if UseRealTrue16Insts => (V_CNDMASK_B16 0 1 a);
     anyext_mask: any [I16 I32] (AnyExtend [I1 a]) => (V_CNDMASK_B32 0 1 a);

@@ -5,6 +5,8 @@ use super::*;
 pub const RULES: &[Rule] = rules! {
     mad_u24: any [I32] (Add {sole (MulU24 a b)} c) => (V_MAD_U32_U24 a b c);
     mad_i24: any [I32] (Add {sole (MulI24 a b)} c) => (V_MAD_I32_I24 a b c);
+    lshl_add_in_order: divergent [I32] (Add {sole (Shl a {amount b})} c) when fits_in_order => (V_LSHL_ADD_U32 a b c);
+    add3_in_order: divergent [I32] (Add {sole (Add a b)} c) when fits_in_order => (V_ADD3_U32 a b c);
     lshl_add: divergent [I32] (Add {sole (Shl a {amount b})} c) when fits_constant_bus => (V_LSHL_ADD_U32 a b c);
     add3: divergent [I32] (Add {sole (Add a b)} c) when fits_constant_bus => (V_ADD3_U32 a b c);
     xor_add: divergent [I32] (Add {sole (Xor a b)} c) when fits_constant_bus => (V_XAD_U32 a b c);
@@ -103,9 +105,6 @@ pub const RULES: &[Rule] = rules! {
     shl_scalar: uniform [I32] (Shl a {amount b}) => (S_LSHL_B32 a b);
     srl_scalar: uniform [I32] (Srl a {amount b}) => (S_LSHR_B32 a b);
     sra_scalar: uniform [I32] (Sra a {amount b}) => (S_ASHR_I32 a b);
-    shl_gfx6: any [I32] (Shl a {amount b}) => (V_LSHL_B32 a b);
-    srl_gfx6: any [I32] (Srl a {amount b}) => (V_LSHR_B32 a b);
-    sra_gfx6: any [I32] (Sra a {amount b}) => (V_ASHR_I32 a b);
     shl: any [I32] (Shl a {amount b}) => (V_LSHLREV_B32 b a);
     srl: any [I32] (Srl a {amount b}) => (V_LSHRREV_B32 b a);
     sra: any [I32] (Sra a {amount b}) => (V_ASHRREV_I32 b a);
@@ -128,6 +127,8 @@ pub const RULES: &[Rule] = rules! {
     funnel_scalar_variable: uniform [I32] (Fshr a b c) => {low (S_LSHR_B64 {pair b a} (S_AND_B32 c 31))};
     funnel_true16: any [I32] (Fshr a b c) if UseRealTrue16Insts => (V_ALIGNBIT_B32 a b {low16 c});
     funnel: any [I32] (Fshr a b c) => (V_ALIGNBIT_B32 a b c);
+    rotate_scalar: uniform [I32] (Rotr a {imm b}) => {low (S_LSHR_B64 {pair a a} b)};
+    rotate_scalar_variable: uniform [I32] (Rotr a b) => {low (S_LSHR_B64 {pair a a} (S_AND_B32 b 31))};
     rotate_true16: any [I32] (Rotr a b) if UseRealTrue16Insts => (V_ALIGNBIT_B32 a a {low16 b});
     rotate: any [I32] (Rotr a b) => (V_ALIGNBIT_B32 a a b);
 };

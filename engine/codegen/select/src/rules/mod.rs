@@ -53,6 +53,11 @@ fn fits_constant_bus(node: Value, sources: &[Value]) -> bool {
     sources.iter().filter(on_bus).count() <= 1 + usize::from(node.target_has(Feature::Gfx10Insts))
 }
 
+/// Where either operand could be the inner operation of three, the left one has priority.
+fn fits_in_order(node: Value, sources: &[Value]) -> bool {
+    node.arg(1).id() == sources[2].id() && fits_constant_bus(node, sources)
+}
+
 fn low<'g>(args: &[Value<'g>], vt: Vt) -> Option<Value<'g>> {
     Some(args[0].part(SubReg::SUB0, vt))
 }

@@ -58,6 +58,7 @@ impl<'g> Legalizer<'g> {
         let starts = (0..node.vt().lanes()).step_by(piece.lanes() as usize);
         match node.op() {
             Op::Undef => starts.map(|_| self.graph.undef(piece)).collect(),
+            Op::ExtractSubvector if node.arg(0).vt() == piece && node.index() == 0 => Values::from_elem(node.arg(0), 1),
             Op::BuildVector | Op::Concat | Op::ExtractSubvector => {
                 self.pieces(&self.lanes_of_rearrangement(node), piece)
             }
