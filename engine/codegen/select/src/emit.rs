@@ -90,6 +90,9 @@ impl Emitter<'_> {
         }
         let class = match export_of(value) {
             Some(export) => self.f.class(export),
+            None if physical == PhysReg::SCC && value.users().all(|user| user.opcode().is_none_or(Opcode::is_salu)) => {
+                self.f.target.bool_class()
+            }
             None if physical == PhysReg::SCC => self.f.target.wave_mask_class(),
             None if physical.is_scalar() => class_for(&self.f.target, value.vt(), false),
             None if physical.is_agpr() => physical.class(),
@@ -101,7 +104,7 @@ impl Emitter<'_> {
     fn write(&mut self, reg: Reg, value: Value) {
         if value.is(Op::Undef) && reg.virt().is_some() {
             self.add(self.f.make(Opcode::IMPLICIT_DEF, [reg.into()]));
-        } else if !(reg == PhysReg::SCC.into() && is_in_scc(value)) {
+        } else {
             let source = self.operand(value);
             if reg == PhysReg::M0.into() {
                 self.add(self.f.make(Opcode::SI_INIT_M0, [source]));
@@ -205,7 +208,7 @@ impl Emitter<'_> {
         }
 
         let mut registers: SmallVec<[Reg; 2]> = results.iter().filter_map(Operand::reg).collect();
-        for (value, &reg) in node.results().skip(defs).zip(machine.outputs) {
+        for (value, &reg) in node.results().skip(defs).filter(|value| value.vt() != CHAIN).zip(machine.outputs) {
             registers.push(if value.is_used() { self.read(value, reg.into()) } else { reg.into() });
         }
         registers

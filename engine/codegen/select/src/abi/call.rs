@@ -5,11 +5,13 @@ use wavebolt_mir::{
     CallingConvention, Input, InstFlags, Location, MemFlags, ObjectUse, Opcode, PhysReg, Reloc, Result, space,
 };
 
-use super::inputs::{PACKED_IDS, PASSED, WORKITEM_IDS};
+use super::inputs::{PACKED_IDS, PASSED, WORKITEM_IDS, wants};
 use super::{Place, Places, assume_extended, extension_of, parts_of};
 use crate::build::Builder;
 use crate::function::convention_of;
 use crate::graph::*;
+
+const SCRATCH_DESCRIPTOR: PhysReg = PhysReg::sgprs(0, 4);
 
 /// What a call passes.
 struct Outgoing<'g> {
@@ -65,7 +67,7 @@ impl<'g> Builder<'_, '_, 'g> {
             let slot = self.function.machine.frame.add(ObjectUse::Local, bytes, align);
             (self.frame_address(slot), align)
         });
-        let outgoing = self.outgoing(id, convention, result_slot.map(|slot| slot.0))?;
+        let mut outgoing = self.outgoing(id, convention, result_slot.map(|slot| slot.0))?;
         let is_tail =
             result_slot.is_none() && !address.is_divergent() && self.can_be_tail_call(id, convention, &outgoing);
         if !is_tail && site.is_some_and(|site| site.tail == TailKind::MustTail) {
@@ -77,6 +79,11 @@ impl<'g> Builder<'_, '_, 'g> {
         } else {
             self.ordered(|chain| graph.instr(Opcode::ADJCALLSTACKUP).imm(0).imm(0).chain(chain).effect())
         };
+        for (_, descriptor) in outgoing.registers.iter_mut().filter(|entry| entry.0 == SCRATCH_DESCRIPTOR) {
+            let own = Attr::Register { reg: self.function.machine.info.scratch_rsrc.into(), divergent: false };
+            *descriptor = graph.intern(Op::CopyFromReg, &[V4I32, CHAIN], &[chain], own, Flags::empty());
+            chain = descriptor.chain();
+        }
         chain = self.store_arguments(chain, &outgoing)?;
         let mask = self.function.machine.reg_masks.push(convention.callee_saved(self.target));
         let instr = match (is_tail, convention) {
@@ -115,8 +122,7 @@ impl<'g> Builder<'_, '_, 'g> {
             self.pass_inputs(inst.call_attrs(), &mut outgoing)?;
         }
         if !self.target.uses_flat_scratch() {
-            outgoing
-                .fixed(PhysReg::sgprs(0, 4), self.read_register(self.function.machine.info.scratch_rsrc, V4I32, false));
+            outgoing.fixed(SCRATCH_DESCRIPTOR, self.graph.undef(V4I32));
         }
         result_address.into_iter().for_each(|address| outgoing.pass(address, false));
         for (index, &argument) in inst.args().iter().enumerate() {
@@ -143,7 +149,7 @@ impl<'g> Builder<'_, '_, 'g> {
 
     /// Passes on the hardware's inputs, unless the callee is known not to use them.
     fn pass_inputs(&mut self, callee: &ir::Attributes, outgoing: &mut Outgoing<'g>) -> Result<()> {
-        for &(input, reg, _) in PASSED.iter().filter(|entry| !callee.has(entry.2)) {
+        for &(input, reg, _) in PASSED.iter().filter(|entry| wants(callee, entry.0)) {
             let value = match input {
                 Input::ImplicitArgPtr => self.implicit_arguments()?,
                 Input::LdsKernelId => self.lds_kernel_id()?,

@@ -29,8 +29,11 @@ pub(super) const WORKITEM_IDS: [(Input, &str); 3] = [
 /// The register in which a caller packs the three workitem ids.
 pub(super) const PACKED_IDS: PhysReg = PhysReg::vgpr(31);
 
-fn wants(attrs: &Attributes, input: Input) -> bool {
-    !PASSED.iter().any(|entry| entry.0 == input && attrs.has(entry.2))
+/// A workgroup id's register also serves the cluster id, so both must be unwanted.
+pub(super) fn wants(attrs: &Attributes, input: Input) -> bool {
+    !PASSED
+        .iter()
+        .any(|entry| entry.0 == input && attrs.has(entry.2) && attrs.has(&entry.2.replace("workgroup", "cluster")))
 }
 
 impl<'g> Builder<'_, '_, 'g> {
@@ -139,7 +142,7 @@ impl<'g> Builder<'_, '_, 'g> {
         let attrs = &self.ir.attrs;
         PASSED
             .iter()
-            .filter(|entry| !attrs.has(entry.2))
+            .filter(|entry| wants(attrs, entry.0))
             .for_each(|&(input, reg, _)| self.add_input(places, input, reg, u32::MAX));
     }
 
@@ -162,7 +165,7 @@ impl<'g> Builder<'_, '_, 'g> {
         Ok(match self.input_register(input) {
             Some((value, u32::MAX)) => value,
             Some((value, mask)) => value.srl(mask.trailing_zeros()) & mask >> mask.trailing_zeros(),
-            None if input == Input::KernargSegmentPtr => self.graph.constant(I64, 0),
+            None if matches!(input, Input::KernargSegmentPtr | Input::ImplicitArgPtr) => self.graph.constant(I64, 0),
             None => self.graph.undef(if is_id { I32 } else { I64 }),
         })
     }

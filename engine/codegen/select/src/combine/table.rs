@@ -249,7 +249,7 @@ pub fn rewrites_for(op: Op) -> &'static [Rewrite] {
             vectors::extract_from_dword,
         ],
         InsertElement => &[refold, vectors::insertions_to_build, vectors::insert_by_selection],
-        BuildVector | Concat => &[refold],
+        BuildVector | Concat => &[vectors::rebuild],
         ExtractSubvector => &[refold, vectors::slice_of_build, loads::load_one_lane],
         _ => &[],
     }

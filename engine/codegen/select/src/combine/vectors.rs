@@ -181,3 +181,8 @@ pub fn slice_of_build(node: Value) -> Option<Value> {
         _ => None,
     }
 }
+
+/// Once operations are legal, a vector that is rebuilt lane by lane is left as it is.
+pub fn rebuild(node: Value) -> Option<Value> {
+    super::refold(node).filter(|simpler| node.before(Stage::Legal) || simpler.is(Op::Undef))
+}

@@ -340,6 +340,14 @@ impl<'g> Graph<'g> {
         }
     }
 
+    /// Makes the node the newest user of its operands, as if it had just been made.
+    pub fn renew(&self, node: Value<'g>) {
+        node.operands.get().iter().for_each(|operand| {
+            operand.unlink();
+            operand.link();
+        });
+    }
+
     /// Whether nothing needs the node.
     pub fn is_garbage(&self, node: Value<'g>) -> bool {
         node.is_unused() && !node.is(Op::Entry) && !node.same_node(self.root())

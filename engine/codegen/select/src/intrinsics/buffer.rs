@@ -178,7 +178,11 @@ impl<'g> Builder<'_, '_, 'g> {
         }
         let operands = data
             .into_iter()
-            .chain([place.offset, place.descriptor.bitcast(V4I32), place.scalar_offset])
+            .chain([
+                place.offset,
+                self.graph.at(place.descriptor, || place.descriptor.bitcast(V4I32)),
+                place.scalar_offset,
+            ])
             .chain(place.index);
         self.graph.instr(opcode).args(operands).access(access).pending(Pending::BufferOffset).fields(|fields| {
             (fields.idxen, fields.format) = (place.index.is_some(), place.format as u8);

@@ -32,7 +32,9 @@ impl<'g> Builder<'_, '_, 'g> {
         let packed = |negated: bool| Mods::OP_SEL_HI | if negated { Mods::NEG } else { Mods::empty() };
         let instr = match *args {
             [a, b, c, ..] if is_mfma => {
-                let bank = if self.has(Feature::Gfx90aInsts) { Bank::Vgpr } else { Bank::Agpr };
+                let has_too_few =
+                    self.function.machine.info.requested_agprs.is_some_and(|count| count < vt.bits() / 32);
+                let bank = if self.has(Feature::Gfx90aInsts) && has_too_few { Bank::Vgpr } else { Bank::Agpr };
                 let instr = instr
                     .args([to_register(a), to_register(b), accumulator(c)])
                     .result(Destination::Class(RegClass::new(bank, vt.bits())));

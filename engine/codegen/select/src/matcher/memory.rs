@@ -147,7 +147,7 @@ pub(super) fn select<'g>(node: Value<'g>) {
             format!("this {} access in address space {}", access.vt, access.space),
         ));
     };
-    let address = address_for(node, kind, plan.pair_stride);
+    let address = graph.at(node.arg(1), || address_for(node, kind, plan.pair_stride));
     let row = opcode.row();
     let mut instr = graph.instr(opcode).chain(node.arg(0)).access(*access).result(plan.result);
     for info in &row.operands[row.defs..] {

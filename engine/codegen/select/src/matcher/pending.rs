@@ -8,6 +8,7 @@ use crate::addressing::{Offsets, Segment};
 use crate::graph::*;
 
 pub(super) fn finish(node: Value) {
+    node.graph().renew(node);
     let Some(mut instr) = node.machine().filter(|it| it.pending != Pending::Nothing).and_then(|_| node.rebuild())
     else {
         return;

@@ -80,10 +80,13 @@ fn dword<'g>(args: &[Value<'g>], _: Vt) -> Option<Value<'g>> {
 /// A dword, and above it a dword of its sign.
 fn with_sign<'g>(args: &[Value<'g>], vt: Vt) -> Option<Value<'g>> {
     let (graph, low) = (args[0].graph(), args[0]);
+    let copied = |sign: Instr<'g>, class| {
+        graph.instr(Opcode::COPY).arg(sign.value(I32)).result(Destination::Class(class)).value(I32)
+    };
     if low.is_divergent() {
-        vector_pair(&[low, graph.instr(Opcode::V_ASHRREV_I32).imm(31).arg(low).value(I32)], vt)
+        vector_pair(&[low, copied(graph.instr(Opcode::V_ASHRREV_I32).imm(31).arg(low), RegClass::VGPR_32)], vt)
     } else {
-        pair(&[low, graph.instr(Opcode::S_ASHR_I32).arg(low).imm(31).value(I32)], vt)
+        pair(&[low, copied(graph.instr(Opcode::S_ASHR_I32).arg(low).imm(31), RegClass::SREG_32_XM0)], vt)
     }
 }
 

@@ -24,7 +24,7 @@ pub const RULES: &[Rule] = rules! {
     pack_high_low: any [V2I16 V2F16 V2BF16] (BuildVector {high_half a} b) => (V_ALIGNBIT_B32 b a 16);
     pack: any [V2I16 V2F16 V2BF16] (BuildVector a b) => (V_PERM_B32 b a (S_MOV_B32 0x05040100));
 
-    build_constant_pair: any [V2I32 V2F32] (BuildVector a b) => {wide_constant a b};
+    build_constant_pair: any [V2I32 V2F32] (BuildVector a b) if isGFX1250Plus => {wide_constant a b};
     build: any [] (BuildVector) => {tuple root};
     build_pair: any [I64] (BuildPair a b) => {pair a b};
     extract: any [] (ExtractElement a {imm b}) => {lane root};
