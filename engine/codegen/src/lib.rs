@@ -13,6 +13,7 @@ pub use options::{DenormalMode, Options, Settings};
 
 /// Compiles every function that has a body. One that cannot be compiled costs a diagnostic and is left out.
 pub fn compile(module: &Module, options: &Options) -> Listing {
+    let module = &*wavebolt_prepare::lower_module(module);
     let settings = match Settings::new(module, options) {
         Ok(settings) => settings,
         Err(message) => {

@@ -3,7 +3,9 @@
 mod amdgpu;
 pub mod analysis;
 mod control;
+mod expand;
 mod memory;
+mod module;
 mod prelude;
 mod scalar;
 mod tools;
@@ -12,6 +14,7 @@ use wavebolt_ir::{Diagnostic, Function, Module};
 use wavebolt_isa::Target;
 
 pub use analysis::{Cause, Uniformity};
+pub use module::lower_module;
 
 /// What a pass may know beyond its function.
 #[derive(Clone, Copy)]
@@ -57,17 +60,25 @@ macro_rules! optimization {
 
 /// In llc's order.
 pub const PASSES: &[Pass] = &[
+    pass!("pre-isel-intrinsic-lowering", expand::memory_intrinsics::run),
+    pass!("expand-ir-insts", expand::instructions::run),
     optimization!("amdgpu-uniform-intrinsic-combine", amdgpu::uniform_intrinsics::run),
+    optimization!("amdgpu-atomic-optimizer", amdgpu::atomic_optimizer::run),
+    Pass { name: "atomic-expand", run: expand::atomics::run },
+    optimization!("amdgpu-promote-alloca", memory::promote_alloca::run),
+    optimization!("separate-const-offset-from-gep", scalar::split_offsets::run),
     optimization!("early-cse", scalar::early_cse::run),
     optimization!("early-cse", scalar::early_cse::run),
     optimization!("amdgpu-codegenprepare", amdgpu::prepare::run),
     pass!("loop-simplify", control::loop_form::simplify_loops),
     pass!("lcssa", control::loop_form::close_loops),
     pass!("unreachableblockelim", control::unreachable_blocks::run),
+    pass!("expand-reductions", expand::reductions::run),
     optimization!("early-cse", scalar::early_cse::run),
     pass!("amdgpu-lower-kernel-arguments", memory::kernel_arguments::run),
     optimization!("codegenprepare", scalar::codegen_prepare::run),
     optimization!("load-store-vectorizer", memory::vectorizer::run),
+    pass!("amdgpu-lower-intrinsics", expand::barriers::run),
     Pass { name: "lowerswitch", run: control::lower_switch::run },
     pass!("unreachableblockelim", control::unreachable_blocks::run),
     optimization!("sink", scalar::sink::run),
@@ -81,7 +92,3 @@ pub const PASSES: &[Pass] = &[
     pass!("amdgpu-rewrite-undef-for-phi", control::annotate::rewrite_undef_phis),
     pass!("lcssa", control::loop_form::close_loops),
 ];
-
-pub fn lower_module(_: &Module, _: &Target) -> Option<Module> {
-    None
-}

@@ -16,7 +16,8 @@ pub fn print(module: &Module, is_lds_allocated: bool, out: &mut Text, diagnostic
                     format!("'{}' is in LDS, which cannot be initialized", global.name),
                 ));
             }
-            _ if properties.address_space == addrspace::LOCAL && is_lds_allocated => {}
+            _ if properties.address_space == addrspace::LOCAL
+                && (is_lds_allocated || properties.linkage == Linkage::AvailableExternally) => {}
             _ if properties.address_space == addrspace::LOCAL => {
                 visibility(&name, properties)
                     .into_iter()

@@ -65,7 +65,13 @@ fn canonical(module: &Module, function: &Function) -> String {
         f.set_block_name(block, "");
         for inst in f.insts(block).collect::<Vec<_>>() {
             (f[inst].name, f[inst].call) = (None, None);
-            f[inst].metadata.retain(|kind| kept.contains(&kind));
+            let attached = std::mem::take(&mut f[inst].metadata);
+            for kind in kept {
+                attached
+                    .iter()
+                    .filter(|entry| entry.0 == kind)
+                    .for_each(|(kind, node)| f[inst].metadata.set(kind, node));
+            }
             if f[inst].is_phi() {
                 // The order of a phi's entries does not reach the code.
                 for from in function.blocks().iter().filter(|from| function[inst].blocks().contains(from)) {
@@ -120,8 +126,8 @@ fn flag<'a>(flags: &'a str, name: &str) -> Option<&'a str> {
     flags.split_whitespace().rev().find_map(|word| word.trim_start_matches('-').strip_prefix(name)?.strip_prefix('='))
 }
 
-fn target(module: &Module, function: Option<&Function>, flags: &str) -> Option<Target> {
-    let own = |name| function.and_then(|function| function.attrs.string(name));
+fn target(module: &Module, function: &Function, flags: &str) -> Option<Target> {
+    let own = |name| function.attrs.string(name);
     let given = flags.split_whitespace().filter_map(|word| flag(word, "mattr"));
     let features: Vec<_> = own("target-features").into_iter().chain(given).collect();
     let os = Os::from_triple(flag(flags, "mtriple").unwrap_or(&module.triple));
@@ -141,10 +147,7 @@ impl Comparison<'_> {
             Some(pass) => {
                 parse(&llc::embedded_ir(&llc::run(file, flags, &format!("-stop-before={pass}"), false))).module
             }
-            None => {
-                let module = parse(text).module;
-                lower_module(&module, &target(&module, None, flags)?).unwrap_or(module)
-            }
+            None => lower_module(&parse(text).module).into_owned(),
         };
         let end = if self.options.verify_only {
             String::new()
@@ -162,7 +165,7 @@ impl Comparison<'_> {
                     function.attrs.set(name, AttrValue::String(format!("{mode},{mode}").into()));
                 }
             }
-            let env = Environment { module: &module, target: &target(&module, Some(&function), flags)? };
+            let env = Environment { module: &module, target: &target(&module, &function, flags)? };
             self.total += 1;
             let result = panic::catch_unwind(panic::AssertUnwindSafe(|| self.compile(function.clone(), env)));
             let place = format!("{flags} @{}", function.name);
@@ -198,7 +201,12 @@ impl Comparison<'_> {
             Some((pass, definition(dump, &name)?))
         });
         let mut previous = "";
-        for (pass, dump) in dumps.skip_while(|dump| dump.0 != PASSES[self.first].name) {
+        // We lower the module before all else, so the states agree only once llc has done that too.
+        let start = self.options.from.as_deref().unwrap_or("amdgpu-atomic-optimizer");
+        while let Some(early) = passes.next_if(|ours| ours.name != start) {
+            (early.run)(&mut f, env).ok()?;
+        }
+        for (pass, dump) in dumps.skip_while(|dump| dump.0 != start) {
             let mut cause = pass;
             let before = canonical(env.module, &f);
             if let Some(nested) = passes.next_if(|ours| NESTED.contains(&ours.name)) {

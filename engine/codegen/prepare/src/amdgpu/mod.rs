@@ -1,5 +1,6 @@
 //! Rewrites that suit the AMDGPU instruction set.
 
+pub mod atomic_optimizer;
 pub mod division;
 pub mod float;
 pub mod large_phis;

@@ -116,7 +116,11 @@ impl<'a> Aliases<'a> {
 
     /// `across_iterations` says that an instruction need not have the same value in both addresses.
     pub fn may_alias(&mut self, f: &Function, a: &Location, b: &Location, across_iterations: bool) -> bool {
-        if are_spaces_apart(f, a, b) || are_spaces_apart(f, b, a) {
+        if f.is_undef(a.address.base)
+            || f.is_undef(b.address.base)
+            || are_spaces_apart(f, a, b)
+            || are_spaces_apart(f, b, a)
+        {
             return false;
         }
         let is_comparable = !across_iterations || (a.address.terms.is_empty() && a.address.base.as_inst().is_none());
@@ -138,8 +142,7 @@ impl<'a> Aliases<'a> {
         let is_identified = |value| is_local_object(f, value) || matches!(f.constant(value), Some(Constant::Global(_)));
         let is_loaded =
             f.def(other).is_some_and(|inst| matches!(inst.op, Op::Load(_) | Op::Call(_) | Op::Cast(IntToPtr)));
-        f.is_undef(object)
-            || (is_identified(object) && is_identified(other))
+        (is_identified(object) && is_identified(other))
             || (is_local_object(f, object) && (other.as_inst().is_none() || (is_loaded && !self.escapes(f, object))))
     }
 

@@ -2,4 +2,5 @@
 
 pub mod annotate_uniform;
 pub mod kernel_arguments;
+pub mod promote_alloca;
 pub mod vectorizer;

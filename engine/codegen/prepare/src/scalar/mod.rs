@@ -3,3 +3,4 @@
 pub mod codegen_prepare;
 pub mod early_cse;
 pub mod sink;
+pub mod split_offsets;

@@ -1,4 +1,4 @@
-//! `sink`: moves an instruction out of a branching block, down to the block that dominates all its uses, so that it
+//! `sink`: moves an instruction out of its block, down to the block that dominates all its uses, so that it
 //! does not run on paths that have no need of it.
 
 use crate::analysis::Cycles;
@@ -7,7 +7,7 @@ use crate::prelude::*;
 use crate::tools::ssa::{use_block, uses};
 
 pub fn run(f: &mut Function, env: Environment<'_>) {
-    let branching: Vec<_> = f.blocks().iter().copied().filter(|&block| f.successors(block).len() > 1).collect();
+    let branching: Vec<_> = f.blocks().iter().copied().filter(|&block| !f.successors(block).is_empty()).collect();
     if branching.is_empty() {
         return;
     }

@@ -193,7 +193,8 @@ fn shuffle(cx: &mut Context, ty: TypeId, operands: &[ConstId]) -> Option<ConstId
     let (len, count) = (cx.member_count(cx.constant_type(operands[0]))?, cx.member_count(ty)?);
     let lane = |lane| match cx.const_member(operands[2], lane).and_then(|lane| cx.as_u64(lane)) {
         Some(lane) => cx.const_member(operands[usize::from(lane >= len)], lane % len),
-        None => Some(cx.poison(cx.scalar_type(ty))),
+        None if cx.is_undef_or_poison(operands[2]) => Some(cx.poison(cx.scalar_type(ty))),
+        None => Some(cx.undef(cx.scalar_type(ty))),
     };
     let lanes: Vec<_> = (0..count).map(lane).collect::<Option<_>>()?;
     Some(cx.const_aggregate(ty, &lanes))

@@ -196,9 +196,10 @@ fn float_compare(f: &Function, predicate: FloatPredicate, flags: Flags, left: Va
     let mut outcomes = match f.float(right) {
         _ if is_nan(left) || is_nan(right) => unordered,
         _ if left == right => equal | unordered,
+        Some(bound) if bound < 0.0 && f.call(left, "fabs").is_some() => greater | unordered,
         Some(f64::INFINITY) => equal | less | unordered,
         Some(f64::NEG_INFINITY) => equal | greater | unordered,
-        Some(bound) if bound < 0.0 && f.call(left, "fabs").is_some() => greater | unordered,
+
         Some(0.0) if f.call(left, "fabs").is_some() => equal | greater | unordered,
         _ => equal | greater | less | unordered,
     };
@@ -306,6 +307,17 @@ fn shuffle(f: &mut Function, id: InstId) -> Option<Value> {
     (0..mask.len() as u32).all(|lane| origin(lane) == Some((root, lane))).then_some(root)
 }
 
+/// A constant that folding left alone is a NaN or a denormal. What becomes of the latter depends on the mode.
+fn canonical_denormal(f: &mut Function, value: Value) -> Option<Value> {
+    let (number, ty) = (f.float(value).filter(|number| !number.is_nan())?, f.type_of(value));
+    let for_f32 = f.attrs.string("denormal-fp-math-f32").filter(|_| f.cx.scalar_type(ty) == TypeId::FLOAT);
+    match for_f32.or(f.attrs.string("denormal-fp-math")).unwrap_or("ieee") {
+        "ieee" | "ieee,ieee" => Some(value),
+        mode if mode.contains("dynamic") || mode.contains("positive-zero") => None,
+        _ => Some(0f64.copysign(number).typed(f, ty)),
+    }
+}
+
 fn call(f: &mut Function, name: &str, ty: TypeId, args: &[Value]) -> Option<Value> {
     const ROUNDINGS: &[&str] = &["floor", "ceil", "trunc", "rint", "nearbyint", "round", "roundeven"];
     let inner = f.def(args[0]).and_then(Inst::intrinsic_name);
@@ -321,6 +333,7 @@ fn call(f: &mut Function, name: &str, ty: TypeId, args: &[Value]) -> Option<Valu
         }
         "fabs" | "canonicalize" | "abs" if inner == Some(name) => Some(a),
         "fabs" => f.cast(a, UiToFp).map(|_| a),
+        "canonicalize" => canonical_denormal(f, a),
         "bswap" | "bitreverse" => f.call(a, name).map(|args| args[0]),
         "copysign" if a == b => Some(a),
         "ldexp" if f.is_zero(b) || f.is_undef(b) || f.float(a).is_some_and(|n| n == 0.0 || n.is_infinite()) => Some(a),

@@ -156,10 +156,19 @@ impl Structurizer<'_> {
 
     fn simplify_phi(&mut self, phi: InstId) -> bool {
         let f = &mut *self.f;
-        let mut values = f[phi].operands().iter().copied().filter(|&value| value != phi.into());
-        let Some(only) = values.next().filter(|&first| values.all(|value| value == first)) else { return false };
-        f.replace(phi, only);
-        true
+        let mut values = f[phi].operands().iter().copied().filter(|&value| value != phi.into() && !f.is_poison(value));
+        let Some(only) =
+            values.next().or(f[phi].operands().first().copied()).filter(|&first| values.all(|value| value == first))
+        else {
+            return false;
+        };
+        let is_available =
+            |inst| f.block_of(inst) != f.block_of(phi) && self.dominators.dominates(f.block_of(inst), f.block_of(phi));
+        let simplifies = only.as_inst().is_none_or(is_available);
+        if simplifies {
+            f.replace(phi, only);
+        }
+        simplifies
     }
 
     fn restore_dominance(&mut self) {

@@ -23,9 +23,26 @@ struct Matcher<'a> {
     weighs_cost: bool,
 }
 
+/// The address of an access, or of an intrinsic whose instruction has an offset.
+pub fn pointer(f: &Function, inst: InstId) -> Option<Value> {
+    const FAMILIES: &[&str] = &[
+        "ds.append",
+        "ds.consume",
+        "ds.ordered",
+        "ds.read.tr",
+        "ds.load.tr",
+        "global.load.tr",
+        "global.atomic",
+        "flat.atomic",
+    ];
+    let name = f[inst].intrinsic_name().and_then(|name| name.strip_prefix("amdgcn."));
+    let has_offset = name.is_some_and(|name| FAMILIES.iter().any(|family| name.starts_with(family)));
+    f[inst].pointer().or_else(|| has_offset.then(|| f[inst].operand(0)))
+}
+
 /// `sunk` has the addresses already recomputed in this block.
 pub fn sink(f: &mut Function, target: &Target, access: InstId, sunk: &mut FxHashMap<Value, Value>) -> Option<()> {
-    let (address, block) = (f[access].pointer().filter(|_| f.blocks().len() > 1)?, f.block_of(access));
+    let (address, block) = (pointer(f, access).filter(|_| f.blocks().len() > 1)?, f.block_of(access));
     let mode = Matcher { f, target, access, weighs_cost: true }.absorb(Mode::default(), address, 0)?;
     if mode.folded.iter().all(|&inst| f.block_of(inst) == block) {
         return None;
@@ -74,7 +91,7 @@ impl Matcher<'_> {
             self.target,
             form,
             f.cx.store_size(f.accessed_type(self.access)),
-            f.space(f[self.access].pointer()?)?,
+            f.space(pointer(f, self.access)?)?,
         )
         .then_some(mode)
     }
@@ -158,7 +175,7 @@ impl Matcher<'_> {
                     || Matcher { access: user, weighs_cost: false, ..*self }.absorb(Mode::default(), address, 0);
                 match f[user].op {
                     _ if budget < 0 => return false,
-                    _ if f[user].pointer() == Some(address)
+                    _ if pointer(f, user) == Some(address)
                         && folds().is_some_and(|mode| mode.folded.iter().any(|&inst| value == inst.into())) => {}
                     Op::GetElementPtr { .. } | Op::Binary(Add) | Op::Cast(PtrToInt | IntToPtr | AddrSpaceCast) => {
                         work.push(user.into())

@@ -126,8 +126,7 @@ pub fn zero_offset(f: &mut Function, inst: InstId) -> bool {
 /// `a + b < a` and its like ask for the carry of the addition.
 pub fn add_with_overflow(f: &mut Function, test: InstId) -> Option<()> {
     let (left, right) = (f[test].operand(0), f[test].operand(1));
-    let ty = Some(f.type_of(left))
-        .filter(|&ty| f.cx.int_bits(ty).is_some_and(|bits| bits.is_power_of_two() && bits <= 128))?;
+    has_carry(f, f.type_of(left)).then_some(())?;
     let sum_with =
         |sum: Value, part| f.binary(sum, Add).filter(|pair| pair.0 == part || pair.1 == part).and(sum.as_inst());
     let step = |by| {
@@ -145,14 +144,43 @@ pub fn add_with_overflow(f: &mut Function, test: InstId) -> Option<()> {
         _ => None,
     };
     let sum = sum.filter(|&sum| f.block_of(sum) == f.block_of(test) && f.users(sum).any(|user| user != test))?;
+    fuse(f, "uadd.with.overflow", sum, test, [f[sum].operand(0), f[sum].operand(1)]);
+    Some(())
+}
+
+/// `a < b` beside `a - b` asks for the borrow of the subtraction.
+pub fn subtract_with_overflow(f: &mut Function, test: InstId) -> Option<()> {
+    let (left, right) = (f[test].operand(0), f[test].operand(1));
+    let ty = Some(f.type_of(left)).filter(|&ty| has_carry(f, ty))?;
+    let (a, b) = match f[test].op {
+        Op::ICmp(Ult) => (left, right),
+        Op::ICmp(Ugt) => (right, left),
+        Op::ICmp(Eq) if f.is_zero(right) => (left, f.cx.const_int(ty, 1).into()),
+        Op::ICmp(Ne) if f.is_zero(right) => (right, left),
+        _ => return None,
+    };
+    let is_opposite = |addend| f.signed(addend).is_some_and(|addend| Some(addend.wrapping_neg()) == f.signed(b));
+    let is_difference = |&user: &InstId| {
+        f.binary(user.into(), Sub) == Some((a, b))
+            || f.binary(user.into(), Add).is_some_and(|pair| pair.0 == a && is_opposite(pair.1))
+    };
+    let difference = f.users(if a.as_const().is_some() { b } else { a }).find(is_difference)?;
+    (f.block_of(difference) == f.block_of(test) && !f.is_unused(difference))
+        .then(|| fuse(f, "usub.with.overflow", difference, test, [a, b]))
+}
+
+fn has_carry(f: &Function, ty: TypeId) -> bool {
+    f.cx.int_bits(ty).is_some_and(|bits| bits.is_power_of_two() && bits <= 128)
+}
+
+fn fuse(f: &mut Function, name: &'static str, sum: InstId, test: InstId, operands: [Value; 2]) {
     let is_sum_first = std::iter::successors(Some(sum), |&inst| f.next_inst(inst)).any(|inst| inst == test);
-    let (operands, pair_type) = ([f[sum].operand(0), f[sum].operand(1)], f.cx.struct_type(&[ty, TypeId::I1]));
+    let pair_type = f.cx.struct_type(&[f[sum].ty, TypeId::I1]);
     let mut b = Build::before(f, if is_sum_first { sum } else { test });
-    let pair = b.call("uadd.with.overflow", pair_type, &operands);
+    let pair = b.call(name, pair_type, &operands);
     let (value, carry) = (b.member(pair, 0), b.member(pair, 1));
     f.replace(test, carry);
     f.replace(sum, value);
-    Some(())
 }
 
 /// Puts a comparison's operands in the order in which they are mostly subtracted.

@@ -1,0 +1,224 @@
+//! `amdgpu-lower-module-lds`: gives every LDS variable a fixed address.
+//!
+//! Each kernel's variables are packed into one block. Those that a function uses on behalf of several kernels go in a
+//! shared block instead, at address 0 of each kernel that needs it. Dynamic LDS follows the blocks.
+
+use cranelift_entity::SecondaryMap;
+use wavebolt_ir::{AttrValue, Context, FuncId, Global, GlobalId, Linkage, Md, MdId, MdNode, SymbolProperties};
+
+use super::{address_taken, callees, constants_in, visit_symbols};
+use crate::analysis::address::Address;
+use crate::prelude::*;
+
+pub fn is_movable(cx: &Context, global: &Global) -> bool {
+    global.properties.address_space == LOCAL
+        && !global.is_constant
+        && global.initializer.is_none_or(|value| cx.is_undef_or_poison(value))
+        && cx.alloc_size(global.ty) != 0
+        && !matches!(cx[global.ty], Type::Target { .. })
+        && global.metadata.get(cx, "absolute_symbol").is_none()
+}
+
+/// Where a variable has gone.
+#[derive(Clone, Copy)]
+struct Slot {
+    address: ConstId,
+    align: u64,
+    /// Its alias scope and those of its neighbours.
+    scopes: Option<[MdId; 2]>,
+}
+
+type Slots = FxHashMap<GlobalId, Slot>;
+type Variables = IndexSet<GlobalId>;
+
+pub fn run(module: &mut Module) {
+    let mut direct = SecondaryMap::<FuncId, Variables>::new();
+    for (id, f) in &module.functions {
+        for constant in constants_in(f) {
+            visit_symbols(&f.cx, constant, &mut |symbol| match *symbol {
+                Constant::Global(global) if is_movable(&f.cx, &module.globals[global]) => _ = direct[id].insert(global),
+                _ => {}
+            });
+        }
+    }
+    let taken = address_taken(module);
+    let kernels = module.functions.iter().filter(|(_, f)| f.has_body() && f.conv.is_kernel());
+    let kernels: Vec<_> = kernels.map(|(id, _)| (id, used_by_callees(module, id, &direct, &taken))).collect();
+    let mut reach = IndexMap::<GlobalId, usize>::default();
+    kernels.iter().flat_map(|kernel| &kernel.1).for_each(|&variable| *reach.entry(variable).or_default() += 1);
+    let shared: Variables = reach.iter().filter(|entry| *entry.1 > 1).map(|entry| *entry.0).collect();
+    let (mut for_functions, shared_size) = pack(module, "llvm.amdgcn.module.lds".into(), &shared, 0);
+    let (shared_slots, mut moved) = (for_functions.clone(), shared.clone());
+    for (kernel, indirect) in kernels {
+        let needs_shared = !indirect.is_disjoint(&shared);
+        let own: Variables = direct[kernel]
+            .union(&indirect)
+            .copied()
+            .filter(|variable| !(needs_shared && shared.contains(variable)))
+            .collect();
+        let name = format!("llvm.amdgcn.kernel.{}.lds", module.functions[kernel].name);
+        let (mut slots, size) = pack(module, name, &own, if needs_shared { shared_size } else { 0 });
+        for_functions.extend(indirect.iter().filter_map(|variable| Some((*variable, *slots.get(variable)?))));
+        moved.extend(own);
+        slots.extend(shared_slots.iter().filter(|_| needs_shared));
+        if size > 0 {
+            module.functions[kernel].attrs.set("amdgpu-lds-size", AttrValue::String(size.to_string().into()));
+            module.edit_function(kernel, |f| relocate(f, &slots));
+        }
+    }
+    for id in module.functions.keys().filter(|&id| !direct[id].is_empty()) {
+        if !module.functions[id].conv.is_kernel() {
+            module.edit_function(id, |f| relocate(f, &for_functions));
+        }
+    }
+    // What has moved needs no symbol of its own.
+    for &id in direct.values().flatten().filter(|id| moved.contains(*id)) {
+        module.globals[id].properties.linkage = Linkage::AvailableExternally;
+    }
+    module.share_context();
+}
+
+/// The variables of the functions that `kernel` may call.
+fn used_by_callees(
+    module: &Module,
+    kernel: FuncId,
+    direct: &SecondaryMap<FuncId, Variables>,
+    taken: &IndexSet<FuncId>,
+) -> Variables {
+    let (mut reached, mut next) = (IndexSet::from_iter([kernel]), 0);
+    while let Some(f) = reached.get_index(next).map(|&id| &module.functions[id]) {
+        next += 1;
+        reached.extend(callees(f));
+        if f.all_insts().any(|inst| f[inst].op == Op::Call(Callee::Indirect)) {
+            reached.extend(taken);
+        }
+    }
+    reached
+        .into_iter()
+        .filter(|&id| !module.functions[id].conv.is_kernel())
+        .flat_map(|id| direct[id].iter().copied())
+        .collect()
+}
+
+/// Raised so far that the widest instruction which fits in the variable can be used.
+fn alignment(cx: &Context, global: &Global) -> u64 {
+    global.properties.align.unwrap_or(cx.abi_align(global.ty)).max(cx.alloc_size(global.ty).min(16).next_power_of_two())
+}
+
+/// Makes a block of `variables` at or after `start`, and returns where they are and where it ends.
+fn pack(module: &mut Module, name: String, variables: &Variables, start: u64) -> (Slots, u64) {
+    let Module { cx, globals, .. } = module;
+    let mut waiting: Vec<_> =
+        variables.iter().map(|&id| (alignment(cx, &globals[id]), cx.alloc_size(globals[id].ty), id)).collect();
+    waiting.sort_by_key(|&(align, size, id)| (std::cmp::Reverse((align, size)), &globals[id].name));
+    let Some(&(align, ..)) = waiting.first() else { return (Slots::default(), start) };
+    let (mut fields, mut placed, mut size) = (Vec::new(), Vec::new(), 0u64);
+    while let Some(best) = (0..waiting.len()).min_by_key(|&index| size.next_multiple_of(waiting[index].0)) {
+        let (own_align, own_size, id) = waiting.remove(best);
+        let offset = size.next_multiple_of(own_align);
+        fields.extend((offset > size).then(|| cx.array_type(TypeId::I8, offset - size)));
+        placed.push((id, fields.len(), offset));
+        fields.push(globals[id].ty);
+        size = offset + own_size.min(u32::MAX.into());
+    }
+    let symbol = cx.symbol(&format!("{name}.t"));
+    let ty = cx.intern_type(Type::Struct { fields: fields.into(), packed: false, name: Some(symbol) });
+    let properties = SymbolProperties {
+        linkage: Linkage::Internal,
+        dso_local: true,
+        address_space: LOCAL,
+        align: Some(align),
+        ..Default::default()
+    };
+    let (start, loc, initializer) = (start.next_multiple_of(align), globals[placed[0].0].loc, Some(cx.poison(ty)));
+    let mut block = Global {
+        name,
+        loc,
+        properties,
+        ty,
+        initializer,
+        is_constant: false,
+        externally_initialized: false,
+        attrs: Default::default(),
+        metadata: Default::default(),
+    };
+    let range = [start, start + 1].map(|bound| Md::Const(cx.const_int(TypeId::I32, bound.into())));
+    block.metadata.set(cx.symbol("absolute_symbol"), cx.add_node(MdNode::Tuple(range.into())));
+    let pointer = cx.ptr_type(LOCAL);
+    let (base, scopes) =
+        (cx.intern_constant(pointer, Constant::Global(globals.push(block))), alias_scopes(cx, placed.len()));
+    let slot = |(position, (id, field, offset))| {
+        let operands = [base, cx.const_int(TypeId::I32, 0), cx.const_int(TypeId::I32, field as i128)];
+        let member =
+            Constant::Expr { op: Op::GetElementPtr { source: ty }, flags: IN_BOUNDS, operands: operands.into() };
+        let address = if offset == 0 { base } else { cx.intern_constant(pointer, member) };
+        (id, Slot { address, align: common_align(align, offset), scopes: scopes.get(position).copied() })
+    };
+    let slots = placed.into_iter().enumerate().map(slot).collect();
+    (slots, start + cx.alloc_size(ty))
+}
+
+/// Metadata that keeps the members of a block known to be distinct.
+fn alias_scopes(cx: &mut Context, count: usize) -> Vec<[MdId; 2]> {
+    let mut tuple = |operands: Vec<Md>| cx.add_node(MdNode::Tuple(operands.into()));
+    let domain = tuple(Vec::new());
+    let scopes: Vec<_> = (0..count)
+        .filter(|_| (2..=256).contains(&count))
+        .map(|_| Md::Node(tuple(vec![Md::Null, Md::Node(domain)])))
+        .collect();
+    scopes
+        .iter()
+        .map(|&own| [tuple(vec![own]), tuple(scopes.iter().copied().filter(|&other| other != own).collect())])
+        .collect()
+}
+
+fn relocate(f: &mut Function, slots: &Slots) {
+    let insts = f.snapshot();
+    for &inst in &insts {
+        refine_access(f, inst, slots);
+    }
+    for inst in insts {
+        for index in 0..f[inst].operands().len() {
+            if let Some(moved) =
+                f[inst].operand(index).as_const().and_then(|constant| substitute(&mut f.cx, constant, slots))
+            {
+                f.set_operand(inst, index, moved.into());
+            }
+        }
+    }
+}
+
+fn refine_access(f: &mut Function, inst: InstId, slots: &Slots) -> Option<()> {
+    let pointer = f[inst].pointer()?;
+    let address = Address::of(f, pointer);
+    let &Constant::Global(id) = f.constant(crate::analysis::address::underlying_object(f, pointer))? else {
+        return None;
+    };
+    let slot = slots.get(&id)?;
+    if address.terms.is_empty() && address.base.as_const().is_some() {
+        let (Op::Load(access) | Op::Store(access) | Op::AtomicRmw(_, access) | Op::CmpXchg { access, .. }) =
+            &mut f[inst].op
+        else {
+            return None;
+        };
+        access.align = access.align.max(common_align(slot.align, address.offset as u64));
+    }
+    let [own, others] =
+        slot.scopes.filter(|_| !f.has_metadata(inst, "alias.scope") && !f.has_metadata(inst, "noalias"))?;
+    f.set_inst_metadata(inst, "alias.scope", own);
+    f.set_inst_metadata(inst, "noalias", others);
+    Some(())
+}
+
+/// `None` if the constant names no variable that has moved. The parser bounds how deeply constants nest.
+fn substitute(cx: &mut Context, constant: ConstId, slots: &Slots) -> Option<ConstId> {
+    let mut changed = match &cx[constant] {
+        Constant::Global(id) => return slots.get(id).map(|slot| slot.address),
+        whole @ (Constant::Aggregate(_) | Constant::Expr { .. }) => whole.clone(),
+        _ => return None,
+    };
+    if let Constant::Aggregate(parts) | Constant::Expr { operands: parts, .. } = &mut changed {
+        parts.iter_mut().for_each(|part| *part = substitute(cx, *part, slots).unwrap_or(*part));
+    }
+    Some(cx.intern_constant(cx.constant_type(constant), changed)).filter(|&result| result != constant)
+}
