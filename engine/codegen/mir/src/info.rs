@@ -166,6 +166,8 @@ pub struct FunctionInfo {
     pub git_ptr_high: u32,
     pub no_return: bool,
     pub optimize_for_size: bool,
+    /// `optnone`: passes that only improve the code are skipped.
+    pub skip_optimizations: bool,
     /// `"frame-pointer"` asks for one.
     pub wants_frame_pointer: bool,
 }
@@ -221,6 +223,7 @@ impl FunctionInfo {
             git_ptr_high: u32::MAX,
             no_return: false,
             optimize_for_size: false,
+            skip_optimizations: false,
             wants_frame_pointer: false,
         };
         info.settle_waves_per_eu(target, None, 0);

@@ -93,6 +93,14 @@ impl MachineFunction {
         }
     }
 
+    /// On gfx1250 packed 32-bit arithmetic reads only the first SGPR of a pair, whatever `op_sel` asks for.
+    pub fn reads_scalar_pair_as_splat(&self, inst: &Inst, index: usize, op: &Operand) -> bool {
+        self.target.has(Feature::Gfx1250Insts)
+            && inst.info(index).is_some_and(|info| info.ty == OperandType::PF32)
+            && self.is_sgpr(op)
+            && inst.ops[index].mods.intersects(Mods::OP_SEL | Mods::OP_SEL_HI)
+    }
+
     /// Whether `op` could replace operand `index`, with the other operands as they are.
     pub fn is_operand_legal(&self, inst: &Inst, index: usize, op: &Operand) -> bool {
         let op = &op.as_source();
@@ -101,12 +109,16 @@ impl MachineFunction {
         if !fits || index < inst.row().defs {
             return fits;
         }
+        if self.reads_scalar_pair_as_splat(inst, index, op) {
+            return false;
+        }
         let is_literal = inst.needs_literal(index, op, &self.target);
         let others = || inst.ops.iter().enumerate().filter(|&(other, value)| other != index && !value.same_value(op));
         if is_literal && others().any(|(other, value)| inst.needs_literal(other, value, &self.target)) {
             return false;
         }
-        if !inst.opcode.is_valu() || inst.is(Flags::PSEUDO) || !self.uses_constant_bus(inst, index, op) {
+        let is_expanded = inst.is(Flags::PSEUDO) && inst.opcode != Opcode::V_SET_INACTIVE_B32;
+        if !inst.opcode.is_valu() || is_expanded || !self.uses_constant_bus(inst, index, op) {
             return true;
         }
         let mut on_bus = SmallVec::<[&Operand; 4]>::new();

@@ -7,7 +7,7 @@ use wavebolt_mir::Opcode::*;
 use wavebolt_mir::*;
 
 use crate::build::{Build, forget_kills, plain};
-use crate::query::{constant_value, def_of, exec_may_change};
+use crate::query::{constant_value, exec_may_change, through_copies};
 
 pub fn run(f: &mut MachineFunction) -> Result<()> {
     for id in f.find_all(|inst| inst.opcode == V_MOV_B32 && inst.encoding == Encoding::Dpp).into_iter().rev() {
@@ -22,7 +22,10 @@ fn tied_input(inst: &Inst) -> Option<Operand> {
 
 fn combine(f: &mut MachineFunction, id: InstId) -> Option<()> {
     let (result, source, fields, mut old) = (f[id].ops[0].vreg()?, f[id].ops[1], f[id].fields, tied_input(&f[id])?);
-    let (old_value, writes_all) = (constant_value(f, &old), fields.row_mask == 0xf && fields.bank_mask == 0xf);
+    let (old_value, writes_all) = (
+        constant_value(f, &(through_copies(f, old.vreg()?), old.sub).into()),
+        fields.row_mask == 0xf && fields.bank_mask == 0xf,
+    );
     let reads_zero = writes_all && (fields.bound_ctrl || old_value == Some(0));
     // Unless every lane gets a value, the old one must be an identity, and zeros from invalid lanes must agree with it.
     let identity = if reads_zero { None } else { Some(old_value.filter(|&value| value == 0 || !fields.bound_ctrl)?) };
@@ -32,7 +35,9 @@ fn combine(f: &mut MachineFunction, id: InstId) -> Option<()> {
     };
     let combined: Vec<(InstId, Inst)> =
         f.users(result).iter().map(build).collect::<Option<_>>().filter(|_| source.vreg().is_some())?;
-    if reads_zero && def_of(f, &old).is_some_and(|def| f[def].opcode != IMPLICIT_DEF) {
+    if reads_zero
+        && old.vreg().and_then(|reg| f.def(through_copies(f, reg))).is_some_and(|def| f[def].opcode != IMPLICIT_DEF)
+    {
         old = f.emit(Pos::Before(id), RegClass::VGPR_32, IMPLICIT_DEF, []).into();
     }
     for (user, inst) in combined {

@@ -27,26 +27,33 @@ pub use dead_code::run as eliminate_dead_instructions;
 pub use legalize::legalize_vop3;
 pub use shrink::run as shrink_instructions;
 
+/// A pass that `optnone` turns off.
+macro_rules! optimization {
+    ($name:literal, $run:path) => {
+        Pass { name: $name, run: |f| if f.info.skip_optimizations { Ok(()) } else { $run(f) } }
+    };
+}
+
 /// In llc's order.
 pub const PASSES: &[Pass] = &[
     Pass { name: "si-fix-sgpr-copies", run: sgpr_copies::run },
     Pass { name: "si-i1-copies", run: i1_copies::run },
     Pass { name: "finalize-isel", run: inserters::run },
-    Pass { name: "early-tailduplication", run: tail_duplication::run },
-    Pass { name: "opt-phis", run: phis::run },
-    Pass { name: "dead-mi-elimination", run: dead_code::run },
-    Pass { name: "early-machinelicm", run: licm::run },
-    Pass { name: "machine-cse", run: cse::run },
-    Pass { name: "machine-sink", run: sink::run },
-    Pass { name: "peephole-opt", run: peephole::run },
-    Pass { name: "dead-mi-elimination", run: dead_code::run },
-    Pass { name: "si-fold-operands", run: fold::run },
-    Pass { name: "gcn-dpp-combine", run: dpp::run },
-    Pass { name: "si-load-store-opt", run: load_store::run },
-    Pass { name: "si-peephole-sdwa", run: sdwa::run },
-    Pass { name: "early-machinelicm", run: licm::run },
-    Pass { name: "machine-cse", run: cse::run },
-    Pass { name: "si-fold-operands", run: fold::run },
-    Pass { name: "dead-mi-elimination", run: dead_code::run },
-    Pass { name: "si-shrink-instructions", run: shrink::run },
+    optimization!("early-tailduplication", tail_duplication::run),
+    optimization!("opt-phis", phis::run),
+    optimization!("dead-mi-elimination", dead_code::run),
+    optimization!("early-machinelicm", licm::run),
+    optimization!("machine-cse", cse::run),
+    optimization!("machine-sink", sink::run),
+    optimization!("peephole-opt", peephole::run),
+    optimization!("dead-mi-elimination", dead_code::run),
+    optimization!("si-fold-operands", fold::run),
+    optimization!("gcn-dpp-combine", dpp::run),
+    optimization!("si-load-store-opt", load_store::run),
+    optimization!("si-peephole-sdwa", sdwa::run),
+    optimization!("early-machinelicm", licm::run),
+    optimization!("machine-cse", cse::run),
+    optimization!("si-fold-operands", fold::run),
+    optimization!("dead-mi-elimination", dead_code::run),
+    optimization!("si-shrink-instructions", shrink::run),
 ];

@@ -42,7 +42,7 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
         trail: Vec::new(),
         seen: FxHashSet::default(),
     };
-    outermost(&loops).into_iter().rev().for_each(|id| pass.hoist_out_of(f, id));
+    outermost(&loops).into_iter().for_each(|id| pass.hoist_out_of(f, id));
     Ok(())
 }
 

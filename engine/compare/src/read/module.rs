@@ -86,6 +86,7 @@ impl<'a> IrFunction<'a> {
         info.wqm_outputs = self.attributes.contains("amdgpu-ps-wqm-outputs");
         info.no_return = self.attributes.contains(" noreturn");
         info.optimize_for_size = self.attributes.contains(" optsize") || self.attributes.contains(" minsize");
+        info.skip_optimizations = self.attributes.contains(" optnone");
         info.wants_frame_pointer = self.attribute("frame-pointer") == Some("all");
     }
 

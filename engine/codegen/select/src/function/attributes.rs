@@ -77,5 +77,6 @@ pub(super) fn read(ir: &Function, machine: &mut MachineFunction) {
     info.git_ptr_high = attrs.number("amdgpu-git-ptr-high").unwrap_or(u32::MAX);
     info.no_return = attrs.has("noreturn");
     info.optimize_for_size = attrs.has("optsize") || attrs.has("minsize");
+    info.skip_optimizations = attrs.has("optnone");
     info.wants_frame_pointer = attrs.string("frame-pointer") == Some("all");
 }

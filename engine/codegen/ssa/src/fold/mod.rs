@@ -3,6 +3,7 @@
 //! `uses.rs` finds the operands that could take a source, and `operands.rs` makes room for it there. Constants that
 //! meet are then evaluated (`constants.rs`), and clamps and doublings become output modifiers (`outputs.rs`).
 
+mod agprs;
 mod constants;
 mod operands;
 mod outputs;
@@ -11,7 +12,7 @@ mod uses;
 use wavebolt_mir::*;
 
 use crate::query::{def_of, depth_first, is_foldable_copy};
-pub use operands::three_address_form;
+use operands::three_address_form;
 
 pub fn run(f: &mut MachineFunction) -> Result<()> {
     for block in depth_first(f) {
@@ -26,7 +27,13 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
             }
             if !is_foldable_copy(&f[id]) {
                 in_m0 = in_m0.filter(|_| !f.modifies(&f[id], PhysReg::M0));
-                outputs::fold(f, id);
+                if f[id].opcode == Opcode::REG_SEQUENCE {
+                    agprs::read_in_place(f, id);
+                } else if f[id].may_load() && f.target.has(Feature::Gfx90aInsts) {
+                    agprs::load_in_place(f, id);
+                } else {
+                    outputs::fold(f, id);
+                }
             } else if f[id].ops[0].phys() != Some(PhysReg::M0) {
                 fold_copy(f, id);
             } else if in_m0.is_some_and(|known| known.same_value(&f[id].ops[1])) {
@@ -41,7 +48,7 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
 
 fn fold_copy(f: &mut MachineFunction, id: InstId) {
     let (Some(result), source) = (f[id].ops[0].vreg(), crate::build::plain(f[id].ops[1])) else { return };
-    if source.phys().is_some_and(|reg| !reg.is_constant()) {
+    if source.phys().is_some_and(|reg| !reg.is_constant()) || agprs::build_in_place(f, id) {
         return;
     }
     if source.imm().is_some() {

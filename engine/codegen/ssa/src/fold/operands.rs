@@ -33,12 +33,21 @@ pub fn three_address_form(opcode: Opcode, target: &Target) -> Option<Opcode> {
 }
 
 fn is_legal(f: &MachineFunction, inst: &Inst, index: usize, value: &Operand) -> bool {
-    let is_tied_constant = inst.ops[index].is_tied() && !value.is_reg();
-    let is_offset = inst.info(index).is_some_and(|info| info.role == Role::Soffset);
-    let is_barred_offset = is_offset && !value.is_reg() && f.target.has(Feature::RestrictedSoffset);
-    let width = |op: &Operand| f.operand_class(op).filter(|class| class.is_vector()).map(RegClass::bits);
-    let changes_width = width(value).zip(width(&inst.ops[index])).is_some_and(|(new, old)| new != old);
-    !is_tied_constant && !is_barred_offset && !changes_width && f.is_operand_legal(inst, index, value)
+    let (old, Some(info)) = (&inst.ops[index], inst.info(index)) else { return false };
+    let Some(class) = f.operand_class(value) else {
+        let is_mask = info.ty.width == Width::Wave && inst.opcode.is_valu();
+        let is_barred_offset = info.role == Role::Soffset && f.target.has(Feature::RestrictedSoffset);
+        return !old.is_tied() && !is_mask && !is_barred_offset && f.is_operand_legal(inst, index, value);
+    };
+    let old_class = f.operand_class(old).unwrap_or(class);
+    // An accumulator shares its bank with the result, and a memory instruction's data operands with each other.
+    let has_partner =
+        info.ty == OperandType::ACC || old.is_tied() || inst.get(Role::Vdata1).is_some() || inst.is_returning_atomic();
+    let changes_bank = has_partner && class.is_vector() && class.is_agpr() != old_class.is_agpr();
+    let changes_width = class.is_vector() && old_class.is_vector() && class.bits() != old_class.bits();
+    let can_narrow =
+        |reg| class.bank == Bank::Av && f.constrained_class(inst, index, f.class(reg), value.sub).is_some();
+    !changes_bank && !changes_width && (value.vreg().is_some_and(can_narrow) || f.is_operand_legal(inst, index, value))
 }
 
 pub fn propose(f: &mut MachineFunction, user: InstId, index: usize, value: Operand) -> Option<Fold> {
@@ -113,7 +122,8 @@ fn packed_inline(f: &MachineFunction, inst: &Inst, index: usize, value: Operand)
             (!is_splat, wide_low << 16 | wide_high, Mods::OP_SEL),
         ];
         let (_, bits, select) = choices.into_iter().find(|choice| choice.0 && is_inline(choice.1))?;
-        Some(Operand::from(bits as i32).with_mods((mods - Mods::OP_SEL - Mods::OP_SEL_HI) | select))
+        let bits = if bits as u16 == 0 { Operand::from(bits) } else { Operand::from(bits as i32) };
+        Some(bits.with_mods((mods - Mods::OP_SEL - Mods::OP_SEL_HI) | select))
     };
     let [low, high] =
         [Mods::OP_SEL, Mods::OP_SEL_HI].map(|bit| (value >> if mods.contains(bit) { 16 } else { 0 }) as u16);

@@ -12,8 +12,13 @@ fn operands(f: &MachineFunction, id: InstId) -> [Operand; 3] {
 
 /// The class in which a half of `source` is copied.
 fn half_class(f: &MachineFunction, source: Operand) -> RegClass {
-    f.operand_class(&source)
-        .map_or(RegClass::VGPR_32, |class| class.sub_class(SubReg::SUB0).limited(Limits::NO_EXEC_HI))
+    f.operand_class(&source).map_or(RegClass::VGPR_32, |class| class.sub_class(SubReg::SUB0))
+}
+
+/// Both low halves, then both high ones. As in LLVM, the halves of `a` get the class of a low half.
+fn emit_halves(f: &mut MachineFunction, pos: Pos, a: Operand, b: Operand) -> [[Operand; 2]; 2] {
+    let classes = [half_class(f, a).limited(Limits::NO_EXEC_HI), half_class(f, b)];
+    [0, 1].map(|index| [f.emit_half(pos, a, index, classes[0]), f.emit_half(pos, b, index, classes[1])])
 }
 
 pub fn scalar_add_64(f: &mut MachineFunction, id: InstId) {
@@ -39,8 +44,7 @@ pub fn vector_add_64(f: &mut MachineFunction, id: InstId) -> Result<()> {
     } else {
         let [low, high] = [RegClass::VGPR_32; 2].map(|class| f.new_vreg(class));
         let [carry, unused] = [f.target.wave_mask_class(); 2].map(|class| Operand::from(f.new_vreg(class)));
-        let [lows, highs] =
-            [0, 1].map(|index| [a, b].map(|source| f.emit_half(pos, source, index, half_class(f, source))));
+        let [lows, highs] = emit_halves(f, pos, a, b);
         let (carry_in, unused) = (carry.with(OpFlags::KILL), unused.with(OpFlags::DEAD));
         let first = f.build(pos, if adds { V_ADD_CO_U32 } else { V_SUB_CO_U32 }, ops![low, carry, lows[0], lows[1]]);
         let second =
@@ -85,7 +89,7 @@ pub fn select_64(f: &mut MachineFunction, id: InstId) -> Result<()> {
     let (pos, [result, a, b]) = (Pos::Before(id), operands(f, id));
     let parts = [RegClass::VGPR_32; 2].map(|class| f.new_vreg(class));
     let mask = f.new_vreg(f.target.wave_mask_class());
-    let halves = [0, 1].map(|index| [a, b].map(|source| f.emit_half(pos, source, index, half_class(f, source))));
+    let halves = emit_halves(f, pos, a, b);
     f.build_copy(pos, mask, plain(f[id].ops[3]));
     let selects =
         [0, 1].map(|half| f.build(pos, V_CNDMASK_B32, ops![parts[half], halves[half][0], halves[half][1], mask]));

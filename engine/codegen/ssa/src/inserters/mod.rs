@@ -2,6 +2,7 @@
 //! registers through which an entry function reaches its stack.
 
 mod arithmetic;
+mod gws;
 mod indexing;
 mod status;
 
@@ -12,7 +13,11 @@ use crate::build::{Build, become_move};
 
 pub fn run(f: &mut MachineFunction) -> Result<()> {
     status::clear_before_loads(f);
-    for id in f.find_all(|inst| inst.is(Flags::PSEUDO) || inst.opcode == S_SETREG_B32) {
+    for id in f.find_all(|inst| {
+        inst.is(Flags::PSEUDO | Flags::GWS)
+            || matches!(inst.opcode, S_SETREG_B32 | S_BARRIER_SIGNAL_ISFIRST)
+            || (inst.encoding == Encoding::E32 && inst.get(Role::Sdst).is_some())
+    }) {
         match f[id].opcode {
             S_ADD_U64_PSEUDO | S_SUB_U64_PSEUDO => arithmetic::scalar_add_64(f, id),
             V_ADD_U64_PSEUDO | V_SUB_U64_PSEUDO => arithmetic::vector_add_64(f, id)?,
@@ -46,6 +51,17 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
             }
             ENDPGM_TRAP => end_program(f, id),
             S_SETREG_B32 => set_mode(f, id),
+            // A barrier of one wave leaves SCC alone, and that wave is the first.
+            S_BARRIER_SIGNAL_ISFIRST if f[id].ops[0].imm().is_some() => {
+                drop(f.build(Pos::Before(id), S_CMP_EQ_U32, ops![0, 0]))
+            }
+            opcode if f[id].encoding == Encoding::E32 => {
+                if !opcode.has_e32(&f.target) {
+                    f.edit(id, |inst| inst.encoding = Encoding::E64);
+                }
+                crate::legalize::legalize(f, id)?;
+            }
+            _ if f[id].is(Flags::GWS) => gws::expand(f, id),
             _ => {}
         }
     }

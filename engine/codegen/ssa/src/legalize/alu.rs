@@ -38,6 +38,8 @@ pub fn legalize_vop3(f: &mut MachineFunction, id: InstId) {
         let stays = if inst.needs_literal(index, &op, &f.target) {
             (room, literals) = (room - 1, literals - 1);
             room >= 0 && literals >= 0
+        } else if f.reads_scalar_pair_as_splat(inst, index, &op) {
+            false
         } else if f.is_vector(&op) {
             f.is_vgpr(&op) || f.is_register_legal(inst, index, &op)
         } else if !op.is_reg() || !accepts.contains(Accepts::VGPR) || on_bus.iter().any(|used| used.same_value(&op)) {

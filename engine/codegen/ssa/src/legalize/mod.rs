@@ -80,6 +80,7 @@ pub fn widen_half(f: &mut MachineFunction, pos: Pos, half: Operand) -> VReg {
 
 fn phi(f: &mut MachineFunction, id: InstId) {
     let Some(class) = f.operand_class(&f[id].ops[0]).filter(|class| !class.is_sgpr()) else { return };
+    let class = if class.bank == Bank::Av { class.in_bank(Bank::Vgpr) } else { class };
     for index in input_indices(&f[id]) {
         if let Some(from) = f[id].ops[index + 1].block() {
             convert_operand(f, id, index, class, f.before_terminators(from));

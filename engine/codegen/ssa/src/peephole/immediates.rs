@@ -22,6 +22,10 @@ pub fn fold_immediate(f: &mut MachineFunction, user: InstId, reg: VReg) -> bool 
 
 fn into_copy(f: &mut MachineFunction, copy: InstId, reg: VReg, value: i64) -> Option<()> {
     let (class, sub) = (f.operand_class(&f[copy].ops[0])?, f[copy].ops[1].sub);
+    // The coalescer does better with a plain copy to a physical register.
+    if f[copy].ops[0].phys().is_some_and(|result| f.class(reg).contains(result, &f.target)) {
+        return None;
+    }
     let is_inline = |value| ValueType::I32.is_inline(value, &f.target);
     // With other uses the move stays, so a second one must cost nothing.
     let is_free = if f.class(reg).bits() == 64 { sub.is_none() } else { is_inline(value) };

@@ -13,10 +13,16 @@ use crate::query::{def_of, moved_constant};
 pub use immediates::{fold_immediate, literal_forms};
 
 pub fn run(f: &mut MachineFunction) -> Result<()> {
+    let mut reserved_copies = ReservedCopies { reserved: f.reserved_regs(), current: Vec::new() };
     for block in f.block_list() {
+        reserved_copies.current.clear();
         let (mut copies, mut constants) = (FxHashMap::default(), FxHashSet::default());
         for id in f.inst_list(block) {
             if f.is_erased(id) {
+                continue;
+            }
+            if reserved_copies.is_write_back(f, id) {
+                f.erase(id);
                 continue;
             }
             let is_done = (f[id].is(Flags::COMPARE) && compares::optimize(f, id))
@@ -30,6 +36,29 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The virtual registers that still hold what a reserved register does.
+struct ReservedCopies {
+    reserved: RegSet,
+    current: Vec<(PhysReg, VReg)>,
+}
+
+impl ReservedCopies {
+    /// Follows one instruction, and says whether it gives a reserved register the value that it already has.
+    fn is_write_back(&mut self, f: &MachineFunction, id: InstId) -> bool {
+        let inst = &f[id];
+        let pair = |phys: usize, virt: usize| {
+            inst.is_copy().then(|| inst.ops[phys].phys().zip(inst.ops[virt].vreg())).flatten()
+        };
+        if pair(0, 1).is_some_and(|pair| self.current.contains(&pair)) {
+            return true;
+        }
+        let is_opaque = inst.has_side_effects() || inst.opcode == Opcode::INLINEASM;
+        self.current.retain(|entry| !is_opaque && !f.modifies(inst, entry.0));
+        self.current.extend(pair(1, 0).filter(|pair| self.reserved.contains(pair.0)));
+        false
+    }
 }
 
 fn drop_repeated_copy(

@@ -51,6 +51,7 @@ fn previous(f: &MachineFunction, (reg, sub): Place) -> Option<Place> {
     };
     match def.opcode {
         Opcode::COPY => inside(&def.ops[1], sub),
+        Opcode::PHI if def.ops.len() == 3 && sub.is_none() => inside(&def.ops[1], sub),
         Opcode::REG_SEQUENCE if sub.is_some() => input_indices(def).find_map(|index| {
             let part = def.ops[index + 1].sub_index().filter(|part| part.lanes() & sub.lanes() == sub.lanes())?;
             inside(

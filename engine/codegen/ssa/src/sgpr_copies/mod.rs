@@ -11,7 +11,7 @@ use wavebolt_mir::*;
 use crate::build::{Build, become_move, plain, scalar_class};
 use crate::legalize::{first_lane_of, legalize, widen_half};
 use crate::query::{def_of, input_indices, is_target_independent, moved_constant};
-use crate::to_valu::move_to_valu;
+use crate::to_valu::{move_to_valu, takes_bank_from_result};
 use score::Scores;
 
 pub fn run(f: &mut MachineFunction) -> Result<()> {
@@ -20,7 +20,7 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
         match f[id].opcode {
             _ if f.is_erased(id) => {}
             Opcode::COPY => pass.copy(f, id)?,
-            Opcode::PHI | Opcode::REG_SEQUENCE | Opcode::INSERT_SUBREG => pass.merge(f, id),
+            _ if takes_bank_from_result(&f[id]) => pass.merge(f, id),
             Opcode::V_WRITELANE_B32 => limit_writelane(f, id),
             _ => {}
         }

@@ -39,7 +39,7 @@ struct Mover<'a> {
 }
 
 /// Whether it passes values on in whatever bank its result has.
-fn takes_bank_from_result(inst: &Inst) -> bool {
+pub fn takes_bank_from_result(inst: &Inst) -> bool {
     matches!(inst.opcode, COPY | PHI | REG_SEQUENCE | INSERT_SUBREG | WQM | SOFT_WQM | STRICT_WWM | STRICT_WQM)
 }
 
