@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use wavebolt_mir::{
     Accepts, Bank, BlockId, Encoding, Flags as RowFlags, Inst, InstFlags, MachineFunction, OpFlags, Opcode, Operand,
-    Origin, PhysReg, Pos, Reg, RegClass, VReg, Width,
+    Origin, PhysReg, Pos, Reg, RegClass, Unit, VReg, Width,
 };
 
 use crate::classes::class_for;
@@ -106,9 +106,7 @@ impl Emitter<'_> {
             self.add(self.f.make(Opcode::IMPLICIT_DEF, [reg.into()]));
         } else {
             let source = self.operand(value);
-            if reg == PhysReg::M0.into() {
-                self.add(self.f.make(Opcode::SI_INIT_M0, [source]));
-            } else if source.reg() != Some(reg) {
+            if source.reg() != Some(reg) {
                 self.copy(reg, source);
             }
         }
@@ -180,7 +178,14 @@ impl Emitter<'_> {
         let operands: Values = node.operands().skip(node.has_chain().into()).collect();
         let (sources, rest) = operands.split_at(machine.explicit_sources(operands.len()));
         let (tied, inputs) = rest.split_at(machine.has_tied_input.into());
-        machine.inputs.iter().zip(inputs).for_each(|(&reg, &value)| self.write(reg.into(), value));
+        for (&reg, &value) in machine.inputs.iter().zip(inputs) {
+            if reg == PhysReg::M0 && (opcode.unit() == Unit::Ds || opcode.is(RowFlags::LDS_DMA)) {
+                let source = self.operand(value);
+                self.add(self.f.make(Opcode::SI_INIT_M0, [source]));
+            } else {
+                self.write(reg.into(), value);
+            }
+        }
 
         let results: SmallVec<[Operand; 2]> = (0..defs).map(|index| self.result(node, machine, index)).collect();
         let mut inst = self.f.make(opcode, results.iter().copied().chain(sources.iter().map(|_| 0.into())));

@@ -79,7 +79,6 @@ fn integer_action(target: &Target, op: Op, vt: Vt) -> Action {
         (SMin | SMax | UMin | UMax, 64) => legal_if(has(Feature::Gfx1250Insts), Expand),
         (MulHiS | MulHiU | UAddO | USubO | UAddCarry | USubCarry | Fshr | Rotr | Abs, 32) => Legal,
         (Ctpop | BitReverse, 32 | 64) | (Bswap, 16 | 32 | 64) => Legal,
-        (UAddO | USubO, 64) => Legal,
         (SMulLoHi | UMulLoHi, 32) if has(Feature::CiInsts) => Custom,
         (UAddSat | USubSat, 16 | 32) => legal_if(has(Feature::IntClampInsts), Expand),
         (SAddSat | SSubSat, 16 | 32) => legal_if(has(Feature::AddNoCarryInsts), Expand),

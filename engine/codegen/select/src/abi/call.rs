@@ -53,8 +53,8 @@ impl<'g> Builder<'_, '_, 'g> {
         }
         let (address, name) = match callee {
             Callee::Function(function) => {
-                let name = self.symbol(&self.function.module.functions[function].name, 0, Reloc::None);
-                (self.symbol_address(&Constant::Function(function), 0)?, graph.immediate(name))
+                let name = self.symbol(&self.function.module.functions[function].name, Reloc::None);
+                (self.symbol_address(&Constant::Function(function))?, graph.immediate(name))
             }
             _ => (self.value(inst.operand(inst.args().len()))?, graph.immediate(0)),
         };
@@ -161,7 +161,7 @@ impl<'g> Builder<'_, '_, 'g> {
         let needed: Vec<usize> = (0..3).filter(|&dimension| !callee.has(WORKITEM_IDS[dimension].1)).collect();
         let ids = match self.input_register(Input::WorkitemIdX) {
             _ if needed.is_empty() => return Ok(()),
-            Some((_, u32::MAX)) => {
+            Some((_, u32::MAX)) if self.ir.conv.is_kernel() => {
                 let site = self.graph.site();
                 self.graph.set_site(Site { order: 0, ..site });
                 let mut packed = self.graph.i32(0);

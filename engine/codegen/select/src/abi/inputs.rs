@@ -63,9 +63,13 @@ impl<'g> Builder<'_, '_, 'g> {
         if is_kernel {
             let wanted =
                 |dimension: usize| !attrs.has(WORKITEM_IDS[dimension].1) && self.largest_workitem_id(dimension) != 0;
-            for dimension in 0..=(1..3).rev().find(|&dimension| wanted(dimension)).unwrap_or(0) as u32 {
-                let (reg, mask) =
-                    if self.has(Feature::PackedTid) { (0, 0x3ff << (10 * dimension)) } else { (dimension, u32::MAX) };
+            let last = (1..3).rev().find(|&dimension| wanted(dimension)).unwrap_or(0) as u32;
+            for dimension in 0..=last {
+                let (reg, mask) = if self.has(Feature::PackedTid) && last > 0 {
+                    (0, 0x3ff << (10 * dimension))
+                } else {
+                    (dimension, u32::MAX)
+                };
                 self.add_input(places, WORKITEM_IDS[dimension as usize].0, PhysReg::vgpr(reg), mask);
             }
         }

@@ -98,7 +98,7 @@ impl<'g> Builder<'_, '_, 'g> {
     }
 
     /// Anything smaller than a dword is cut from an aligned one, so that neighbours share a load.
-    fn load_argument(&mut self, offset: u32, vt: Vt) -> Result<Value<'g>> {
+    pub fn load_argument(&mut self, offset: u32, vt: Vt) -> Result<Value<'g>> {
         let (graph, segment) = (self.graph, self.input(Input::KernargSegmentPtr)?);
         let load = |offset: u32, vt| {
             let access = Access::constant(vt, 1 << (offset | 16).trailing_zeros());

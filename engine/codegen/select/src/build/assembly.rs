@@ -90,7 +90,7 @@ impl<'g> Builder<'_, '_, 'g> {
         flags.set(InstFlags::SIDE_EFFECTS, assembly.has_side_effects);
         flags.set(InstFlags::CONVERGENT, inst.is_convergent());
         flags.set(InstFlags::MAY_LOAD | InstFlags::MAY_STORE, constraints.contains("~{memory}"));
-        let text = self.symbol(self.ir.cx.text(assembly.text), 0, Reloc::None);
+        let text = self.symbol(self.ir.cx.text(assembly.text), Reloc::None);
         let mut instr = graph.instr(Opcode::INLINEASM).imm(text).imm(0).marked(flags).unique();
         let (mut chain, mut outputs) = (self.root(), Vec::<(Reg, Vt)>::new());
         let mismatch =

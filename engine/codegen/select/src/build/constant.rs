@@ -37,13 +37,17 @@ impl<'g> Builder<'_, '_, 'g> {
             &Constant::Global(global) if matches!(cx.address_space(ty), Some(space::LOCAL | space::REGION)) => {
                 Values::from_elem(self.lds_variable(global)?, 1)
             }
-            symbol => Values::from_elem(self.symbol_address(symbol, 0)?.resize(Op::ZeroExtend, leaves[0].vt), 1),
+            symbol => Values::from_elem(self.symbol_address(symbol)?.resize(Op::ZeroExtend, leaves[0].vt), 1),
         })
     }
 
     fn lds_variable(&mut self, id: ir::GlobalId) -> Result<Value<'g>> {
         let global = &self.function.module.globals[id];
-        if let Some(address) = self.function.fixed_lds_address(id) {
+        if let Some(address) = self
+            .function
+            .fixed_lds_address(id)
+            .filter(|_| !self.function.is_dynamic_lds(id) || !self.ir.conv.is_entry())
+        {
             return Ok(self.graph.i32(address));
         }
         if !self.ir.conv.is_module_entry() {
@@ -51,7 +55,7 @@ impl<'g> Builder<'_, '_, 'g> {
         }
         let is_linked_later = global.initializer.is_none() && !matches!(self.target.os(), Os::AmdHsa | Os::AmdPal);
         if is_linked_later && global.properties.address_space == space::LOCAL {
-            let symbol = self.symbol(&global.name, 0, Reloc::Abs32Lo);
+            let symbol = self.symbol(&global.name, Reloc::Abs32Lo);
             return Ok(self.graph.instr(Opcode::S_MOV_B32).imm(symbol).value(I32));
         }
         let address = self.function.lds_address(id);
@@ -63,13 +67,13 @@ impl<'g> Builder<'_, '_, 'g> {
         })
     }
 
-    pub fn symbol(&mut self, name: &str, offset: i32, reloc: Reloc) -> OperandKind {
-        OperandKind::Symbol { symbol: self.function.machine.symbol(name), offset, reloc }
+    pub fn symbol(&mut self, name: &str, reloc: Reloc) -> OperandKind {
+        OperandKind::Symbol { symbol: self.function.machine.symbol(name), offset: 0, reloc }
     }
 
     /// The 64-bit address of a function or variable: absolute for graphics drivers, relative to the program
     /// counter if the symbol is in this object, and otherwise read from the global offset table.
-    pub fn symbol_address(&mut self, symbol: &Constant, offset: i32) -> Result<Value<'g>> {
+    pub fn symbol_address(&mut self, symbol: &Constant) -> Result<Value<'g>> {
         let graph = self.graph;
         let (name, properties) =
             self.function.module.symbol(symbol).ok_or_else(|| self.not_built("this kind of constant"))?;
@@ -81,9 +85,9 @@ impl<'g> Builder<'_, '_, 'g> {
             properties.dso_local || properties.linkage.is_local() || properties.visibility != Visibility::Default;
         if matches!(self.target.os(), Os::AmdPal | Os::Mesa3d) {
             if is_wide {
-                return Ok(graph.instr(Opcode::S_MOV_B64).imm(self.symbol(name, offset, Reloc::Abs64)).value(I64));
+                return Ok(graph.instr(Opcode::S_MOV_B64).imm(self.symbol(name, Reloc::Abs64)).value(I64));
             }
-            let [low, high] = [Reloc::Abs32Lo, Reloc::Abs32Hi].map(|half| self.symbol(name, offset, half));
+            let [low, high] = [Reloc::Abs32Lo, Reloc::Abs32Hi].map(|half| self.symbol(name, half));
             let [low, high] = [low, high].map(|half| graph.instr(Opcode::S_MOV_B32).imm(half).value(I32));
             return Ok(low.pair(high));
         }
@@ -94,14 +98,7 @@ impl<'g> Builder<'_, '_, 'g> {
             (false, true) => &[Reloc::GotPcRel],
         };
         let instr = graph.instr(if is_wide { Opcode::SI_PC_ADD_REL_OFFSET64 } else { Opcode::SI_PC_ADD_REL_OFFSET });
-        let address = relocations
-            .iter()
-            .fold(instr, |instr, &reloc| instr.imm(self.symbol(name, if is_local { offset } else { 0 }, reloc)))
-            .value(I64);
-        Ok(if is_local {
-            address
-        } else {
-            graph.load(I64, graph.entry(), address, Access::constant(I64, 8)).offset_by(offset, Flags::empty())
-        })
+        let address = relocations.iter().fold(instr, |instr, &reloc| instr.imm(self.symbol(name, reloc))).value(I64);
+        Ok(if is_local { address } else { graph.load(I64, graph.entry(), address, Access::constant(I64, 8)) })
     }
 }

@@ -233,3 +233,19 @@ pub fn simplify_unary(node: Value) -> Option<Value> {
         _ => None,
     }
 }
+
+/// The linker can add a constant to a symbol's address, where relocations carry an addend.
+pub fn offset_symbol(node: Value) -> Option<Value> {
+    use wavebolt_mir::{Opcode, OperandKind, Os, Reloc};
+    let (address, graph) = (node.arg(0), node.graph());
+    let extra = i32::try_from(node.arg(1).signed_constant()?).ok().filter(|_| node.target().os() == Os::AmdHsa)?;
+    let opcode =
+        address.opcode().filter(|it| matches!(it, Opcode::SI_PC_ADD_REL_OFFSET | Opcode::SI_PC_ADD_REL_OFFSET64))?;
+    let moved = |operand: Value| match operand.immediate()? {
+        OperandKind::Symbol { symbol, offset, reloc: reloc @ (Reloc::Rel32Lo | Reloc::Rel32Hi | Reloc::Rel64) } => {
+            Some(graph.immediate(OperandKind::Symbol { symbol, offset: offset.checked_add(extra)?, reloc }))
+        }
+        _ => None,
+    };
+    Some(graph.instr(opcode).args(address.operands().map(moved).collect::<Option<Values>>()?).value(I64))
+}

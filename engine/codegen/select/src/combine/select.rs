@@ -39,7 +39,7 @@ pub fn simplify(node: Value) -> Option<Value> {
     if let Some(inverted) = condition.not_operand() {
         return Some(inverted.select(no, yes));
     }
-    if !vt.is_scalar_int() || node.reached(Stage::VectorsLegal) {
+    if !vt.is_scalar_int() || node.reached(Stage::VectorsLegal) || node.has(Flags::INDEXING) {
         return None;
     }
     match (yes.signed_constant()?, no.signed_constant()?) {

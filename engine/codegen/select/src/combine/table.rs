@@ -47,6 +47,7 @@ pub fn rewrites_for(op: Op) -> &'static [Rewrite] {
         ],
         PtrAdd => &[
             refold,
+            arith::offset_symbol,
             arith::merge_pointer_offsets,
             arith::add_to_or,
             arith::hoist_pointer_constant,

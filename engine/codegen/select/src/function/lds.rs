@@ -9,7 +9,7 @@ impl Selection<'_> {
     /// An external array of no size, which lies after everything else and is sized at launch.
     pub fn is_dynamic_lds(&self, id: GlobalId) -> bool {
         let global = &self.module.globals[id];
-        global.initializer.is_none() && self.ir.cx.alloc_size(global.ty) == 0 && self.fixed_lds_address(id).is_none()
+        global.initializer.is_none() && self.ir.cx.alloc_size(global.ty) == 0
     }
 
     /// The address that an earlier pass has settled for the whole module.

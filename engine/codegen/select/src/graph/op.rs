@@ -273,6 +273,8 @@ bitflags! {
         const REASSOCIATE = 1 << 12;
         /// A copy that belongs with its neighbours on the chain.
         const GLUED = 1 << 13;
+        /// A selection that stands for indexing, and is not to be turned into arithmetic.
+        const INDEXING = 1 << 14;
         const FAST_MATH = 0x7f << 6;
     }
 }

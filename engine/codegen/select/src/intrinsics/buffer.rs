@@ -32,7 +32,7 @@ const UPDATES: [(&str, RmwOp); 17] = {
     ]
 };
 
-fn size_name(bits: u32, is_store: bool) -> Option<&'static str> {
+pub(super) fn size_name(bits: u32, is_store: bool) -> Option<&'static str> {
     Some(match bits {
         ..=8 => ["UBYTE", "BYTE"][usize::from(is_store)],
         16 => ["USHORT", "SHORT"][usize::from(is_store)],

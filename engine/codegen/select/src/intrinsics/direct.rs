@@ -12,6 +12,10 @@ use crate::graph::*;
 enum Arg {
     /// The next source.
     Src,
+    /// The last source.
+    Later,
+    /// The next source: the half of a dword that the argument with this number picks.
+    Half(usize),
     /// The next source, as an immediate.
     Imm,
     /// The next source: an immediate if it is constant.
@@ -36,6 +40,8 @@ const TRUTH_TABLE: Arg = Field(|fields, value| fields.bitop3 = value as u8);
 const UNARY: &[Arg] = &[Src];
 const BINARY: &[Arg] = &[Src, Src];
 const TERNARY: &[Arg] = &[Src, Src, Src];
+const P10_F16: &[Arg] = &[Half(3), Src, Half(3)];
+const P2_F16: &[Arg] = &[Half(3), Src, Src];
 const DOT: &[Arg] = &[Src, Src, Src, CLAMP];
 const SIGNED_DOT: &[Arg] = &[Modifies(0, Mods::NEG), Src, Modifies(1, Mods::NEG), Src, Src, CLAMP];
 
@@ -94,6 +100,11 @@ const TABLE: &[(&str, &str, &[Arg])] = &[
     ("interp.p1.f16", "V_INTERP_P1LL_F16", &[Src, CHANNEL, ATTRIBUTE, HIGH, M0]),
     ("interp.inreg.p10", "V_INTERP_P10_F32_inreg", TERNARY),
     ("interp.inreg.p2", "V_INTERP_P2_F32_inreg", TERNARY),
+    ("interp.p2.f16", "V_INTERP_P2_F16_gfx9 V_INTERP_P2_F16", &[Later, Src, CHANNEL, ATTRIBUTE, HIGH, M0]),
+    ("interp.inreg.p10.f16", "V_INTERP_P10_F16_F32_inreg", P10_F16),
+    ("interp.p10.rtz.f16", "V_INTERP_P10_RTZ_F16_F32_inreg", P10_F16),
+    ("interp.inreg.p2.f16", "V_INTERP_P2_F16_F32_inreg", P2_F16),
+    ("interp.p2.rtz.f16", "V_INTERP_P2_RTZ_F16_F32_inreg", P2_F16),
     ("lds.param.load", "LDS_PARAM_LOAD", &[CHANNEL, ATTRIBUTE, M0]),
     ("lds.direct.load", "LDS_DIRECT_LOAD", &[M0]),
     ("ds.swizzle", "DS_SWIZZLE_B32", &[Src, OFFSET]),
@@ -110,6 +121,7 @@ const TABLE: &[(&str, &str, &[Arg])] = &[
     ("ds.load.tr6.b96", "DS_LOAD_TR6_B96", &[Lds]),
     ("ds.load.tr8.b64", "DS_LOAD_TR8_B64", &[Lds]),
     ("ds.load.tr16.b128", "DS_LOAD_TR16_B128", &[Lds]),
+    ("global.atomic.ordered.add.b64", "GLOBAL_ATOMIC_ORDERED_ADD_B64", &[Global, Src]),
     ("global.load.tr.b64", "GLOBAL_LOAD_TR_B64", &[Global]),
     ("global.load.tr.b128", "GLOBAL_LOAD_TR_B128", &[Global]),
     ("if.break", "SI_IF_BREAK", BINARY),
@@ -194,9 +206,16 @@ impl<'g> Builder<'_, '_, 'g> {
                     instr.machine.mods[source] = if arg.is_zero() { Mods::empty() } else { mods };
                     instr
                 }
-                Ignored => instr,
+                Half(picker) if self.target.uses_real_true16() => {
+                    instr.arg(arg.bitcast(V2F16).lane(call.number(picker)))
+                }
+                Half(picker) => {
+                    instr.modified(arg, if call.number(picker) == 0 { Mods::empty() } else { Mods::OP_SEL })
+                }
+                Later | Ignored => instr,
             };
         }
+        instr = instr.args(roles.iter().zip(&call.args).filter(|(role, _)| matches!(role, Later)).map(|(_, &arg)| arg));
         // The instruction for mixed signs stands in where there is none for two signed operands.
         if name.starts_with("sdot") && opcode.name().contains("_IU") {
             instr.machine.mods[..2].fill(Mods::NEG);
@@ -205,10 +224,16 @@ impl<'g> Builder<'_, '_, 'g> {
         {
             let flags = if call.inst.may_write_memory() { MemFlags::LOAD | MemFlags::STORE } else { MemFlags::LOAD };
             let access = self.access_through(pointer, call.vt(), 4, flags);
-            instr = instr.access(access).fields(|fields| fields.gds = access.space == wavebolt_mir::space::REGION);
+            instr = instr.access(access).fields(|fields| {
+                fields.gds = access.space == wavebolt_mir::space::REGION;
+                fields.cpol = opcode.is(wavebolt_mir::Flags::ATOMIC).into();
+            });
         }
         if opcode.unit() == wavebolt_mir::Unit::Vinterp {
             instr = instr.fields(|fields| fields.wait = 7);
+        }
+        if opcode.unit() == wavebolt_mir::Unit::LdsDirect {
+            instr = instr.fields(|fields| fields.wait_vsrc = self.has(wavebolt_mir::Feature::Gfx12Insts).into());
         }
         let types: Vec<Vt> = call.types.iter().map(|&vt| register_type(self.target, vt)).collect();
         let node = self.issue(call, instr, &types);

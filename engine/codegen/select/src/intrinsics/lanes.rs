@@ -8,7 +8,8 @@ use crate::build::Builder;
 use crate::graph::*;
 
 pub fn first_lane(value: Value) -> Value {
-    let dword = value.graph().instr(Opcode::V_READFIRSTLANE_B32).arg(padded(value, I32)).divergent(false).value(I32);
+    let opcode = if value.is(Op::Const) { Opcode::S_MOV_B32 } else { Opcode::V_READFIRSTLANE_B32 };
+    let dword = value.graph().instr(opcode).arg(padded(value, I32)).divergent(false).value(I32);
     from_register(dword, value.vt())
 }
 

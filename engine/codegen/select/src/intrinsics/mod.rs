@@ -6,7 +6,10 @@ mod generic;
 mod image;
 mod lanes;
 mod matrix;
+mod reduce;
 mod special;
+mod strict;
+mod sync;
 mod transfer;
 
 use smallvec::smallvec;
@@ -70,6 +73,9 @@ impl<'a, 'g> Builder<'_, 'a, 'g> {
             Self::cross_lane,
             Self::matrix,
             Self::special,
+            Self::synchronize,
+            Self::reduce,
+            Self::strict,
             Self::direct,
         ];
         for family in families {

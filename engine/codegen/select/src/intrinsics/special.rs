@@ -17,13 +17,16 @@ const POINTERS: [(&str, Input); 6] = [
     ("amdgcn.implicitarg.ptr", Input::ImplicitArgPtr),
 ];
 
+/// The low 19 bits of the MODE register, as `s_getreg_b32` names them.
+const FLOAT_MODE_FIELD: i32 = 1 | 18 << 11;
+
 impl<'g> Builder<'_, '_, 'g> {
     pub(super) fn special(&mut self, call: &Call<'_, 'g>) -> Built<'g> {
         let (graph, args) = (self.graph, &call.args[..]);
         if let Some(&(_, input)) = POINTERS.iter().find(|row| row.0 == call.name) {
             let pointer = if input == Input::ImplicitArgPtr { self.implicit_arguments()? } else { self.input(input)? };
             let align = call.inst.ret_attrs().int("align").unwrap_or(4).min(1 << 30) as u32;
-            let is_aligned = input != Input::DispatchId && !pointer.is_constant() && !pointer.is(Op::Undef);
+            let is_aligned = input != Input::DispatchId && pointer.is(Op::CopyFromReg);
             return one(if is_aligned {
                 graph.intern(Op::AssertAlign, &[I64], &[pointer], Attr::Index(align), Flags::empty())
             } else {
@@ -72,6 +75,21 @@ impl<'g> Builder<'_, '_, 'g> {
                 for opcode in [Opcode::S_BARRIER_SIGNAL, Opcode::S_BARRIER_WAIT] {
                     self.issue(call, graph.instr(opcode).imm(-1), &[]);
                 }
+                nothing()
+            }
+            name if name.starts_with("r600.read.") && self.target.os() != Os::AmdHsa => {
+                let quantities = ["r600.read.ngroups.", "r600.read.global.size.", "r600.read.local.size."];
+                let Some(quantity) = quantities.iter().position(|prefix| name.starts_with(prefix)) else {
+                    return Ok(None);
+                };
+                let size = self.load_argument(4 * (3 * quantity + dimension()) as u32, I32)?;
+                one(if quantity == 2 { size.inner(Op::AssertZext, 16) } else { size })
+            }
+            "get.fpmode" => {
+                one(self.issue(call, graph.instr(Opcode::S_GETREG_B32).imm(FLOAT_MODE_FIELD), &[I32]) & 0x7f3ff)
+            }
+            "endpgm" => {
+                self.issue(call, graph.instr(Opcode::ENDPGM_TRAP), &[]);
                 nothing()
             }
             "trap" | "debugtrap" => self.trap(call),

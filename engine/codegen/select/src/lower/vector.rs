@@ -124,11 +124,14 @@ pub fn insert_by_mask<'g>(vector: Value<'g>, element: Value<'g>, index: Value<'g
 }
 
 pub fn select_lane<'g>(vector: Value<'g>, index: Value<'g>) -> Value<'g> {
-    (1..vector.vt().lanes())
-        .fold(vector.lane(0), |chosen, lane| index.compare(Cond::EQ, lane).select(vector.lane(lane), chosen))
+    (1..vector.vt().lanes()).fold(vector.lane(0), |chosen, lane| if_index_is(index, lane, vector.lane(lane), chosen))
 }
 
 pub fn select_each_lane<'g>(vector: Value<'g>, element: Value<'g>, index: Value<'g>) -> Value<'g> {
-    let lanes = (0..vector.vt().lanes()).map(|lane| index.compare(Cond::EQ, lane).select(element, vector.lane(lane)));
+    let lanes = (0..vector.vt().lanes()).map(|lane| if_index_is(index, lane, element, vector.lane(lane)));
     vector.graph().build_vector(&lanes.collect::<Values>())
+}
+
+fn if_index_is<'g>(index: Value<'g>, lane: u32, yes: Value<'g>, no: Value<'g>) -> Value<'g> {
+    index.graph().make(Op::Select, yes.vt(), &[index.compare(Cond::EQ, lane), yes, no], Attr::None, Flags::INDEXING)
 }

@@ -248,18 +248,37 @@ pub fn private_buffer(address: Value<'_>) -> Address<'_> {
     }
 }
 
+fn buffer_parts(address: Value<'_>) -> (Value<'_>, i64) {
+    address.base_and_offset().filter(|it| u32::try_from(it.1).is_ok()).unwrap_or((address, 0))
+}
+
+/// Without 64-bit vector addresses, the whole base must go in the descriptor.
+pub fn suits_buffer(address: Value) -> bool {
+    let (base, _) = buffer_parts(address);
+    address.target().has_addr64() || !base.is_divergent() && sum_operands(base).is_none()
+}
+
+/// The last dword of a descriptor for plain memory.
+fn descriptor_format(target: &wavebolt_mir::Target) -> i64 {
+    match (target.generation(), target.os()) {
+        (Generation::Gfx6 | Generation::Gfx7, Os::AmdHsa) => 0x0100_f000,
+        (Generation::Gfx8, Os::AmdHsa) => 0x1100_f000,
+        (Generation::Gfx6 | Generation::Gfx7 | Generation::Gfx8 | Generation::Gfx9, _) => 0xf000,
+        _ => 0x3101_6000,
+    }
+}
+
 /// Global memory through a descriptor made on the spot, as gfx6 and gfx7 reach it.
 pub fn global_buffer(address: Value<'_>) -> Address<'_> {
     let (graph, target) = (address.graph(), address.target());
-    let (base, offset) = address.base_and_offset().filter(|it| u32::try_from(it.1).is_ok()).unwrap_or((address, 0));
+    let (base, offset) = buffer_parts(address);
     let (scalar, vector) = match sum_operands(base) {
         Some([a, b]) if !a.is_divergent() && target.has_addr64() => (Some(a), Some(b)),
         Some([a, b]) if !b.is_divergent() && target.has_addr64() => (Some(b), Some(a)),
         _ if base.is_divergent() => (None, Some(base)),
         _ => (Some(base), None),
     };
-    let coherent = if target.has_addr64() { 1 << 24 } else { 1 << 24 | 2 << 27 };
-    let format = graph.scalar_constant(0xf000 | if target.os() == Os::AmdHsa { coherent } else { 0 });
+    let format = graph.scalar_constant(descriptor_format(target));
     let descriptor = if vector.is_some() {
         let zero = graph.scalar_constant(0);
         let base = scalar.unwrap_or_else(|| graph.sequence(RegClass::SREG_64, V2I32, &[zero, zero]));
@@ -269,7 +288,7 @@ pub fn global_buffer(address: Value<'_>) -> Address<'_> {
         graph.sequence(RegClass::sgpr(128), V4I32, &[low, high, graph.scalar_constant(-1), format])
     };
     let (scalar_offset, offset) = if offset <= target.max_buffer_offset() {
-        (graph.immediate(0), offset)
+        (zero_soffset(graph), offset)
     } else {
         (graph.scalar_constant(offset), 0)
     };

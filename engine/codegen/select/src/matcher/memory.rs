@@ -36,9 +36,9 @@ fn kind_of(node: Value) -> Kind {
         _ if is_scalar && is_scalar_size && access.suits_scalar_unit() && access.align >= access.vt.bytes().min(4) => {
             Kind::Scalar
         }
+        _ if !has(Feature::FlatForGlobal) && address::suits_buffer(node.arg(1)) => Kind::Buffer,
         _ if has(Feature::FlatGlobalInsts) => Kind::Global,
-        _ if has(Feature::FlatForGlobal) || !node.target().has_addr64() && node.arg(1).is_divergent() => Kind::Flat,
-        _ => Kind::Buffer,
+        _ => Kind::Flat,
     }
 }
 

@@ -6,6 +6,7 @@ use super::*;
 const V4I16: Vt = I16.vector(4);
 
 pub const RULES: &[Rule] = rules! {
+    not_low_bit: divergent [I1] (Xor {sole (Truncate [I32 a])} 1) => (V_CMP_NE_U32 (V_AND_B32 1 a) 1);
     and_mask_32: any [I1] (And a b) if isWave32 => (S_AND_B32 a b);
     and_mask_64: any [I1] (And a b) => (S_AND_B64 a b);
     or_mask_32: any [I1] (Or a b) if isWave32 => (S_OR_B32 a b);

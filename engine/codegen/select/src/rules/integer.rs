@@ -90,6 +90,8 @@ pub const RULES: &[Rule] = rules! {
     mul_i24: any [I32] (MulI24 a b) => (V_MUL_I32_I24 a b);
     mul_high_u24: any [I32] (MulHiU24 a b) => (V_MUL_HI_U32_U24 a b);
     mul_high_i24: any [I32] (MulHiI24 a b) => (V_MUL_HI_I32_I24 a b);
+    mul_wide: any [I32] (UMulLoHi a b) => {both_halves root};
+    mul_wide_signed: any [I32] (SMulLoHi a b) => {both_halves root};
     mad_u64_no_carry: any [I64] (MadU64U32 a b c) => {first_result root (V_MAD_NC_U64_U32 a b c)};
     mad_i64_no_carry: any [I64] (MadI64I32 a b c) => {first_result root (V_MAD_NC_I64_I32 a b c)};
     mad_u64_early_clobber: any [I64] (MadU64U32 a b c) => (V_MAD_U64_U32_gfx11 a b c);
@@ -171,6 +173,16 @@ fn carry_stays_scalar(node: Value, _: &[Value]) -> bool {
 /// Stands for a node with a second result, if nothing reads that.
 fn first_result<'g>(args: &[Value<'g>], _: Vt) -> Option<Value<'g>> {
     (!args[0].result(1).is_used()).then_some(args[1])
+}
+
+/// A product's two halves, from a multiply-add of zero.
+fn both_halves<'g>(args: &[Value<'g>], vt: Vt) -> Option<Value<'g>> {
+    let (node, graph) = (args[0], args[0].graph());
+    let op = if node.is(Op::UMulLoHi) { Op::MadU64U32 } else { Op::MadI64I32 };
+    let product =
+        crate::matcher::by_rules(graph.node2(op, [I64, I1], &[node.arg(0), node.arg(1), graph.immediate(0)])[0]);
+    graph.replace(node.result(1), high(&[product], vt)?);
+    low(&[product], vt)
 }
 
 /// A 32-bit multiply-add as the low half of a 64-bit one.
