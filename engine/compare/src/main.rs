@@ -119,7 +119,7 @@ impl Comparison<'_> {
 
     fn log(&self, file: &Path, flags: &str) -> String {
         let names: Vec<&str> = self.passes.iter().map(|(pass, _)| pass.name).collect();
-        llc::run(file, flags, &format!("-print-after={}", names.join(",")), true)
+        llc::run(file, flags, &format!("-print-after={},virtregrewriter", names.join(",")), true)
     }
 
     /// Assembly without what depends on the function's place in its module.
@@ -153,7 +153,10 @@ impl Comparison<'_> {
         let (dumps, mut f): (_, MachineFunction) = (llc::dumps(log, source.name), source.read().ok()?);
         self.passes.iter().find_map(|(pass, instance)| {
             pass.apply(&mut f).ok()?;
-            let dump = dumps.iter().filter(|dump| dump.0 == pass.name).nth(*instance)?;
+            // Our allocator rewrites as it finishes, and has no run of its own for whole-wave registers.
+            let (name, nth) =
+                if pass.name == "greedy" { ("virtregrewriter", 2 * instance) } else { (pass.name, *instance) };
+            let dump = dumps.iter().filter(|dump| dump.0 == name).nth(nth)?;
             let (theirs, ours) = (canonical(&source.read_with_body(dump.1).ok()?), canonical(&f));
             (theirs != ours).then(|| (format!("{},{instance}", pass.name), theirs, ours))
         })

@@ -138,6 +138,9 @@ pub struct FunctionInfo {
     /// The dwords that have been spilled, counted at each spill; the metadata reports them.
     pub spilled_sgprs: u32,
     pub spilled_vgprs: u32,
+    /// Those of them that hold spilled scalars, and how many of their lanes are taken.
+    pub spill_vgprs: Vec<PhysReg>,
+    pub spill_lanes: u32,
     pub mode: FloatMode,
     pub no_signed_zeros: bool,
     pub returns_void: bool,
@@ -164,6 +167,8 @@ pub struct FunctionInfo {
     pub depth_export: bool,
     /// `"amdgpu-git-ptr-high"`; all ones if not given.
     pub git_ptr_high: u32,
+    /// `"amdgpu-no-flat-scratch-init"`: no flat access reaches private memory.
+    pub no_flat_scratch: bool,
     pub no_return: bool,
     pub optimize_for_size: bool,
     /// `optnone`: passes that only improve the code are skipped.
@@ -203,6 +208,8 @@ impl FunctionInfo {
             whole_wave_vgprs: Vec::new(),
             spilled_sgprs: 0,
             spilled_vgprs: 0,
+            spill_vgprs: Vec::new(),
+            spill_lanes: 0,
             mode: FloatMode { ieee: !convention.is_shader(), dx10_clamp: true, f32: kept, f64_f16: kept },
             no_signed_zeros: false,
             returns_void: true,
@@ -221,6 +228,7 @@ impl FunctionInfo {
             color_export: convention == Pixel,
             depth_export: false,
             git_ptr_high: u32::MAX,
+            no_flat_scratch: false,
             no_return: false,
             optimize_for_size: false,
             skip_optimizations: false,

@@ -135,6 +135,18 @@ impl MachineFunction {
         Some(Address { bases, offset, width })
     }
 
+    /// Whether two accesses, each with the first of its bases, go through one register or into one object.
+    pub fn share_base(&self, a: (&Inst, Option<Operand>), b: (&Inst, Option<Operand>)) -> bool {
+        let object = |inst: &Inst| match inst.mem[..] {
+            [MemOperand { location: Location::Value { object, .. }, space, .. }] => Some((object, space)),
+            _ => None,
+        };
+        match (a.1, b.1) {
+            (Some(x), Some(y)) => x.same_value(&y) || (object(a.0).is_some() && object(a.0) == object(b.0)),
+            (x, y) => x == y,
+        }
+    }
+
     /// Whether the units or the addresses of two accesses alone show that they do not overlap.
     pub fn are_trivially_disjoint(&self, a: &Inst, b: &Inst) -> bool {
         use Unit::*;

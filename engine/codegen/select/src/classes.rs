@@ -17,7 +17,6 @@ pub fn class_for(target: &Target, vt: Vt, divergent: bool) -> RegClass {
         (true, true) => RegClass::VREG_1,
         (true, false) => target.bool_class(),
         (_, true) if is_half => RegClass::VGPR_16,
-        (_, true) if starts_as_vector && vt.bits() == 32 => RegClass::VGPR_32,
         (_, true) => vector_class(target, vt.bits().max(32)),
         (_, false) if starts_as_vector && vt.bits() == 32 => RegClass::sgpr(vt.bits()),
         (_, false) => RegClass::sreg(vt.bits()),

@@ -90,7 +90,11 @@ impl Emitter<'_> {
         }
         let class = match export_of(value) {
             Some(export) => self.f.class(export),
-            None if physical == PhysReg::SCC && value.users().all(|user| user.opcode().is_none_or(Opcode::is_salu)) => {
+            None if physical == PhysReg::SCC
+                && !value.users().any(|user| {
+                    user.opcode().is_some_and(|it| it.is_valu() && !it.row().implicit_uses.contains(&PhysReg::VCC))
+                }) =>
+            {
                 self.f.target.bool_class()
             }
             None if physical == PhysReg::SCC => self.f.target.wave_mask_class(),

@@ -84,6 +84,7 @@ impl<'a> IrFunction<'a> {
         info.color_export = first("amdgpu-color-export").map_or(info.color_export, |value| value != 0);
         info.depth_export = first("amdgpu-depth-export").is_some_and(|value| value != 0);
         info.wqm_outputs = self.attributes.contains("amdgpu-ps-wqm-outputs");
+        info.no_flat_scratch = self.attributes.contains("amdgpu-no-flat-scratch-init");
         info.no_return = self.attributes.contains(" noreturn");
         info.optimize_for_size = self.attributes.contains(" optsize") || self.attributes.contains(" minsize");
         info.skip_optimizations = self.attributes.contains(" optnone");

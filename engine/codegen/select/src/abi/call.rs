@@ -79,6 +79,8 @@ impl<'g> Builder<'_, '_, 'g> {
         } else {
             self.ordered(|chain| graph.instr(Opcode::ADJCALLSTACKUP).imm(0).imm(0).chain(chain).effect())
         };
+        // A tail call leaves the descriptor where it is.
+        outgoing.registers.retain(|entry| !is_tail || entry.0 != SCRATCH_DESCRIPTOR);
         for (_, descriptor) in outgoing.registers.iter_mut().filter(|entry| entry.0 == SCRATCH_DESCRIPTOR) {
             let own = Attr::Register { reg: self.function.machine.info.scratch_rsrc.into(), divergent: false };
             *descriptor = graph.intern(Op::CopyFromReg, &[V4I32, CHAIN], &[chain], own, Flags::empty());

@@ -54,7 +54,7 @@ impl<'g> Builder<'_, '_, 'g> {
             return Err(self.not_built("an LDS variable that no kernel allocates for this function"));
         }
         let is_linked_later = global.initializer.is_none() && !matches!(self.target.os(), Os::AmdHsa | Os::AmdPal);
-        if is_linked_later && global.properties.address_space == space::LOCAL {
+        if is_linked_later && !self.function.is_dynamic_lds(id) && global.properties.address_space == space::LOCAL {
             let symbol = self.symbol(&global.name, Reloc::Abs32Lo);
             return Ok(self.graph.instr(Opcode::S_MOV_B32).imm(symbol).value(I32));
         }

@@ -8,12 +8,12 @@ use crate::graph::*;
 const SEARCH_LIMIT: usize = 16;
 
 pub fn flatten_token_factor(node: Value) -> Option<Value> {
-    let mut pending: Values = node.operands().rev().collect();
+    let mut pending: std::collections::VecDeque<Value> = node.operands().collect();
     let mut seen = rustc_hash::FxHashSet::default();
     let mut chains = Values::new();
-    while let Some(chain) = pending.pop() {
+    while let Some(chain) = pending.pop_front() {
         if chain.is(Op::TokenFactor) && chain.has_one_use() && chain.operands().len() + pending.len() < 2048 {
-            pending.extend(chain.operands().rev());
+            pending.extend(chain.operands());
         } else if !chain.is(Op::Entry) && seen.insert(chain) {
             chains.push(chain);
         }

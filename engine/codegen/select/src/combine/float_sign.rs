@@ -215,3 +215,7 @@ pub fn xor_as_negation(node: Value) -> Option<Value> {
     (choice.is(Op::Select) && should_push_down(node, choice))
         .then(|| choice.arg(0).select(-choice.arg(1).bitcast(F32), -choice.arg(2).bitcast(F32)).bitcast(I32))
 }
+
+pub fn ignore_sign(node: Value) -> Option<Value> {
+    matches!(node.arg(0).op(), Op::FNeg | Op::FAbs | Op::FCopySign).then(|| node.remake(&[node.arg(0).arg(0)]))
+}

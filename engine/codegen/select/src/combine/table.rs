@@ -239,6 +239,7 @@ pub fn rewrites_for(op: Op) -> &'static [Rewrite] {
         FpExtend | FpRound | Fp16ToFp | FpToFp16 => &[refold, float::simplify_resize],
         FpToSint | FpToUint | SintToFp | UintToFp => &[refold, float::simplify_conversion],
         CvtF32UByte => &[refold, float::choose_byte],
+        FrexpExp => &[float_sign::ignore_sign],
         FpClass => &[compare::trivial_class_test],
         ExtractElement => &[
             refold,

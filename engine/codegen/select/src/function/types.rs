@@ -118,6 +118,13 @@ impl Parts {
             };
             return (0..self.count).map(|index| part(index * self.vt.lanes())).collect();
         }
+        if let Some(halves) = value
+            .without_bitcasts()
+            .binary(Op::BuildPair)
+            .filter(|[low, _]| low.vt() == self.vt && self.count == 2 && !vt.is_vector())
+        {
+            return halves.into_iter().collect();
+        }
         match self.count / vt.lanes() {
             1 if vt.is_float() => value.lanes().map(|lane| lane.resize_float(self.vt)).collect(),
             1 => value.lanes().map(|lane| lane.convert(extension, self.vt)).collect(),

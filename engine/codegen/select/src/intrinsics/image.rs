@@ -122,8 +122,9 @@ impl<'g> Builder<'_, '_, 'g> {
                     if has_sampler { call.number(descriptor_at + 2) != 0 } else { generation < Generation::Gfx12 };
                 fields.cpol =
                     policy as u16 & 0x1f | if is_atomic && !self.ir.is_unused(call.id) { cpol::GLC } else { 0 };
-                fields.a16 = is_16_bit;
-                fields.r128 = descriptors[0].bits() == 128;
+                // On gfx9 one bit serves for both.
+                fields.a16 = is_16_bit && generation >= Generation::Gfx10;
+                fields.r128 = if generation == Generation::Gfx9 { is_16_bit } else { descriptors[0].bits() == 128 };
             });
         if self.has(Feature::Gfx90aInsts) && control & 1 != 0 {
             return Err(self.invalid("this processor has no TFE for images"));

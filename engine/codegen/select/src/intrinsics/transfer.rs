@@ -70,11 +70,10 @@ impl<'g> Builder<'_, '_, 'g> {
             )
         };
         if !steps.is_empty() {
-            graph.set_root(
-                graph.token_factor(
-                    &loads.iter().copied().chain(steps.iter().zip(&values).map(store)).collect::<Values>(),
-                ),
-            );
+            let stores = steps.iter().zip(&values).map(store).enumerate();
+            graph.set_root(graph.token_factor(
+                &stores.flat_map(|(n, store)| loads.get(n).copied().into_iter().chain([store])).collect::<Values>(),
+            ));
         }
         nothing()
     }

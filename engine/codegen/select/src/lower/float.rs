@@ -99,7 +99,7 @@ pub(super) fn split_exponent(node: Value<'_>) -> [Value<'_>; 2] {
 /// A class test in integer operations, for formats that `v_cmp_class` does not know.
 pub fn class_from_bits<'g>(x: Value<'g>, mask: Value<'g>) -> Value<'g> {
     let (graph, vt) = (x.graph(), x.vt());
-    let Some(mask) = mask.constant() else { return graph.not_built(x, I1) };
+    let Some(wavebolt_mir::OperandKind::Imm(mask)) = mask.immediate() else { return graph.not_built(x, I1) };
     let (bits, smallest_normal) = (x.to_bits(), 1 << vt.mantissa_bits());
     let magnitude = bits & !vt.sign_bit();
     let between = |low: u128, high: u128| (magnitude - low).compare(Cond::ULT, high - low);

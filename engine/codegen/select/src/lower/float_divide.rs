@@ -135,7 +135,7 @@ pub(super) fn square_root(node: Value) -> Value {
         let input = x.with(Op::FLdexp, exponent(256));
         (input, goldschmidt(input, 2).with(Op::FLdexp, exponent(-128)))
     };
-    graph.node(Op::FpClass, I1, &[input, graph.i32(ZERO_OR_POSITIVE_INFINITY)]).select(input, root)
+    graph.node(Op::FpClass, I1, &[input, graph.immediate(ZERO_OR_POSITIVE_INFINITY)]).select(input, root)
 }
 
 /// The hardware's root is within one place, so test its two neighbours.

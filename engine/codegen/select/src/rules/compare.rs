@@ -6,6 +6,10 @@ pub const RULES: &[Rule] = rules! {
     compare_scalar: uniform [I32 I64 F32 F16] (SetCc a b) => {compare_in_scc root};
     compare: any [] (SetCc a b) => {compare_lanes root};
     compare_wave: any [] (WaveSetCc a b) => {compare_lanes root};
+    fixed_class_f32: any [F32] (FpClass a {fixed b}) => (V_CMP_CLASS_F32 a {short (V_MOV_B32 b)});
+    fixed_class_f64: any [F64] (FpClass a {fixed b}) => (V_CMP_CLASS_F64 a {short (V_MOV_B32 b)});
+    fixed_class_true16: any [F16] (FpClass a {fixed b}) if UseRealTrue16Insts => (V_CMP_CLASS_F16 a {low16 {short (V_MOV_B32 b)}});
+    fixed_class_f16: any [F16] (FpClass a {fixed b}) => (V_CMP_CLASS_F16 a {short (V_MOV_B32 b)});
     class_f32: any [F32] (FpClass a b) => (V_CMP_CLASS_F32 a b);
     class_f64: any [F64] (FpClass a b) => (V_CMP_CLASS_F64 a b);
     class_true16: any [F16] (FpClass a b) if UseRealTrue16Insts => (V_CMP_CLASS_F16 a {low16 b});
@@ -68,4 +72,9 @@ fn compare_lanes<'g>(args: &[Value<'g>], _: Vt) -> Option<Value<'g>> {
     } else {
         compare
     })
+}
+
+/// The mask of `llvm.is.fpclass`, which is part of the operation and not a value.
+fn fixed(mask: Value) -> Option<Value> {
+    mask.immediate().map(|_| mask)
 }

@@ -1,0 +1,92 @@
+//! `si-form-memory-clauses`. With XNACK, a run of loads may be replayed from its start, so none of them may
+//! overwrite the address of another. A `KILL` after the run keeps those addresses alive through it.
+
+use wavebolt_mir::*;
+
+use crate::liveness::Intervals;
+use crate::schedule::{Pressure, pressure_before_each};
+
+const LONGEST_CLAUSE: usize = 15;
+
+pub fn run(f: &mut MachineFunction) -> Result<()> {
+    let is_pair = |id: InstId| {
+        kind(&f[id]).is_some()
+            && f.insts_after(id)
+                .find(|&next| !f[next].is(Flags::META))
+                .is_some_and(|next| kind(&f[next]) == kind(&f[id]))
+    };
+    let starts: Vec<InstId> = f.all_insts().filter(|&id| f.target.xnack().may_be_on() && is_pair(id)).collect();
+    if starts.is_empty() {
+        return Ok(());
+    }
+    let intervals = Intervals::new(f);
+    let (pressures, mut done) = (pressure_before_each(f, &intervals), None);
+    let mut kills = Vec::new();
+    for start in starts {
+        if done.is_some_and(|last| intervals.slots.of(start) <= intervals.slots.of(last)) {
+            continue;
+        }
+        let clause = grow(f, start, pressures[start]);
+        if let [first, .., last] = clause[..] {
+            done = Some(last);
+            let mut used: Vec<VReg> = clause.iter().flat_map(|&id| f[id].uses().filter_map(Operand::vreg)).collect();
+            used.sort_unstable();
+            used.dedup();
+            for reg in used {
+                let (before, after) = (intervals.slots.of(first), intervals.slots.of(last).dead());
+                let ending = intervals[reg].lanes_at(before) & !intervals[reg].lanes_at(after) & f.class(reg).lanes();
+                kills.extend((ending != 0).then(|| (last, covering_operands(f, reg, ending))));
+            }
+        }
+    }
+    kills.into_iter().for_each(|(last, operands)| drop(f.build(Pos::After(last), Opcode::KILL, operands)));
+    Ok(())
+}
+
+/// Whether it is a vector load; none if it cannot be in a clause.
+fn kind(inst: &Inst) -> Option<bool> {
+    let is_load = inst.may_load() && !inst.may_store() && (inst.opcode.is_vmem() || inst.unit() == Unit::Smem);
+    let result = inst.ops.first()?.reg().filter(|_| is_load)?;
+    (!inst.reads(result)).then_some(inst.opcode.is_vmem())
+}
+
+/// The loads from `start` that do not depend on each other and fit in the registers.
+fn grow(f: &MachineFunction, start: InstId, mut pressure: Pressure) -> Vec<InstId> {
+    let (info, target, mut clause) = (&f.info, &f.target, Vec::<InstId>::new());
+    let least_occupancy = if info.memory_bound || info.wave_limiter { info.occupancy.min(4) } else { info.occupancy };
+    for id in
+        std::iter::once(start).chain(f.insts_after(start)).filter(|&id| !f[id].is(Flags::META)).take(LONGEST_CLAUSE)
+    {
+        let conflicts = |op: &Operand| {
+            let mut earlier =
+                clause.iter().flat_map(|&other| &f[other].ops).filter(|other| other.is_def() != op.is_def());
+            op.frame_index().is_some()
+                || op.is_tied()
+                || (op.is_reg()
+                    && earlier.any(|other| other.kind == op.kind && other.sub.lanes() & op.sub.lanes() != 0))
+        };
+        if let Some(reg) = f[id].ops.first().and_then(Operand::vreg) {
+            pressure.change(f.class(reg).bank, 0, f.lanes(reg, f[id].ops[0].sub));
+        }
+        let fits = pressure.occupancy(target) >= least_occupancy
+            && pressure.vector_registers(target) <= info.max_vgprs_and_agprs(target).0 / 2
+            && pressure.sgprs as u32 <= info.max_sgprs(target) / 2;
+        if kind(&f[id]) != kind(&f[start]) || f[id].ops.iter().any(conflicts) || !fits {
+            break;
+        }
+        clause.push(id);
+    }
+    clause
+}
+
+/// Uses of `reg` that cover exactly `lanes`.
+fn covering_operands(f: &MachineFunction, reg: VReg, mut lanes: LaneMask) -> Vec<Operand> {
+    let mut operands = Vec::new();
+    while lanes != 0 {
+        let offset = lanes.trailing_zeros();
+        let part = SubReg::halves_at(offset, (lanes >> offset).trailing_ones());
+        operands.push((reg, if part.halves() == f.class(reg).halves() { SubReg::NONE } else { part }).into());
+        lanes &= !part.lanes();
+    }
+    operands
+}

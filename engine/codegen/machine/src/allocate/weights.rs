@@ -1,0 +1,85 @@
+//! What it would cost to spill a register, and which registers it would like to share.
+
+use smallvec::SmallVec;
+use wavebolt_mir::*;
+
+use super::greedy::Greedy;
+
+impl Greedy<'_> {
+    /// Sets the weight and the hints of `reg`.
+    pub(super) fn weigh(&mut self, reg: VReg) {
+        let (f, range, slots) = (&*self.f, &self.intervals[reg].main, &self.intervals.slots);
+        let mut insts: SmallVec<[InstId; 8]> = f.defs(reg).iter().chain(f.users(reg)).copied().collect();
+        insts.sort_unstable();
+        insts.dedup();
+        let (mut total, mut hints) = (0f32, SmallVec::<[(Reg, f32); 4]>::new());
+        for id in insts {
+            let (inst, block) = (&f[id], f.block_of(id));
+            if inst.opcode == Opcode::IMPLICIT_DEF || (inst.is_copy() && inst.ops[0].same_value(&inst.ops[1])) {
+                continue;
+            }
+            let (reads, writes) =
+                (inst.ops.iter().any(|op| op.vreg() == Some(reg) && op.reads_reg()), inst.writes(reg));
+            let leaves_loop = self
+                .loops
+                .innermost(block)
+                .is_some_and(|id| f.succs(block).iter().any(|&succ| !self.loops.contains(id, succ)));
+            let is_induction = writes && leaves_loop && range.is_live_at(slots.end(block).previous());
+            let weight = (f32::from(reads) + f32::from(writes))
+                * self.frequencies.of(block) as f32
+                * if is_induction { 3.0 } else { 1.0 };
+            total += weight;
+            match self.copy_partner(inst, reg).map(|hint| (hint, hints.iter_mut().find(|entry| entry.0 == hint))) {
+                Some((_, Some(entry))) => entry.1 += weight,
+                Some((hint, None)) => hints.push((hint, weight)),
+                None => {}
+            }
+        }
+        let is_saved = |hint: Reg| hint.phys().is_some_and(|reg| self.callee_saved.overlaps(reg));
+        hints.sort_by(|a, b| {
+            (b.0.phys().is_some().cmp(&a.0.phys().is_some()))
+                .then(b.1.total_cmp(&a.1))
+                .then((is_saved(a.0), a.0).cmp(&(is_saved(b.0), b.0)))
+        });
+        total *= if hints.is_empty() { 1.0 } else { 1.01 };
+        total *= if self.is_repeatable(reg) { 0.5 } else { 1.0 };
+        let spans_nothing = range.0.iter().all(|segment| {
+            slots.between(segment.start.dead(), segment.end.base()).all(|id| f.is_erased(id))
+                && slots.block_at(segment.start) == slots.block_at(segment.end.previous())
+        });
+        let state = &mut self.states[reg];
+        let is_unspillable =
+            state.weight == f32::INFINITY || (spans_nothing && self.matrix.fixed.calls_across(range).next().is_none());
+        state.weight = if is_unspillable { f32::INFINITY } else { total / (range.size() + 25 * 16) as f32 };
+        state.hints = hints.iter().map(|hint| hint.0).collect();
+        // A hint of another width pairs a half with a whole register, and outranks the copies.
+        if let Some(hint) =
+            f.hint(reg).filter(|&hint| hints.is_empty() || f.reg_class(hint).bits() != f.class(reg).bits())
+        {
+            state.hints = SmallVec::from_slice(&[hint]);
+        }
+    }
+
+    /// What `reg` would have to be for the copy `inst` to move nothing.
+    pub(super) fn copy_partner(&self, inst: &Inst, reg: VReg) -> Option<Reg> {
+        let &[a, b, ..] = &inst.ops[..] else { return None };
+        let (own, other) = if a.vreg() == Some(reg) { (a, b) } else { (b, a) };
+        let (class, target) = (self.f.class(reg), &self.f.target);
+        match other.reg().filter(|_| inst.is_copy())? {
+            Reg::Virt(partner) => (own.sub == other.sub && partner != reg).then_some(partner.into()),
+            Reg::Phys(physical) => {
+                let whole = if own.sub.is_none() { physical } else { physical.containing(own.sub, class.halves())? };
+                (class.contains(whole, target) && !self.reserved.overlaps(whole)).then_some(whole.into())
+            }
+        }
+    }
+
+    /// Whether every value of `reg` could be computed again from nothing.
+    fn is_repeatable(&self, reg: VReg) -> bool {
+        let is_trivial = |inst: &Inst| self.f.is_rematerializable(inst) && inst.uses().all(|op| op.vreg().is_none());
+        self.intervals[reg]
+            .main
+            .values()
+            .all(|value| self.intervals.slots.inst_at(value).is_some_and(|def| is_trivial(&self.f[def])))
+    }
+}

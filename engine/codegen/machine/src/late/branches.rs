@@ -1,0 +1,80 @@
+//! `si-late-branch-lowering`: the early exit of a shader whose lanes are all dead, and the fall into its epilogue.
+//! Also `branch-relaxation`, which so far only checks that every branch reaches.
+
+use wavebolt_mir::{Opcode::*, *};
+
+use crate::usage::inst_size;
+
+pub fn run(f: &mut MachineFunction) -> Result<()> {
+    for id in f.find_all(|inst| inst.opcode == S_BRANCH) {
+        if f[id].branch_target() == f.next_block(f.block_of(id)) {
+            f.erase(id);
+        }
+    }
+    let exits = f.find_all(|inst| inst.opcode == SI_EARLY_TERMINATE_SCC0);
+    let exit_block = (!exits.is_empty()).then(|| add_exit_block(f));
+    for (id, exit) in exits.into_iter().zip(std::iter::repeat(exit_block).flatten()) {
+        // A geometry shader must go on to say that it is done.
+        if f.info.convention == CallingConvention::Geometry {
+            f.erase(id);
+            continue;
+        }
+        f.replace(id, f.make(S_CBRANCH_SCC0, ops![exit]));
+        if f.next(id).is_some_and(|next| !f[next].is_terminator()) {
+            let rest = f.split_block(Pos::After(id));
+            crate::liveness::recompute_live_ins(f, rest);
+        }
+        f.add_edge(f.block_of(id), exit, Probability::HALF);
+        f.normalize_probabilities(f.block_of(id));
+    }
+    let returns = f.find_all(|inst| inst.opcode == SI_RETURN_TO_EPILOG);
+    let is_last = |id: InstId| f.next(id).is_none() && f.next_block(f.block_of(id)).is_none();
+    if !returns.iter().all(|&id| is_last(id)) {
+        let end = f.new_block();
+        for id in returns {
+            f.replace(id, f.make(S_BRANCH, ops![end]));
+            f.add_edge(f.block_of(id), end, Probability::ALWAYS);
+        }
+    }
+    Ok(())
+}
+
+fn add_exit_block(f: &mut MachineFunction) -> BlockId {
+    let (block, generation) = (f.new_block(), f.target.generation());
+    f.build(Pos::End(block), f.target.mask_ops().mov, ops![f.target.exec(), 0]);
+    let owes_export = f.info.color_export || f.info.depth_export || generation < Generation::Gfx10;
+    if f.info.convention == CallingConvention::Pixel && owes_export {
+        // The null target, or where there is none, one that was promised.
+        let export_target = if generation < Generation::Gfx11 {
+            9
+        } else if f.info.color_export {
+            0
+        } else {
+            8
+        };
+        let nothing = Operand::from(PhysReg::vgpr(0)).with(OpFlags::UNDEF);
+        f.insert(
+            Pos::End(block),
+            f.make(EXP_DONE, [nothing; 4]).with_fields(Fields { export_target, valid_mask: true, ..Fields::default() }),
+        );
+    }
+    f.build(Pos::End(block), S_ENDPGM, ops![0]);
+    block
+}
+
+pub fn check_reach(f: &mut MachineFunction) -> Result<()> {
+    const REACH: u32 = 1 << 17;
+    let (mut starts, mut branches, mut offset) = (SecondaryMap::<BlockId, u32>::new(), Vec::new(), 0u32);
+    for &block in f.layout().iter().filter(|_| f.layout().len() > 1) {
+        offset = offset.next_multiple_of(1 << f[block].log2_align);
+        starts[block] = offset;
+        for inst in f.insts(block).map(|id| &f[id]) {
+            offset += inst_size(f, inst);
+            branches.extend(inst.branch_target().map(|target| (offset, target, inst.origin)));
+        }
+    }
+    match branches.into_iter().find(|&(from, target, _)| from.abs_diff(starts[target]) >= REACH) {
+        Some((.., origin)) => Err(Error::not_built(origin, "a branch over more than 128 KiB of code")),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,9 @@
+//! The passes that tidy and finish allocated code.
+
+pub mod branches;
+pub mod bundles;
+pub mod copy_propagation;
+pub mod dual_issue;
+pub mod expand;
+mod expand_copy;
+pub mod peephole;

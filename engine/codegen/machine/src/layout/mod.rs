@@ -1,0 +1,3 @@
+//! The shape of the control-flow graph: simplifying it, and choosing the order of its blocks.
+
+pub mod folding;

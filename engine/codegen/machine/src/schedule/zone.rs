@@ -1,0 +1,260 @@
+//! One end of a schedule in the making: its clock, its ready nodes and what it has used. Also the heuristics
+//! that choose between two ready nodes at the same end.
+
+use std::cmp::Ordering;
+
+use wavebolt_mir::Resource;
+
+use super::graph::{Edge, Graph};
+
+/// The most nodes that are weighed against each other at once.
+const READY_LIMIT: usize = 256;
+
+/// The work that neither end has scheduled yet.
+pub(super) struct Remaining {
+    micro_ops: u32,
+    resources: [u32; Resource::COUNT],
+    pub critical_path: u32,
+}
+
+impl Remaining {
+    pub fn new(graph: &Graph) -> Remaining {
+        let mut resources = [0; Resource::COUNT];
+        graph
+            .nodes
+            .iter()
+            .flat_map(|node| &node.resources)
+            .for_each(|&(resource, cycles)| resources[resource as usize] += u32::from(cycles));
+        let critical_path = graph.nodes.iter().map(|node| node.depth).max().unwrap_or(0);
+        Remaining { micro_ops: graph.nodes.iter().map(|node| node.micro_ops).sum(), resources, critical_path }
+    }
+}
+
+/// What an end should favour next.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Policy {
+    pub reduce_latency: bool,
+    avoid: Option<usize>,
+    demand: Option<usize>,
+}
+
+pub(super) struct Zone {
+    pub is_top: bool,
+    pub cycle: u32,
+    pub available: Vec<usize>,
+    /// Nodes whose dependences are met, but which something else holds back.
+    pub pending: Vec<usize>,
+    /// By node: the first cycle at which it need not wait, and its unscheduled strong and weak edges.
+    pub ready_cycle: Vec<u32>,
+    pub edges_left: Vec<u32>,
+    pub weak_edges_left: Vec<u32>,
+    pub last_cluster: Option<usize>,
+    /// The longest path so far from this end, and from what is scheduled to the other end.
+    expected_latency: u32,
+    dependent_latency: u32,
+    retired: u32,
+    used: [u32; Resource::COUNT],
+    /// The busiest resource, if it is busier than issue itself.
+    critical: Option<usize>,
+    matrix_reserved: Option<u32>,
+}
+
+impl Zone {
+    pub fn new(graph: &Graph, is_top: bool) -> Zone {
+        let count = |weak: bool| {
+            let edges = |node: &super::graph::Node| {
+                (if is_top { &node.preds } else { &node.succs }).iter().filter(|edge| edge.is_weak() == weak).count()
+                    as u32
+            };
+            graph.nodes.iter().map(edges).collect::<Vec<_>>()
+        };
+        let mut zone = Zone {
+            is_top,
+            cycle: 0,
+            available: Vec::new(),
+            pending: Vec::new(),
+            ready_cycle: vec![0; graph.nodes.len()],
+            edges_left: count(false),
+            weak_edges_left: count(true),
+            last_cluster: None,
+            expected_latency: 0,
+            dependent_latency: 0,
+            retired: 0,
+            used: [0; Resource::COUNT],
+            critical: None,
+            matrix_reserved: None,
+        };
+        let mut roots: Vec<usize> = (0..graph.exit()).filter(|&node| zone.edges_left[node] == 0).collect();
+        if !is_top {
+            roots.reverse();
+        }
+        zone.pending = roots.split_off(roots.len().min(READY_LIMIT));
+        zone.available = roots;
+        zone
+    }
+
+    /// The edges that lead away from this end.
+    fn onward<'a>(&self, graph: &'a Graph, node: usize) -> &'a [Edge] {
+        if self.is_top { &graph.nodes[node].succs } else { &graph.nodes[node].preds }
+    }
+
+    /// The path from this end to `node`, and from it to the other end.
+    fn distances(&self, graph: &Graph, node: usize) -> (u32, u32) {
+        let node = &graph.nodes[node];
+        if self.is_top { (node.depth, node.height) } else { (node.height, node.depth) }
+    }
+
+    /// The first cycle at which the matrix core is free for `node`.
+    fn resource_cycle(&self, graph: &Graph, node: usize) -> u32 {
+        let held = graph.nodes[node].resources.first().filter(|entry| entry.0 == Resource::Matrix);
+        held.zip(self.matrix_reserved)
+            .map_or(0, |(entry, reserved)| reserved + if self.is_top { 0 } else { entry.1.into() })
+    }
+
+    pub fn must_wait(&self, graph: &Graph, node: usize) -> bool {
+        self.resource_cycle(graph, node) > self.cycle
+    }
+
+    /// Makes ready the nodes that were waiting only for `node`.
+    pub fn release(&mut self, graph: &Graph, node: usize, is_scheduled: &[bool], has_hazard: &dyn Fn(usize) -> bool) {
+        for edge in self.onward(graph, node) {
+            if edge.is_weak() {
+                self.weak_edges_left[edge.node] -= 1;
+                continue;
+            }
+            self.ready_cycle[edge.node] = self.ready_cycle[edge.node].max(self.ready_cycle[node] + edge.latency);
+            self.edges_left[edge.node] -= 1;
+            if self.edges_left[edge.node] == 0 && edge.node != graph.exit() && !is_scheduled[edge.node] {
+                let is_held =
+                    self.available.len() >= READY_LIMIT || self.must_wait(graph, edge.node) || has_hazard(edge.node);
+                if is_held { self.pending.push(edge.node) } else { self.available.push(edge.node) }
+            }
+        }
+    }
+
+    /// Sorts the ready nodes again into those that can issue now and those that cannot.
+    pub fn refresh(&mut self, graph: &Graph, has_hazard: &dyn Fn(usize) -> bool) {
+        let mut index = 0;
+        while index < self.pending.len() && self.available.len() < READY_LIMIT {
+            let node = self.pending[index];
+            if self.must_wait(graph, node) || has_hazard(node) {
+                index += 1
+            } else {
+                self.available.push(self.pending.swap_remove(index))
+            }
+        }
+        index = 0;
+        while let Some(&node) = self.available.get(index) {
+            if self.must_wait(graph, node) || has_hazard(node) {
+                self.pending.push(self.available.swap_remove(index))
+            } else {
+                index += 1
+            }
+        }
+    }
+
+    pub fn remove(&mut self, node: usize) {
+        for queue in [&mut self.available, &mut self.pending] {
+            if let Some(index) = queue.iter().position(|&other| other == node) {
+                queue.swap_remove(index);
+            }
+        }
+    }
+
+    pub fn advance_to(&mut self, cycle: u32) {
+        self.dependent_latency = self.dependent_latency.saturating_sub(cycle.saturating_sub(self.cycle));
+        self.cycle = self.cycle.max(cycle);
+    }
+
+    fn critical_count(&self) -> u32 {
+        self.critical.map_or(self.retired, |resource| self.used[resource])
+    }
+
+    fn scheduled_latency(&self) -> u32 {
+        self.expected_latency.max(self.cycle)
+    }
+
+    /// Accounts for scheduling `node` at this end.
+    pub fn issue(&mut self, graph: &Graph, index: usize, remaining: &mut Remaining) {
+        let node = &graph.nodes[index];
+        self.ready_cycle[index] = self.ready_cycle[index].max(self.cycle);
+        self.last_cluster = node.cluster;
+        self.retired += node.micro_ops;
+        remaining.micro_ops -= node.micro_ops;
+        self.critical = self.critical.filter(|&resource| self.used[resource] >= self.retired);
+        let start = self.ready_cycle[index].max(self.resource_cycle(graph, index));
+        for &(resource, cycles) in &node.resources {
+            self.used[resource as usize] += u32::from(cycles);
+            remaining.resources[resource as usize] -= u32::from(cycles);
+            if self.used[resource as usize] > self.critical_count() {
+                self.critical = Some(resource as usize);
+            }
+            if resource == Resource::Matrix {
+                self.matrix_reserved = Some(start + if self.is_top { cycles.into() } else { 0 });
+            }
+        }
+        let (behind, ahead) = self.distances(graph, index);
+        self.expected_latency = self.expected_latency.max(behind);
+        self.dependent_latency = self.dependent_latency.max(ahead);
+        self.advance_to(start + node.micro_ops);
+    }
+
+    /// The busiest resource over this end and what remains, and its count; none if issue is the limit.
+    fn bottleneck(&self, remaining: &Remaining) -> (Option<usize>, u32) {
+        let counts =
+            (0..Resource::COUNT).map(|resource| (Some(resource), self.used[resource] + remaining.resources[resource]));
+        counts.fold((None, remaining.micro_ops + self.retired), |most, next| if next.1 > most.1 { next } else { most })
+    }
+
+    /// With no `other` end, as after allocation, latency always matters.
+    pub fn policy(&self, graph: &Graph, other: Option<&Zone>, remaining: &Remaining) -> Policy {
+        let ahead = self.available.iter().chain(&self.pending).map(|&node| self.distances(graph, node).1);
+        let latency_left = other.map_or(0, |_| ahead.fold(self.dependent_latency, u32::max));
+        let (bottleneck, count) = other.map_or((None, 0), |other| other.bottleneck(remaining));
+        let is_other_limited = count > latency_left + 1;
+        let is_late = self.cycle > 0 && self.cycle + latency_left > remaining.critical_path;
+        let mut policy =
+            Policy { reduce_latency: !is_other_limited && (other.is_none() || is_late), ..Policy::default() };
+        if self.critical != bottleneck {
+            policy.avoid = self.critical.filter(|_| self.critical_count() > self.scheduled_latency());
+            policy.demand = bottleneck.filter(|_| is_other_limited);
+        }
+        policy
+    }
+
+    // In these comparisons, `Less` means that `a` is the better choice.
+
+    pub fn by_stall(&self, graph: &Graph, a: usize, b: usize) -> Ordering {
+        let stalls = |node: usize| graph.nodes[node].resources.iter().any(|entry| entry.0 != Resource::Matrix);
+        let stall = |node: usize| if stalls(node) { self.ready_cycle[node].saturating_sub(self.cycle) } else { 0 };
+        stall(a).cmp(&stall(b))
+    }
+
+    pub fn continues_cluster(&self, graph: &Graph, node: usize) -> bool {
+        self.last_cluster.is_some() && graph.nodes[node].cluster == self.last_cluster
+    }
+
+    pub fn by_resources(&self, graph: &Graph, policy: &Policy, a: usize, b: usize) -> Ordering {
+        let held = |node: usize, wanted: Option<usize>| {
+            wanted
+                .and_then(|wanted| graph.nodes[node].resources.iter().find(|entry| entry.0 as usize == wanted))
+                .map_or(0, |entry| entry.1)
+        };
+        held(a, policy.avoid)
+            .cmp(&held(b, policy.avoid))
+            .then_with(|| held(b, policy.demand).cmp(&held(a, policy.demand)))
+    }
+
+    pub fn by_latency(&self, graph: &Graph, a: usize, b: usize) -> Ordering {
+        let (a, b) = (self.distances(graph, a), self.distances(graph, b));
+        let would_stall = a.0.max(b.0) > self.scheduled_latency();
+        (if would_stall { a.0.cmp(&b.0) } else { Ordering::Equal }).then(b.1.cmp(&a.1))
+    }
+
+    /// The heuristics that come last: resources, latency if the policy asks, and the original order.
+    pub fn by_policy(&self, graph: &Graph, policy: &Policy, a: usize, b: usize) -> Ordering {
+        self.by_resources(graph, policy, a, b)
+            .then_with(|| if policy.reduce_latency { self.by_latency(graph, a, b) } else { Ordering::Equal })
+            .then(if self.is_top { a.cmp(&b) } else { b.cmp(&a) })
+    }
+}
