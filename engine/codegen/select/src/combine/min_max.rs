@@ -104,3 +104,15 @@ pub fn median_to_clamp(node: Value) -> Option<Value> {
     let orders = [(a, b, c), (b, a, c)].into_iter().filter(|_| node.graph().env.mode.dx10_clamp);
     orders.into_iter().find(|&(_, low, high)| is_unit_range(low, high)).map(|(value, ..)| value.apply(Op::Clamp))
 }
+
+/// Without NaNs the two-operand `minnum` will do, where `minimum` has only a three-operand form.
+pub fn ignore_nans(node: Value) -> Option<Value> {
+    let op = match node.op() {
+        Op::FMinimum => Op::FMinNumIeee,
+        Op::FMaximum => Op::FMaxNumIeee,
+        _ => return None,
+    };
+    let has_own = node.target_has(Feature::IeeeMinimumMaximumInsts);
+    (node.has(Flags::NO_NANS) && !has_own && node.graph().has_operation(op, node.vt()))
+        .then(|| node.arg(0).with(op, node.arg(1)))
+}

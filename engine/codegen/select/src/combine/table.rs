@@ -231,9 +231,13 @@ pub fn rewrites_for(op: Op) -> &'static [Rewrite] {
         FCopySign => &[float_sign::simplify_copy_sign],
         FCanonicalize => &[float::simplify_canonicalize],
         FMinNum | FMaxNum | FMinNumIeee | FMaxNumIeee | FMinimum | FMaximum | FMinimumNum | FMaximumNum
-        | FMinLegacy | FMaxLegacy => {
-            &[refold, min_max::fold_special_bound, min_max::form_three_way, min_max::form_float_median]
-        }
+        | FMinLegacy | FMaxLegacy => &[
+            refold,
+            min_max::fold_special_bound,
+            min_max::form_three_way,
+            min_max::form_float_median,
+            min_max::ignore_nans,
+        ],
         FMed3 => &[min_max::median_to_clamp],
         Clamp | Rcp | FFloor | FCeil | FTrunc | FRoundEven => &[refold, float::simplify_unary],
         FpExtend | FpRound | Fp16ToFp | FpToFp16 => &[refold, float::simplify_resize],
