@@ -9,18 +9,43 @@ use rustc_hash::FxHashMap;
 
 /// What llc prints for `file`: its standard error if `wants_log`, else its output. Empty if it fails.
 pub fn run(file: &Path, flags: &str, extra: &str, wants_log: bool) -> String {
+    let cached = cache_path(file, flags, extra);
+    fs::read_to_string(&cached).unwrap_or_else(|_| {
+        let text = invoke(file, flags, extra, wants_log);
+        fs::write(cached, &text).expect("the cache is writable");
+        text
+    })
+}
+
+fn cache_path(file: &Path, flags: &str, extra: &str) -> std::path::PathBuf {
     let mut hasher = DefaultHasher::new();
     (fs::read(file).unwrap_or_default(), flags, extra).hash(&mut hasher);
     let directory = env::temp_dir().join("wavebolt-compare");
-    let cached = directory.join(format!("{:016x}", hasher.finish()));
-    fs::read_to_string(&cached).unwrap_or_else(|_| {
-        let arguments = flags.split_whitespace().chain(extra.split_whitespace());
-        let output = Command::new("llc-22").args(arguments).args(["-o", "-"]).arg(file).output().expect("llc-22 runs");
-        let bytes = if wants_log { &output.stderr } else { &output.stdout };
-        let text = if output.status.success() { String::from_utf8_lossy(bytes).into_owned() } else { String::new() };
-        fs::create_dir_all(directory).and_then(|()| fs::write(cached, &text)).expect("the cache is writable");
-        text
-    })
+    fs::create_dir_all(&directory).expect("the cache is writable");
+    directory.join(format!("{:016x}", hasher.finish()))
+}
+
+fn invoke(file: &Path, flags: &str, extra: &str, wants_log: bool) -> String {
+    let arguments = flags.split_whitespace().chain(extra.split_whitespace());
+    let output = Command::new("llc-22").args(arguments).args(["-o", "-"]).arg(file).output().expect("llc-22 runs");
+    let bytes = if wants_log { &output.stderr } else { &output.stdout };
+    if output.status.success() { String::from_utf8_lossy(bytes).into_owned() } else { String::new() }
+}
+
+/// For each of `functions`, its dumps after every machine pass. One run of llc serves all that are not cached.
+pub fn logs(file: &Path, flags: &str, functions: &[&str]) -> Vec<String> {
+    let path = |name: &str| cache_path(file, flags, &format!("dumps of {name}"));
+    let missing: Vec<&str> = functions.iter().copied().filter(|name| !path(name).exists()).collect();
+    if !missing.is_empty() {
+        let log = invoke(file, flags, &format!("-print-after-all -filter-print-funcs={}", missing.join(",")), true);
+        for name in missing {
+            let title = format!("# Machine code for function {name}:");
+            let own = log.split_inclusive("*** IR Dump After ").filter(|dump| dump.contains(&title));
+            fs::write(path(name), own.flat_map(|dump| ["# *** IR Dump After ", dump]).collect::<String>())
+                .expect("the cache is writable");
+        }
+    }
+    functions.iter().map(|name| fs::read_to_string(path(name)).unwrap_or_default()).collect()
 }
 
 /// The lines of each function in `assembly` between its label and its end, by name.

@@ -48,10 +48,18 @@ struct Options {
     /// Print each function after this pass
     #[arg(long)]
     print_after: Option<String>,
+    /// List the functions that differ in this file, and show how beside it
+    #[arg(long)]
+    save: Option<PathBuf>,
+    /// Only the functions that an earlier --save listed
+    #[arg(long)]
+    retry: Option<PathBuf>,
 }
 
 /// A function that did not come out as llc's did.
 struct Difference {
+    /// Its share of its file, as every file weighs the same.
+    weight: f64,
     place: String,
     theirs: String,
     ours: String,
@@ -59,6 +67,9 @@ struct Difference {
 
 /// A pass of llc's that follows all of ours: starting from it compares printing alone.
 const AFTER_ALL: &str = "stack-frame-layout";
+
+/// Dumps are slow to make, so only this many functions of one configuration are traced.
+const BLAMED_PER_FILE: usize = 3;
 
 /// Every pass with the number of earlier ones that share its name.
 fn pipeline() -> Vec<(Pass, usize)> {
@@ -83,43 +94,57 @@ struct Comparison<'a> {
     options: &'a Options,
     passes: &'a [(Pass, usize)],
     total: usize,
+    weight: f64,
+    /// The list that --retry names.
+    earlier: Option<String>,
     causes: BTreeMap<String, Vec<Difference>>,
 }
 
 impl Comparison<'_> {
-    fn configuration(&mut self, file: &Path, flags: &str) {
-        let options = self.options;
+    fn configuration(&mut self, file: &Path, flags: &str, share: f64) {
+        let (options, prefix) = (self.options, format!("{} --flags='{flags}' --function=", file.display()));
+        if self.earlier.as_ref().is_some_and(|places| !places.contains(&prefix)) {
+            return;
+        }
         let start = llc::run(file, flags, &format!("-stop-before={}", options.from), false);
         let end =
             llc::run(file, flags, &options.to.as_ref().map_or(String::new(), |to| format!("-stop-after={to}")), false);
-        let (bodies, states) = (llc::function_bodies(&end), sources(&end, flags));
-        let mut log = None;
-        for (number, source) in sources(&start, flags).iter().enumerate() {
+        let (bodies, states, sources) = (llc::function_bodies(&end), sources(&end, flags), sources(&start, flags));
+        let (mut differing, weight) = (Vec::new(), share / sources.len() as f64);
+        for (number, source) in sources.iter().enumerate() {
+            let place = format!("{prefix}{}", source.name);
             let theirs = match options.to {
                 _ if options.function.as_ref().is_some_and(|name| name != source.name) => continue,
+                _ if self.earlier.as_ref().is_some_and(|places| !places.contains(&format!("{place}\n"))) => continue,
                 Some(_) => states.get(number).and_then(|state| state.read().ok()).map(|f| canonical(&f)),
                 None => bodies.get(source.name).map(|body| self.normalized(body)),
             };
             let Some(theirs) = theirs else { continue };
             self.total += 1;
+            self.weight += weight;
             let result = panic::catch_unwind(panic::AssertUnwindSafe(|| self.compile(source, number)));
-            let (cause, theirs, ours) = match result.unwrap_or_else(|_| Err("panic".into())) {
-                Ok(ours) if ours == theirs => continue,
-                Ok(ours) if options.blame => {
-                    let log = log.get_or_insert_with(|| self.log(file, flags));
-                    self.blame(source, log).unwrap_or(("printing".into(), theirs, ours))
-                }
-                Ok(ours) => ("differs".into(), theirs, ours),
-                Err(error) => (error.chars().take(100).collect(), theirs, error),
-            };
-            let place = format!("{} --flags='{flags}' --function={}", file.display(), source.name);
-            self.causes.entry(cause).or_default().push(Difference { place, theirs, ours });
+            match result.unwrap_or_else(|_| Err("panic".into())) {
+                Ok(ours) if ours == theirs => {}
+                Ok(ours) => differing.push((source, Difference { weight, place, theirs, ours })),
+                Err(ours) => self.record(ours.chars().take(70).collect(), Difference { weight, place, theirs, ours }),
+            }
+        }
+        differing.sort_by_key(|entry| entry.1.theirs.len());
+        let blamed = &differing[..differing.len().min(if options.blame { BLAMED_PER_FILE } else { 0 })];
+
+        let logs = llc::logs(file, flags, &blamed.iter().map(|entry| entry.0.name).collect::<Vec<_>>());
+        let mut causes = Vec::new();
+        for (index, (source, mut difference)) in differing.into_iter().enumerate() {
+            if let Some(log) = logs.get(index) {
+                causes.push(self.blame(source, log, &mut difference).unwrap_or_else(|| "printing".into()));
+            }
+            // The larger functions of a file are taken to share the causes of its smaller ones.
+            self.record(causes.get(index % causes.len().max(1)).map_or("differs".into(), String::clone), difference);
         }
     }
 
-    fn log(&self, file: &Path, flags: &str) -> String {
-        let names: Vec<&str> = self.passes.iter().map(|(pass, _)| pass.name).collect();
-        llc::run(file, flags, &format!("-print-after={},virtregrewriter", names.join(",")), true)
+    fn record(&mut self, cause: String, difference: Difference) {
+        self.causes.entry(cause).or_default().push(difference);
     }
 
     /// Assembly without what depends on the function's place in its module.
@@ -148,47 +173,70 @@ impl Comparison<'_> {
         }
     }
 
-    /// The first pass after which the function differs from llc's dump of it, with both states.
-    fn blame(&self, source: &Source, log: &str) -> Option<(String, String, String)> {
+    /// The pass from which on the function differs from llc's dumps. Puts both states after it in `difference`.
+    fn blame(&self, source: &Source, log: &str, difference: &mut Difference) -> Option<String> {
         let (dumps, mut f): (_, MachineFunction) = (llc::dumps(log, source.name), source.read().ok()?);
-        self.passes.iter().find_map(|(pass, instance)| {
-            pass.apply(&mut f).ok()?;
-            // Our allocator rewrites as it finishes, and has no run of its own for whole-wave registers.
-            let (name, nth) =
-                if pass.name == "greedy" { ("virtregrewriter", 2 * instance) } else { (pass.name, *instance) };
-            let dump = dumps.iter().filter(|dump| dump.0 == name).nth(nth)?;
-            let (theirs, ours) = (canonical(&source.read_with_body(dump.1).ok()?), canonical(&f));
-            (theirs != ours).then(|| (format!("{},{instance}", pass.name), theirs, ours))
+        let states: Vec<MachineFunction> =
+            self.passes.iter().map_while(|(pass, _)| pass.apply(&mut f).ok().map(|()| f.clone())).collect();
+        let (mut cause, mut known) = (None, ("", String::new()));
+        for ((pass, instance), state) in self.passes.iter().zip(&states).rev() {
+            // Our allocator rewrites as it finishes.
+            let name = if pass.name == "greedy" { "virtregrewriter" } else { pass.name };
+            let nth = if pass.name == "greedy" { 2 * instance } else { *instance };
+            let Some(dump) = dumps.iter().filter(|dump| dump.0 == name).nth(nth) else { continue };
+            if known.0 != dump.1 {
+                let Ok(theirs) = source.read_with_body(dump.1) else { continue };
+                known = (dump.1, canonical(&theirs));
+            }
+            let ours = canonical(state);
+            if known.1 == ours {
+                break;
+            }
+            cause = Some((format!("{},{instance}", pass.name), known.1.clone(), ours));
+        }
+        cause.map(|(cause, theirs, ours)| {
+            difference.theirs = theirs;
+            difference.ours = ours;
+            cause
         })
     }
 
     fn report(&mut self) {
         let mut causes: Vec<_> = self.causes.iter_mut().collect();
-        causes.sort_by_key(|(_, list)| std::cmp::Reverse(list.len()));
-        causes.iter_mut().for_each(|(_, list)| list.sort_by_key(|difference| difference.theirs.len()));
-        for (cause, list) in
-            causes.iter().filter(|(cause, _)| self.options.show.as_ref().is_some_and(|text| cause.contains(text)))
-        {
-            let mut files = Vec::new();
-            let is_new = |difference: &&Difference| {
-                let file = difference.place.split(' ').next().unwrap_or("").to_owned();
-                !files.contains(&file) && (files.push(file), true).1
+        let weight = |list: &[Difference]| list.iter().map(|difference| difference.weight).sum::<f64>();
+        causes.sort_by(|a, b| weight(b.1).total_cmp(&weight(a.1)));
+        causes.iter_mut().for_each(|(_, list)| list.sort_by_key(|d| (!d.theirs.starts_with("bb."), d.theirs.len())));
+        let shown = |cause: &str, list: &[Difference], count: usize| -> String {
+            let mut files = std::collections::BTreeSet::new();
+            let distinct = list.iter().filter(|difference| files.insert(difference.place.split(' ').next()));
+            let show = |Difference { place, theirs, ours, .. }: &Difference| {
+                let diff = similar::TextDiff::from_lines(theirs, ours);
+                format!("== {cause}: {place}\n{}", diff.unified_diff().context_radius(3))
             };
-            for Difference { place, theirs, ours } in list.iter().filter(is_new).take(self.options.count) {
-                println!(
-                    "== {cause}: {place}\n{}",
-                    similar::TextDiff::from_lines(theirs, ours).unified_diff().context_radius(4)
-                );
-            }
+            distinct.take(count).map(show).collect()
+        };
+        match &self.options.show {
+            Some(text) => causes
+                .iter()
+                .filter(|(cause, _)| cause.contains(text))
+                .for_each(|(cause, list)| print!("{}", shown(cause, list, self.options.count))),
+            None => causes
+                .iter()
+                .take(60)
+                .for_each(|(cause, list)| println!("{:6.1} {:5}  {cause}", weight(list), list.len())),
         }
-        for (cause, list) in causes.iter().take(if self.options.show.is_some() { 0 } else { 40 }) {
-            println!("{:6}  {cause}  {}", list.len(), list[0].place);
+        if let Some(path) = &self.options.save {
+            let places = causes.iter().flat_map(|(_, list)| list.iter()).map(|entry| format!("{}\n", entry.place));
+            let diffs = causes.iter().map(|(cause, list)| shown(cause, list, 20));
+            fs::write(path, places.collect::<String>()).expect("the list can be written");
+            fs::write(path.with_extension("diff"), diffs.collect::<String>()).expect("the differences can be written");
         }
         let identical = self.total - causes.iter().map(|(_, list)| list.len()).sum::<usize>();
         println!(
-            "{identical} of {} identical ({:.1}%)",
+            "{identical} of {} functions identical; {:.1} of {:.0} files differ",
             self.total,
-            100.0 * identical as f64 / self.total.max(1) as f64
+            causes.iter().map(|(_, list)| weight(list)).sum::<f64>(),
+            self.weight
         );
     }
 }
@@ -204,14 +252,16 @@ fn main() {
     let mut files: Vec<PathBuf> =
         options.paths.iter().flat_map(list).filter(|file| file.extension().is_some_and(|e| e == "ll")).collect();
     files.sort();
-    let mut comparison = Comparison { options: &options, passes, total: 0, causes: BTreeMap::new() };
+    let earlier = options.retry.as_ref().map(|path| fs::read_to_string(path).expect("a list from --save"));
+    let mut comparison =
+        Comparison { options: &options, passes, total: 0, weight: 0.0, earlier, causes: BTreeMap::new() };
     for file in files.iter().step_by(options.every) {
         let text =
             fs::read_to_string(file).ok().filter(|text| text.len() as u64 <= options.max_bytes).unwrap_or_default();
         for flags in
             text.lines().filter_map(|line| line.strip_prefix("; LLC: ")).filter(|flags| flags.contains(&options.flags))
         {
-            comparison.configuration(file, flags);
+            comparison.configuration(file, flags, 1.0 / text.matches("; LLC: ").count() as f64);
         }
     }
     comparison.report();

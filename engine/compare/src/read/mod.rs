@@ -23,11 +23,11 @@ pub struct Source<'a> {
 /// The functions of a MIR file that llc wrote when given `flags`.
 pub fn sources<'a>(mir: &'a str, flags: &'a str) -> Vec<Source<'a>> {
     let mut documents = mir.split("\n...\n");
-    let ir = documents.next().unwrap_or_default();
+    let mut ir = IrFunction::all(documents.next().unwrap_or_default());
     let functions = documents.filter_map(|document| {
         let (header, body) = document.split_once("\nbody:")?;
         let name = value(header, "name")?;
-        Some(Source { name, header, body, ir: IrFunction::find(ir, name), flags })
+        Some(Source { name, header, body, ir: ir.remove(name).unwrap_or_default(), flags })
     });
     functions.collect()
 }

@@ -35,18 +35,22 @@ fn size_of(ty: &str) -> Option<i64> {
 }
 
 impl<'a> IrFunction<'a> {
-    pub fn find(module: &'a str, name: &str) -> IrFunction<'a> {
-        let (plain, quoted) = (format!("@{name}("), format!("@\"{name}\"("));
-        let is_this =
-            |text: &&str| text.lines().next().is_some_and(|line| line.contains(&plain) || line.contains(&quoted));
-        let Some(text) = module.split("\n  define ").skip(1).find(is_this) else { return IrFunction::default() };
+    /// The functions that `module` defines, by name.
+    pub fn all(module: &'a str) -> FxHashMap<&'a str, IrFunction<'a>> {
+        let triple = between(module, "target triple = \"", "\"").unwrap_or("");
+        let groups = &module[module.find("\n  attributes #").unwrap_or(module.len())..];
+        let named = |text| Some((between(text, "@", "(")?.trim_matches('"'), IrFunction::read(text, triple, groups)));
+        module.split("\n  define ").skip(1).filter_map(named).collect()
+    }
+
+    fn read(text: &'a str, triple: &'a str, groups: &'a str) -> IrFunction<'a> {
         let (signature, body) =
             text.split_once("\n  }").map_or(text, |split| split.0).split_once('\n').unwrap_or_default();
         let group = signature.rsplit_once(" #").and_then(|split| split.1.split(' ').next()).unwrap_or("");
         IrFunction {
-            triple: between(module, "target triple = \"", "\"").unwrap_or(""),
+            triple,
             signature,
-            attributes: between(module, &format!("attributes #{group} = "), "\n").unwrap_or(""),
+            attributes: between(groups, &format!("attributes #{group} = "), "\n").unwrap_or(""),
             values: body.lines().filter_map(|line| line.trim().split_once(" = ")).collect(),
         }
     }

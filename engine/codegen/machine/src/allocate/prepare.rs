@@ -14,7 +14,9 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
         for (reg, other) in [(to, from), (from, to)] {
             match (reg, other) {
                 (Reg::Virt(reg), Reg::Phys(other)) if other.bits() == 32 => f.set_hint(reg, other.sub(SubReg::LO16)),
-                (Reg::Virt(reg), Reg::Virt(_)) => f.set_hint(reg, other),
+                (Reg::Virt(reg), Reg::Virt(_)) if to == reg.into() || classes.0 == RegClass::VGPR_32 => {
+                    f.set_hint(reg, other)
+                }
                 _ => {}
             }
         }

@@ -57,7 +57,7 @@ fn add_phi(
     }
     let source = |pred| if is_defined(pred) { reg.into() } else { Operand::from(undefined).with(OpFlags::UNDEF) };
     let sources: Vec<Operand> = f.preds(block).iter().flat_map(|&pred| [source(pred), pred.into()]).collect();
-    f.build(Pos::Start(block), Opcode::PHI, std::iter::once(merged.into()).chain(sources));
+    f.build(f.after_phis(block), Opcode::PHI, std::iter::once(merged.into()).chain(sources));
 }
 
 /// The blocks that end in `SI_IF` and `SI_ELSE`, and the one where the sides meet.

@@ -14,6 +14,7 @@ fn class(f: &MachineFunction, inst: &Inst) -> SchedClass {
 /// The second operation that some instructions issue as, such as the write of a carry mask.
 fn second_class(inst: &Inst) -> Option<SchedClass> {
     match inst.opcode {
+        Opcode::V_DUAL => Some(SchedClass::Valu32),
         Opcode::S_MOV_B64_IMM_PSEUDO | Opcode::AV_MOV_B64_IMM_PSEUDO => Some(SchedClass::Valu64),
         _ if inst.is(Flags::LDS_DMA) && inst.opcode.is_flat_family() => Some(SchedClass::Lds),
         _ if inst.unit() != Unit::Valu || inst.row().defs < 2 || inst.is(Flags::VARIADIC) => None,
