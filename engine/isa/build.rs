@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::fmt::Write;
 use std::{env, fs, path::Path};
 
-const FAMILIES: [&str; 8] = ["pseudo", "scalar", "vector", "packed", "matrix", "lds", "memory", "graphics"];
+const FAMILIES: [&str; 9] =
+    ["pseudo", "scalar", "vector", "packed", "matrix", "lds", "memory", "graphics", "assembler"];
 
 fn main() {
     println!("cargo::rerun-if-changed=table");
@@ -49,7 +50,7 @@ fn expand(line: &str, lists: &HashMap<&str, &str>, group: u32) -> Vec<String> {
     let choose = |choice: &str| {
         let parts: Vec<&str> = choice.trim().split('/').collect();
         let mut line = format!("{before}{}{after}", parts[0]);
-        for (index, letter) in ["a", "b", "c", "d"].into_iter().enumerate() {
+        for (index, letter) in ["a", "b", "c", "d", "e"].into_iter().enumerate() {
             line = line.replace(&format!("${group}{letter}"), parts.get(index + 1).unwrap_or(&""));
         }
         expand(&line.replace(&format!("${group}"), parts[0]), lists, group + 1)
@@ -61,12 +62,16 @@ fn predicate(terms: &[&str]) -> String {
     format!("Predicate(&[{}])", terms.iter().map(|term| format!("Term::{term},")).collect::<String>())
 }
 
+fn conjunction(text: &str) -> String {
+    predicate(&text.split('&').filter(|term| !["", "any"].contains(term)).collect::<Vec<_>>())
+}
+
 fn row_source(name: &str, operands: &str, shared: &str, own: &str, description: &str) -> String {
     let removed: Vec<&str> = own.split_whitespace().filter_map(|word| word.strip_prefix('-')).collect();
     let words = shared.split_whitespace().chain(own.split_whitespace());
     let mut mnemonic = name.split('_').filter(|part| !part.contains(char::is_lowercase)).collect::<Vec<_>>().join("_");
     let (mut flags, mut terms, mut renamings) = (String::from("0"), Vec::new(), String::new());
-    let (mut defs, mut uses) = (String::new(), Vec::new());
+    let (mut defs, mut uses, mut aliases, mut assembles) = (String::new(), Vec::new(), String::new(), None);
     let (mut unit, mut sched, mut size, mut e32, mut reverse) = ("Generic", "Valu32", "0", None, None);
     for word in words.filter(|word| !word.starts_with('-') && !removed.contains(word)) {
         match word.split_once('=') {
@@ -76,6 +81,11 @@ fn row_source(name: &str, operands: &str, shared: &str, own: &str, description: 
             Some(("size", value)) => size = value,
             Some(("if", value)) => terms.extend(value.split('&')),
             Some(("e32", value)) => e32 = Some(predicate(&[value])),
+            Some(("asm", value)) => assembles = Some(conjunction(value)),
+            Some(("alias", value)) => {
+                let (alias, terms) = value.split_once(':').unwrap_or((value, ""));
+                write!(aliases, "({}, {:?}),", conjunction(terms), alias.to_lowercase()).unwrap();
+            }
             Some(("rev", value)) => reverse = Some(format!("Opcode::{value}")),
             Some(("as", value)) => mnemonic = value.to_owned(),
             Some((when, spelling)) => {
@@ -101,7 +111,7 @@ fn row_source(name: &str, operands: &str, shared: &str, own: &str, description: 
         "Row {{ opcode: Opcode::{name}, name: {name:?}, mnemonic: {:?}, renamings: &[{renamings}], unit: Unit::{unit}, \
          sched: SchedClass::{sched}, flags: Flags::from_bits_retain({flags}), predicate: {}, e32: {}, reverse: {}, \
          defs: {}, operands: &[{}{}], implicit_defs: &[{defs}], implicit_uses: &[{uses}], size: {size}, \
-         description: {description:?} }}",
+         aliases: &[{aliases}], assembles: {}, description: {description:?} }}",
         mnemonic.to_lowercase(),
         predicate(&terms),
         optional(e32),
@@ -109,6 +119,7 @@ fn row_source(name: &str, operands: &str, shared: &str, own: &str, description: 
         results.split_whitespace().count(),
         with_roles(results, &["dst", "sdst"]),
         with_roles(sources, &["src0", "src1", "src2"]),
+        optional(assembles),
     )
 }
 

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::{Feature, Flags, Generation, Opcode, Target, Unit};
+use crate::{Feature, Flags, Generation, Opcode, PhysReg, Target, Unit};
 
 /// A hardware counter, under its gfx12 name. Older targets have fewer, and fold the rest into those.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -112,6 +112,9 @@ impl Opcode {
             _ => Counter::Load,
         };
         let counters: &[Counter] = match self.unit() {
+            // Background copies have counters of their own, which only explicit waits use.
+            _ if matches!(self.row().implicit_defs, [PhysReg::ASYNCCNT | PhysReg::TENSORCNT]) => &[],
+            _ if matches!(self, FLAT_PREFETCH_B8 | GLOBAL_PREFETCH_B8) => &[],
             Unit::Flat => &[vector, Counter::Ds],
             Unit::Mubuf if self.is(Flags::CACHE_CONTROL) && self != BUFFER_WBL2 => &[],
             Unit::Global | Unit::Scratch | Unit::Mubuf | Unit::Mtbuf | Unit::Image => &[vector],

@@ -1,5 +1,6 @@
 //! What AMD GPUs are: processors, their features, the instructions that those features gate, and their assembly.
 
+pub mod asm;
 mod class;
 mod counter;
 mod inst;

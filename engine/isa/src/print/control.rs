@@ -4,7 +4,7 @@ use std::fmt::{Result, Write};
 
 use super::Printer;
 use crate::Term::{self, *};
-use crate::{AluCounter, Counter, Generation, Opcode, Wait};
+use crate::{AluCounter, Counter, Generation, Opcode, Target, Wait};
 
 /// A number, where it has a name, and the name. The first that applies wins.
 type Named = (i64, Option<Term>, &'static str);
@@ -43,6 +43,21 @@ const DELAYS: [&str; 12] = [
     "FMA_ACCUM_CYCLE_1", "SALU_CYCLE_1", "SALU_CYCLE_2", "SALU_CYCLE_3",
 ];
 const SKIPS: [&str; 6] = ["SAME", "NEXT", "SKIP_1", "SKIP_2", "SKIP_3", "SKIP_4"];
+
+/// False only for a name that is known, and that belongs to other targets.
+fn may_name(table: &[Named], name: Option<&str>, target: &Target) -> bool {
+    let mut entries = table.iter().filter(|entry| Some(entry.2) == name).peekable();
+    entries.peek().is_none() || entries.any(|entry| entry.1.is_none_or(|term| term.holds(target)))
+}
+
+pub(crate) fn hardware_register_exists(name: &str, target: &Target) -> bool {
+    may_name(HARDWARE_REGISTERS, name.strip_prefix("HW_REG_"), target)
+}
+
+pub(crate) fn message_exists(name: &str, target: &Target) -> bool {
+    let is_retired = matches!(name, "MSG_GS" | "MSG_GS_DONE") && isGFX11Plus.holds(target);
+    !is_retired && may_name(MESSAGES, name.strip_prefix("MSG_"), target)
+}
 
 impl Printer<'_> {
     fn name_of(&self, table: &[Named], id: i64) -> Option<&'static str> {

@@ -114,7 +114,9 @@ impl Printer<'_> {
         self.role(Role::Vdata, false)?;
         self.role(Role::Saddr, self.inst.unit() != Unit::Flat)?;
         self.field("offset", self.inst.fields.offset)?;
-        self.cache_policy()
+        self.cache_policy()?;
+        self.flag("lds", self.inst.is(Flags::LDS_DMA) && !self.inst.opcode.mnemonic(self.target).contains("_lds_"));
+        Ok(())
     }
 
     /// The data register, which an atomic both reads and writes.

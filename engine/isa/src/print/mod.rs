@@ -8,6 +8,8 @@ use std::fmt::{Result, Write};
 
 use crate::{BlockId, Flags, Inst, Operand, OperandKind, Reg, Reloc, SymbolId, Target, Unit, ValueType};
 
+pub(crate) use control::{hardware_register_exists, message_exists};
+
 /// The labels that operands refer to.
 pub trait Names {
     fn write_block(&self, block: BlockId, out: &mut String);

@@ -6,7 +6,6 @@ mod sched;
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use crate::{PhysReg, Predicate, Target, Term};
 pub use operand::{Accepts, OperandInfo, OperandType, Role, ValueType, Width};
@@ -114,6 +113,8 @@ bitflags::bitflags! {
         const EXACT = 1 << 53;
         /// The last export of its kind.
         const DONE = 1 << 54;
+        /// The assembler does not take the name that a renaming replaced.
+        const NO_OLD_NAMES = 1 << 63;
     }
 }
 
@@ -122,8 +123,12 @@ bitflags::bitflags! {
 pub struct Row {
     pub opcode: Opcode,
     pub name: &'static str,
-    mnemonic: &'static str,
-    renamings: &'static [(Term, &'static str)],
+    pub(crate) mnemonic: &'static str,
+    pub(crate) renamings: &'static [(Term, &'static str)],
+    /// Further names that the assembler takes and never prints.
+    pub(crate) aliases: &'static [(Predicate, &'static str)],
+    /// Where the assembler takes it, if that is not where the compiler selects it.
+    pub(crate) assembles: Option<Predicate>,
     pub unit: Unit,
     pub sched: SchedClass,
     pub flags: Flags,
@@ -196,22 +201,6 @@ impl Opcode {
         static NAMES: LazyLock<FxHashMap<&str, Opcode>> =
             LazyLock::new(|| ROWS.iter().map(|row| (row.name, row.opcode)).collect());
         NAMES.get(name).copied()
-    }
-
-    /// The row that `mnemonic` (without an encoding suffix) means on `target`. Where the target has no such
-    /// instruction, the row that it means elsewhere: ask [`Opcode::exists_on`] and [`Opcode::mnemonic`].
-    pub fn by_mnemonic(mnemonic: &str, target: &Target) -> Option<Opcode> {
-        static SPELLINGS: LazyLock<FxHashMap<&str, SmallVec<[Opcode; 2]>>> = LazyLock::new(|| {
-            let mut spellings = FxHashMap::<&str, SmallVec<[Opcode; 2]>>::default();
-            for row in ROWS.iter().filter(|row| !row.flags.contains(Flags::PSEUDO)) {
-                for spelling in row.renamings.iter().map(|renaming| renaming.1).chain([row.mnemonic]) {
-                    spellings.entry(spelling).or_default().push(row.opcode);
-                }
-            }
-            spellings
-        });
-        let mismatch = |opcode: &Opcode| (opcode.mnemonic(target) != mnemonic, !opcode.exists_on(target));
-        SPELLINGS.get(mnemonic)?.iter().copied().min_by_key(mismatch)
     }
 
     pub fn is_salu(self) -> bool {

@@ -114,7 +114,7 @@ terms! {
     HasImageInsts = [+ImageInsts];
     HasIntClamp = [+IntClampInsts];
     HasLDSFPAtomicAddF32 = [+Gfx8Insts];
-    HasLdsAtomicAddF64 = [+Gfx90aInsts];
+    HasLdsAtomicAddF64 = [+Gfx90aInsts] | [+Gfx1250Insts];
     HasLdsBarrierArriveAtomic = [+LdsBarrierArriveAtomic];
     HasLerpInst = [+LerpInst];
     HasLshlAddU64Inst = [+LshlAddU64Inst];
@@ -208,6 +208,7 @@ terms! {
     isGFX9GFX10GFX11 = [+Gfx9Insts -Gfx12Insts];
     isGFX9Only = [+Gcn3Encoding +Gfx9Insts];
     isGFX9Plus = [+Gfx9Insts];
+    isNotGFX10_3Plus = [-Gfx103Insts];
     isNotGFX11Plus = [-Gfx11Insts];
     isNotGFX1250Plus = [-Gfx1250Insts];
     isNotGFX12Plus = [-Gfx12Insts];
