@@ -94,9 +94,10 @@ pub fn nearest_mnemonic(mnemonic: &str, target: &Target) -> Option<&'static str>
         _ => None,
     };
     let swaps = KIN.iter().flat_map(|&(a, b)| [(a, b), (b, a)]).filter(|(from, _)| !from.is_empty());
-    let names = || meant.into_iter().flat_map(Opcode::spellings).chain([mnemonic]);
-    let mut kin = swaps
-        .flat_map(|(from, to)| names().filter(move |it| it.contains(from)).map(move |it| it.replacen(from, to, 1)));
+    let names: Vec<&str> = meant.map_or_else(|| vec![mnemonic], |opcode| opcode.spellings().collect());
+    let mut kin = swaps.flat_map(|(from, to)| {
+        names.iter().filter(move |it| it.contains(from)).map(move |it| it.replacen(from, to, 1))
+    });
     by_unit.or_else(|| kin.find_map(|name| spelled(&name))).or_else(|| most_alike(mnemonic, target))
 }
 
