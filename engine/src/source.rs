@@ -3,7 +3,7 @@
 use wavebolt_codegen::{FunctionListing, Options, Settings};
 use wavebolt_ir::Module;
 use wavebolt_isa::Target;
-use wavebolt_report::{Diagnostic, Function, MAX_SOURCE_BYTES, Position, Resources, Severity};
+use wavebolt_report::{Diagnostic, Function, MAX_SOURCE_BYTES, Position, Severity};
 
 /// IR that has been parsed once, to be compiled for any number of targets.
 pub struct Source {
@@ -60,7 +60,7 @@ impl Source {
         diagnostics.sort_by_key(|diagnostic| diagnostic.position);
         Compiled {
             text: listing.text,
-            origins: listing.origins,
+            origins: listing.origins.iter().map(|origin| origin.line).collect(),
             target: Settings::new(&self.module, options).ok().map(|settings| settings.target),
             functions: listing.functions.into_iter().map(plain_function).collect(),
             diagnostics,
@@ -79,8 +79,5 @@ fn plain_diagnostic(wavebolt_ir::Diagnostic { severity, loc, message, .. }: wave
 }
 
 fn plain_function(FunctionListing { name, lines, resources }: FunctionListing) -> Function {
-    let wavebolt_codegen::Resources { vgprs, agprs, sgprs, scratch_bytes, lds_bytes, code_bytes, occupancy, .. } =
-        resources;
-    let resources = Resources { vgprs, agprs, sgprs, scratch_bytes, lds_bytes, code_bytes, occupancy };
     Function { name, lines: lines.start as u32..lines.end as u32, resources }
 }

@@ -5,11 +5,13 @@ mod listing;
 mod options;
 mod order;
 pub mod pipeline;
+pub mod trace;
 
 use wavebolt_ir::{Diagnostic, Loc, Module};
 
-pub use listing::{FunctionListing, Listing, Resources};
+pub use listing::{FunctionListing, Listing};
 pub use options::{DenormalMode, Options, Settings};
+pub use wavebolt_report::Resources;
 
 /// Compiles every function that has a body. One that cannot be compiled costs a diagnostic and is left out.
 pub fn compile(module: &Module, options: &Options) -> Listing {
@@ -21,10 +23,10 @@ pub fn compile(module: &Module, options: &Options) -> Listing {
         }
     };
     let (spellings, mut compiled) = (emit::Spellings::of(module), Vec::new());
-    let mut diagnostics = Vec::new();
-    for id in order::callees_first(module) {
+    let (mut diagnostics, mut trace) = (Vec::new(), trace::Trace::default());
+    for id in order::callees_first(module, options.only_function.as_deref()) {
         let mut function = module.functions[id].clone();
-        let machine = pipeline::run(module, &mut function, &settings, &mut diagnostics);
+        let machine = pipeline::run(module, &mut function, &settings, &mut diagnostics, &mut trace);
         match machine.and_then(|machine| emit::Compiled::new(function, machine, compiled.len(), &spellings)) {
             Ok(function) => compiled.push(function),
             Err(error) => {
@@ -35,6 +37,7 @@ pub fn compile(module: &Module, options: &Options) -> Listing {
         }
     }
     let mut listing = emit::listing(module, &settings, &compiled);
+    listing.trace = trace;
     listing.diagnostics.append(&mut diagnostics);
     listing.diagnostics.sort_by_key(|diagnostic| diagnostic.loc);
     listing

@@ -22,6 +22,13 @@ pub struct Options {
     /// For functions that do not state one.
     pub denormal_fp_math: Option<DenormalMode>,
     pub denormal_fp_math_f32: Option<DenormalMode>,
+    /// The passes after which each function is kept as text.
+    pub print_after: Vec<String>,
+    pub print_after_all: bool,
+    /// Keep a record of the selection rules that won and lost.
+    pub explain: bool,
+    /// Compile only this function and those that it calls.
+    pub only_function: Option<String>,
 }
 
 impl Default for Options {
@@ -37,6 +44,10 @@ impl Default for Options {
             code_object_version: 6,
             denormal_fp_math: None,
             denormal_fp_math_f32: None,
+            print_after: Vec::new(),
+            print_after_all: false,
+            explain: false,
+            only_function: None,
         }
     }
 }
@@ -89,6 +100,7 @@ impl<'a> Settings<'a> {
         let passes = PassOptions {
             delay_alu: options.enable_delay_alu,
             vopd: options.enable_vopd,
+            explain: options.explain,
             code_object_version: version,
         };
         Ok(Settings { options, triple, target, passes, cpu })

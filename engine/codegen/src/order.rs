@@ -4,10 +4,12 @@ use wavebolt_ir::{Callee, FuncId, Linkage, Module, Op};
 use wavebolt_mir::SecondaryMap;
 
 /// The functions that need code, each after those that it calls unless they call it back.
-pub fn callees_first(module: &Module) -> Vec<FuncId> {
+/// With `only`, that function and what it calls.
+pub fn callees_first(module: &Module, only: Option<&str>) -> Vec<FuncId> {
     let (internal, visible): (Vec<_>, Vec<_>) =
         module.functions.keys().partition(|&id| module.functions[id].properties.linkage.is_local());
     let mut stack: Vec<_> = visible.into_iter().chain(internal).rev().map(|id| (id, false)).collect();
+    stack.retain(|&(id, _)| only.is_none_or(|name| module.functions[id].name == name));
     let (mut order, mut seen) = (Vec::new(), SecondaryMap::<FuncId, bool>::new());
     while let Some((id, is_finished)) = stack.pop() {
         let function = &module.functions[id];

@@ -1,10 +1,11 @@
 //! The way of one function from IR to finished machine code. Each stage lists its passes, in llc's order.
 
-use wavebolt_ir::{Diagnostic, Function, Loc, Module};
+use wavebolt_ir::{Diagnostic, Function, Loc, Module, print_function};
 use wavebolt_mir::{MachineFunction, Pass};
 use wavebolt_prepare::Environment;
 
 use crate::Settings;
+use crate::trace::{self, Trace};
 
 /// The machine passes, from just after instruction selection to the last.
 pub fn machine_passes() -> impl Iterator<Item = &'static Pass> {
@@ -18,17 +19,26 @@ pub fn run(
     function: &mut Function,
     settings: &Settings<'_>,
     warnings: &mut Vec<Diagnostic>,
+    trace: &mut Trace,
 ) -> Result<MachineFunction, Diagnostic> {
     let target = settings.function_target(function, warnings)?;
     settings.apply_defaults(function);
+    let options = settings.options;
+    trace.after(trace::INPUT, &function.name, options, || print_function(module, function));
     for pass in wavebolt_prepare::PASSES {
         (pass.run)(function, Environment { module, target: &target })?;
-        if settings.options.verify {
+        trace.after(pass.name, &function.name, options, || print_function(module, function));
+        if options.verify {
             wavebolt_ir::verify_function(function).map_err(|error| after_pass(pass.name, error))?;
         }
     }
     let mut machine = wavebolt_select::select(module, function, &target, settings.passes).map_err(diagnose)?;
-    machine_passes().try_for_each(|pass| pass.apply(&mut machine)).map_err(diagnose)?;
+    trace.choices.append(&mut machine.info.choices);
+    trace.after(trace::SELECTION, &function.name, options, || machine.to_string());
+    for pass in machine_passes() {
+        pass.apply(&mut machine).map_err(diagnose)?;
+        trace.after(pass.name, &function.name, options, || machine.to_string());
+    }
     Ok(machine)
 }
 

@@ -106,6 +106,8 @@ pub struct FloatMode {
 pub struct PassOptions {
     pub delay_alu: bool,
     pub vopd: bool,
+    /// Whether selection records its choices.
+    pub explain: bool,
     pub code_object_version: u32,
 }
 
@@ -113,6 +115,7 @@ pub struct PassOptions {
 pub struct FunctionInfo {
     pub convention: CallingConvention,
     pub options: PassOptions,
+    pub choices: Vec<crate::Choice>,
     /// Where the function is defined.
     pub origin: Origin,
     pub inputs: Vec<InputRegister>,
@@ -186,7 +189,8 @@ impl FunctionInfo {
         let callable = |reg, stand_in| if convention.is_entry() { stand_in } else { reg };
         let mut info = FunctionInfo {
             convention,
-            options: PassOptions { delay_alu: true, vopd: true, code_object_version: 6 },
+            choices: Vec::new(),
+            options: PassOptions { delay_alu: true, vopd: true, explain: false, code_object_version: 6 },
             origin: Origin::default(),
             inputs: Vec::new(),
             user_sgprs: 0,

@@ -2,6 +2,7 @@
 
 mod analysis;
 mod cfg;
+mod choice;
 mod dump;
 mod error;
 mod function;
@@ -12,6 +13,7 @@ mod vregs;
 
 pub use analysis::{BlockFrequencies, Dominators, Loop, LoopId, Loops, reverse_post_order};
 pub use cfg::{Block, Branch, Probability};
+pub use choice::{Choice, Loser};
 pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 pub use error::{Error, ErrorKind, Result};
 pub use function::{InstId, MachineFunction, Pos};

@@ -22,6 +22,8 @@ pub struct Env<'a> {
     pub frame_alignments: RefCell<Vec<u32>>,
     /// The first thing that went wrong. Passes carry on with stand-ins, and the block's driver checks this.
     pub error: RefCell<Option<Error>>,
+    /// The choices made so far, if they are wanted.
+    pub choices: Option<RefCell<Vec<wavebolt_mir::Choice>>>,
 }
 
 impl Env<'_> {

@@ -42,6 +42,7 @@ pub fn select(module: &Module, function: &Function, target: &Target, options: Pa
         arena.reset();
         select_block(&mut selection, Graph::new(&arena, &env), block)?;
     }
+    selection.machine.info.choices = env.choices.as_ref().map(|choices| choices.take()).unwrap_or_default();
     Ok(selection.finish())
 }
 

@@ -117,7 +117,7 @@ pub fn listing(module: &Module, settings: &Settings<'_>, compiled: &[Compiled]) 
     if target.os() == Os::AmdPal {
         registers::print_pal(&programs, &mut out);
     }
-    Listing { text: out.text, origins: out.origins, functions, diagnostics }
+    Listing { text: out.text, origins: out.origins, functions, diagnostics, ..Listing::default() }
 }
 
 fn print_function(program: &Program<'_>, number: usize, out: &mut Text) {
@@ -143,7 +143,7 @@ fn print_function(program: &Program<'_>, number: usize, out: &mut Text) {
         registers::print_kernel_code(program, out);
     }
     out.text.push_str(&body.text);
-    out.origins.extend(body.origins.iter().map(|origin| origin.line));
+    out.origins.extend(&body.origins);
     if kernel_os == Some(Os::AmdHsa) {
         descriptor::print(program, &name, out);
     }

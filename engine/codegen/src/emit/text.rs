@@ -2,6 +2,8 @@
 
 use std::fmt::{Arguments, Write};
 
+use wavebolt_mir::Origin;
+
 /// Appends one formatted line to a [`Text`].
 macro_rules! line {
     ($text:expr, $($format:tt)*) => { $text.line(format_args!($($format)*)) };
@@ -13,7 +15,7 @@ const COMMENT_COLUMN: usize = 40;
 #[derive(Default)]
 pub struct Text {
     pub text: String,
-    pub origins: Vec<u32>,
+    pub origins: Vec<Origin>,
     section: String,
 }
 
@@ -21,7 +23,7 @@ impl Text {
     pub fn line(&mut self, line: Arguments<'_>) {
         // Writing to a string cannot fail.
         let _ = writeln!(self.text, "{line}");
-        self.origins.push(0);
+        self.origins.push(Origin::default());
     }
 
     /// Adds a comment to the line just ended.

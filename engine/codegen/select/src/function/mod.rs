@@ -101,6 +101,7 @@ impl<'a> Selection<'a> {
         Env {
             target,
             mode: info.mode,
+            choices: info.options.explain.then(RefCell::default),
             float_flags: attributes::float_flags(attrs),
             flat_may_reach_scratch: !info.convention.is_entry() || !lacks_scratch,
             scratch_rsrc: info.scratch_rsrc,

@@ -21,6 +21,7 @@ pub use self::memory::{split_load, split_store};
 pub use self::vector::{extract_by_shift, insert_by_mask, remake_lanes, select_each_lane, select_lane};
 use crate::graph::*;
 use crate::legality::{Action, Legality};
+use crate::matcher::explain;
 
 /// Legalizes the lanewise operations on vectors, and returns whether there were any to change.
 pub fn legalize_vectors<'g>(graph: &'g Graph<'g>) -> bool {
@@ -62,7 +63,10 @@ pub fn legalize_node(node: Value) -> bool {
         Action::Promote => Some(promote(node)),
         Action::Expand => Some(expand(node)),
     };
-    results.filter(|results| results[0] != node).map(|results| node.replace_results(&results)).is_some()
+    let Some(results) = results.filter(|results| results[0] != node) else { return false };
+    explain::record(node, explain::weigh(node, None));
+    node.replace_results(&results);
+    true
 }
 
 fn one(value: Value) -> Values {

@@ -6,6 +6,7 @@
 mod address;
 mod branch;
 mod constant;
+pub mod explain;
 mod memory;
 mod modifiers;
 mod pending;
@@ -78,7 +79,8 @@ pub fn by_rules(node: Value) -> Value {
     let (graph, target) = (node.graph(), node.target());
     let candidates = || BY_ROOT[node.op() as usize].iter().filter(|rule| rule.applies_to(node));
     let usable = candidates().filter(|rule| rule.unmet_predicate(target).is_none());
-    if let Some(selected) = usable.into_iter().find_map(|rule| rule.apply(node)) {
+    if let Some((rule, selected)) = usable.into_iter().find_map(|rule| Some((rule, rule.apply(node)?))) {
+        explain::record(node, explain::weigh(node, Some(rule)));
         return selected;
     }
     // The most general rule that fits says what the target lacks.

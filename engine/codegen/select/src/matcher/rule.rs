@@ -203,10 +203,14 @@ impl Rule {
 
     /// Whether the node has the type and the uniformity that the rule serves.
     pub fn applies_to(&self, node: Value) -> bool {
+        let excluded = if node.is_divergent() { Uniformity::uniform } else { Uniformity::divergent };
+        self.uniformity != excluded && self.serves_type(node)
+    }
+
+    pub fn serves_type(&self, node: Value) -> bool {
         let vt =
             if matches!(node.op(), Op::SetCc | Op::WaveSetCc | Op::FpClass) { node.arg(0).vt() } else { node.vt() };
-        let excluded = if node.is_divergent() { Uniformity::uniform } else { Uniformity::divergent };
-        self.uniformity != excluded && (self.types.is_empty() || self.types.contains(&vt))
+        self.types.is_empty() || self.types.contains(&vt)
     }
 
     /// The first of the rule's predicates, its own or an instruction's, that `target` does not satisfy.
