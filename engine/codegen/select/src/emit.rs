@@ -153,7 +153,8 @@ impl Emitter<'_> {
     }
 
     /// The operand, in a register of a class that its place in the instruction accepts.
-    fn constrained(&mut self, inst: &Inst, index: usize, operand: Operand) -> Operand {
+    fn constrained(&mut self, inst: &Inst, index: usize, value: Value) -> Operand {
+        let operand = self.operand(value);
         let (Some(reg), Some(ty)) = (operand.vreg(), self.f.operand_type(inst, index)) else { return operand };
         if !ty.accepts_register() {
             return operand;
@@ -161,7 +162,8 @@ impl Emitter<'_> {
         let (class, target) = (self.f.class(reg), self.f.target);
         let is_half = ty.width == Width::Bits(16)
             && target.uses_real_true16()
-            && (inst.is(RowFlags::T16) || !inst.opcode.is_valu());
+            && (inst.is(RowFlags::T16)
+                || !inst.opcode.is_valu() && value.bits() == 16 && inst.opcode.unit() != Unit::Mubuf);
         let bits = ty.bits(&target, is_half).unwrap_or(class.bits().max(32));
         let accepted = [class.bank, Bank::Vgpr, Bank::Sgpr, Bank::Agpr]
             .into_iter()
@@ -196,8 +198,7 @@ impl Emitter<'_> {
         (inst.encoding, inst.fields) = (machine.encoding.unwrap_or(inst.encoding), machine.fields);
         let mut explicit: SmallVec<[Operand; 8]> = results.iter().copied().collect();
         for (position, &source) in sources.iter().enumerate() {
-            let operand = self.operand(source);
-            let operand = self.constrained(&inst, defs + position, operand).part(machine.part);
+            let operand = self.constrained(&inst, defs + position, source).part(machine.part);
             explicit.push(operand.with_mods(machine.mods.get(position).copied().unwrap_or_default()));
         }
         if opcode == Opcode::INLINEASM {
@@ -205,7 +206,6 @@ impl Emitter<'_> {
         }
         let mut inst = self.f.make(opcode, explicit).encoded(inst.encoding).with_fields(machine.fields);
         if let [old] = *tied {
-            let old = self.operand(old);
             let old = self.constrained(&inst, 0, old);
             inst = inst.with_tied_input(old);
         }

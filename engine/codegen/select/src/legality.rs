@@ -44,7 +44,7 @@ impl Legality for Target {
     /// `vt` is the result's type; for comparisons and conversions from integers, the operand's.
     fn action(&self, op: Op, vt: Vt) -> Action {
         match op {
-            Op::Load | Op::Store | Op::Atomic => Action::Custom,
+            Op::Load | Op::Store | Op::Atomic | Op::Late | Op::Half => Action::Custom,
             Op::BuildVector | Op::ExtractElement | Op::InsertElement | Op::ExtractSubvector | Op::Concat => {
                 Action::Custom
             }
@@ -82,7 +82,8 @@ fn integer_action(target: &Target, op: Op, vt: Vt) -> Action {
         (SMulLoHi | UMulLoHi, 32) if has(Feature::CiInsts) => Custom,
         (UAddSat | USubSat, 16 | 32) => legal_if(has(Feature::IntClampInsts), Expand),
         (SAddSat | SSubSat, 16 | 32) => legal_if(has(Feature::AddNoCarryInsts), Expand),
-        (SDivRem | UDivRem | Ctlz | CtlzZeroUndef | Cttz | CttzZeroUndef, 32 | 64) | (UMulO | SMulO, 64) => Custom,
+        (SDivRem | UDivRem | Ctlz | CtlzZeroUndef | Cttz | CttzZeroUndef, 32 | 64)
+        | (UMulO | SMulO | UAddO | USubO | UAddCarry | USubCarry, 64) => Custom,
         (SDiv | UDiv | SRem | URem | BitReverse | Ctlz | CtlzZeroUndef | Cttz | CttzZeroUndef | Ctpop, 16) => Promote,
         _ => Expand,
     }
@@ -96,6 +97,7 @@ fn float_action(target: &Target, op: Op, vt: Vt) -> Action {
         (FpExtend | FpRound, _) => Custom,
         (Select, F32) => Legal,
         (Select, F16) => legal_if(target.uses_real_true16(), Promote),
+        (FMinimumNum | FMaximumNum, BF16) => Expand,
         (Select, _) | (_, BF16) => Promote,
         (FSub, F64) | (FRem | FPow, _) => Expand,
         (FAdd | FSub | FMul | Fma | SetCc | FCanonicalize | FMinNumIeee | FMaxNumIeee | FpClass, _) => Legal,
@@ -128,12 +130,18 @@ fn vector_action(target: &Target, op: Op, vt: Vt) -> Action {
         And | Or | Xor if vt == V2I32 => Legal,
         FNeg if vt == V2F32 => packed(has(Feature::PackedFp32Ops)),
         FAdd | FMul | Fma if vt.element() == F32 => packed(has(Feature::PackedFp32Ops) && vt.lanes().is_power_of_two()),
-        FpRound if vt == V2F16 && has(Feature::CvtPkF16F32Inst) || vt == V2BF16 && has(Feature::Bf16CvtInsts) => Custom,
+        FpRound
+            if vt.element() == F16 && vt.lanes() <= 8 && has(Feature::CvtPkF16F32Inst)
+                || vt == V2BF16 && has(Feature::Bf16CvtInsts) =>
+        {
+            Custom
+        }
         _ if !is_16_bit || !has(Feature::Vop3p) || vt.element() == BF16 => Expand,
         Add | Sub | Mul | Shl | Srl | Sra | SMin | SMax | UMin | UMax | UAddSat | USubSat | SAddSat | SSubSat
         | FAdd | FMul | Fma | FMinNumIeee | FMaxNumIeee | FCanonicalize => packed(true),
         FMinimum | FMaximum => packed(has(Feature::IeeeMinimumMaximumInsts) || has(Feature::Minimum3Maximum3Pkf16)),
         FMinNum | FMaxNum | FMinimumNum | FMaximumNum | Abs => Custom,
+        FSub if is_pair => Custom,
         _ => Expand,
     }
 }

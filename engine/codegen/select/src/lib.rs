@@ -53,6 +53,10 @@ fn select_block<'g>(selection: &mut Selection, graph: &'g Graph<'g>, block: Bloc
     };
     let simplify = |stage, changed: bool| {
         graph.reach(stage);
+        #[cfg(debug_assertions)]
+        if std::env::var_os("WAVEBOLT_GRAPHS").is_some() {
+            eprintln!("Before combining at {stage:?}:\n{graph}");
+        }
         graph.env.check().and_then(|()| step(&mut || changed.then(|| combine(graph)).unwrap_or(())))
     };
     build::build_block(selection, graph, block)?;
@@ -63,6 +67,7 @@ fn select_block<'g>(selection: &mut Selection, graph: &'g Graph<'g>, block: Bloc
     simplify(Stage::VectorsLegal, had_vectors)?;
     lower::legalize_operations(graph);
     simplify(Stage::Legal, true)?;
+    simplify(Stage::Legal, false)?;
     selection.note_exported_facts(graph);
     step(&mut || matcher::select_all(graph))?;
     let order = schedule::schedule(graph);

@@ -1,12 +1,12 @@
 //! `compare-selection`: selects instructions for llc's own prepared IR, and groups the functions that come out
 //! differently by the first instruction that differs. A difference that the later passes erase does not count.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{fs, panic};
 
 use clap::Parser;
-use wavebolt_compare::read::sources;
+use wavebolt_compare::read::{Source, sources};
 use wavebolt_compare::{canonical, llc};
 use wavebolt_mir::MachineFunction;
 
@@ -26,6 +26,9 @@ struct Options {
     /// Write each difference, under its cause, to this file
     #[arg(long)]
     report: Option<PathBuf>,
+    /// Compare only the functions that this earlier report lists
+    #[arg(long)]
+    again: Option<PathBuf>,
 }
 
 struct Difference {
@@ -67,7 +70,11 @@ fn cause(theirs: &str, ours: &str) -> String {
 }
 
 /// The cause and the text of each function's difference, if it has one.
-fn configuration(file: &Path, flags: &str) -> Vec<(String, Option<(String, String)>)> {
+fn configuration(
+    file: &Path,
+    flags: &str,
+    is_wanted: &dyn Fn(&str) -> bool,
+) -> Vec<(String, Option<(String, String)>)> {
     let state = llc::run(file, flags, "-stop-before=si-fix-sgpr-copies", false);
     let module = wavebolt_ir::parse(&llc::embedded_ir(&state)).module;
     let compare = |theirs: MachineFunction| {
@@ -81,23 +88,39 @@ fn configuration(file: &Path, flags: &str) -> Vec<(String, Option<(String, Strin
         let ends = (their_text != our_text).then(|| (outcome(theirs), outcome(ours))).filter(|(a, b)| a != b)?;
         Some((cause(&their_text, &our_text), format!("{}--\n{their_text}--\n{our_text}", diff(&ends.0, &ends.1))))
     };
-    let readable = sources(&state, flags).into_iter().filter_map(|source| source.read().ok());
+
     let guarded = |f| {
         panic::catch_unwind(panic::AssertUnwindSafe(|| compare(f))).unwrap_or(Some(("panic".into(), String::new())))
     };
-    readable.map(|f| (format!("{} {flags} @{}", file.display(), f.name), guarded(f))).collect()
+    let outcome = |source: Source| {
+        let place = format!("{} {flags} @{}", file.display(), source.name);
+        let difference = if is_wanted(&place) { guarded(source.read().ok()?) } else { None };
+        Some((place, difference))
+    };
+    sources(&state, flags).into_iter().filter_map(outcome).collect()
 }
 
 fn main() {
     let options = Options::parse();
     let mut causes: BTreeMap<String, Vec<Difference>> = BTreeMap::new();
     let mut files = 0.0;
+    let earlier = options.again.map(|path| fs::read_to_string(path).expect("the earlier report is readable"));
+    let listed =
+        earlier.as_ref().map(|text| text.lines().filter_map(|line| line.strip_prefix("== ")?.rsplit(" | ").next()));
+    let listed: Option<BTreeSet<&str>> = listed.map(Iterator::collect);
+    let is_wanted = |start: &str| {
+        listed.as_ref().is_none_or(|all| all.range(start..).next().is_some_and(|it| it.starts_with(start)))
+    };
     for file in llc::files_in(&options.paths).iter().step_by(options.every) {
         let text =
             fs::read_to_string(file).ok().filter(|text| text.len() as u64 <= options.max_bytes).unwrap_or_default();
+        if !is_wanted(&file.to_string_lossy()) {
+            files += f64::from(!text.is_empty());
+            continue;
+        }
         let flags =
             text.lines().filter_map(|line| line.strip_prefix("; LLC: ")).filter(|flags| flags.contains(&options.flags));
-        let functions: Vec<_> = flags.flat_map(|flags| configuration(file, flags)).collect();
+        let functions: Vec<_> = flags.flat_map(|flags| configuration(file, flags, &is_wanted)).collect();
         let weight = 1.0 / functions.len() as f64;
         files += f64::from(!functions.is_empty());
         for (place, (cause, text)) in functions.into_iter().filter_map(|(place, found)| Some((place, found?))) {

@@ -1,6 +1,7 @@
 //! Builds the graph of one block from its IR instructions.
 
 mod assembly;
+mod choice;
 mod constant;
 mod control;
 mod memory;

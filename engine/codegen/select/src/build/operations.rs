@@ -42,6 +42,9 @@ impl<'g> Builder<'_, '_, 'g> {
         let graph = self.graph;
         match op {
             Select => {
+                if let Some(value) = self.select_as_operation(operands, flags)? {
+                    return Ok(Values::from_elem(value, 1));
+                }
                 let (condition, yes, no) =
                     (self.value(operands[0])?, self.leaves(operands[1])?, self.leaves(operands[2])?);
                 return Ok(yes.iter().zip(no).map(|(&yes, &no)| condition.select(yes, no)).collect());

@@ -78,7 +78,7 @@ pub fn merge_pointer_offsets(node: Value) -> Option<Value> {
     }
     let [base, first] = inner.binary(Op::PtrAdd)?;
     let worthwhile = first.is_constant() && (inner.has_one_use() || last.is_constant());
-    let flags = node.flags() & inner.flags() & (Flags::NUW | Flags::IN_BOUNDS);
+    let flags = node.flags() & inner.flags() & Flags::NUW;
     (worthwhile && !would_break_addressing(node))
         .then(|| base.offset_by(first.with_flags(Op::Add, last, flags & Flags::NUW).revisit(), flags))
 }

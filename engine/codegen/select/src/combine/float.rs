@@ -90,26 +90,15 @@ pub fn simplify_product(node: Value) -> Option<Value> {
     }
 }
 
-/// The exponent of a constant that is plus or minus a power of two.
-fn exact_log2(value: Value) -> Option<i32> {
-    let bits = value.float().filter(|number| number.is_normal())?.abs().to_bits();
-    (bits << 12 == 0).then_some((bits >> 52) as i32 - 1023)
-}
-
 /// A product with a choice between powers of two is an `ldexp`, whose constants are inline.
 pub fn scale_by_selection(node: Value) -> Option<Value> {
     let [value, choice] = node.args();
     let scalar_unit_can = !node.is_divergent() && node.target_has(Feature::SaluFloat) && node.vt() != F64;
-    if !choice.is(Op::Select)
-        || !choice.has_one_use()
-        || node.vt().element() == BF16
-        || scalar_unit_can
-        || node.reached(Stage::Legal)
-    {
+    if !choice.is(Op::Select) || !choice.has_one_use() || node.vt().element() == BF16 || scalar_unit_can {
         return None;
     }
     let [condition, yes, no] = choice.args();
-    let (exponents, is_negative) = ([exact_log2(yes)?, exact_log2(no)?], yes.float()? < 0.0);
+    let (exponents, is_negative) = ([yes.exact_log2()?, no.exact_log2()?], yes.float()? < 0.0);
     let already_inline = node.vt().element() == F32 && [yes, no].into_iter().all(crate::constants::is_inline);
     if is_negative != (no.float()? < 0.0) || already_inline {
         return None;
@@ -120,7 +109,7 @@ pub fn scale_by_selection(node: Value) -> Option<Value> {
 
 pub fn simplify_quotient(node: Value) -> Option<Value> {
     let [left, right] = node.args();
-    if let Some(divisor) = right.float().filter(|_| node.has(Flags::RECIPROCAL) || exact_log2(right).is_some()) {
+    if let Some(divisor) = right.float().filter(|_| node.has(Flags::RECIPROCAL) || right.exact_log2().is_some()) {
         let reciprocal = node.like(1.0 / divisor);
         if reciprocal.float().is_some_and(f64::is_normal) && !node.vt().is_denormal(reciprocal.splat()?) {
             return Some(left * reciprocal);

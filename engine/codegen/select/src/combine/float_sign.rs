@@ -170,6 +170,9 @@ pub fn simplify_copy_sign(node: Value) -> Option<Value> {
     if matches!(magnitude.op(), Op::FAbs | Op::FNeg | Op::FCopySign) {
         return Some(node.remake(&[magnitude.arg(0), sign]));
     }
+    if magnitude.is_float(0.0) && node.vt() == sign.vt() && node.graph().allows_type(node.vt().as_int()) {
+        return Some((sign.to_bits() & node.vt().sign_bit()).bitcast(node.vt()));
+    }
     match sign.op() {
         Op::FAbs => Some(absolute()),
         Op::FCopySign => Some(node.remake(&[magnitude, sign.arg(1)])),

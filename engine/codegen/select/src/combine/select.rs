@@ -134,7 +134,9 @@ pub fn form_legacy_min_max(node: Value) -> Option<Value> {
 /// The hardware's bit scans give -1 for zero without being asked.
 pub fn form_bit_scan(node: Value) -> Option<Value> {
     let [condition, yes, no] = node.args();
-    let [value, _] = condition.binary(Op::SetCc).filter(|[_, zero]| zero.is_zero() && node.vt() == I32)?;
+    let [value, _] = condition
+        .binary(Op::SetCc)
+        .filter(|[_, zero]| zero.is_zero() && node.vt().is_scalar_int() && node.bits() <= 32)?;
     let (when_zero, scan) = match condition.cond() {
         Cond::EQ => (yes, no),
         Cond::NE => (no, yes),
@@ -145,7 +147,10 @@ pub fn form_bit_scan(node: Value) -> Option<Value> {
         Op::Cttz | Op::CttzZeroUndef => Op::FfblB32,
         _ => return None,
     };
-    (when_zero.is_all_ones() && scan.arg(0) == value).then(|| value.apply(op))
+    (when_zero.is_all_ones() && scan.arg(0) == value).then(|| {
+        let wide = value.zext(I32);
+        if op == Op::FfbhU32 && node.bits() < 32 { wide.shl(32 - node.bits()) } else { wide }.apply(op).trunc(node.vt())
+    })
 }
 
 /// In `x == k ? k : y`, `x` can stand for a constant that would cost a literal.

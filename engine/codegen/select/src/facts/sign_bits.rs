@@ -43,7 +43,13 @@ impl Value<'_> {
             BfeI32 => extended_from((self.arg(2).constant()? as u32 & 31).max(1)),
             BuildVector => self.operands().map(|lane| lane.sign_bits_at(depth)).min()?,
             ExtractElement => of(0),
-            Load if self.access().extension == Extension::Sign => extended_from(self.access().vt.bits()),
+            Load if self.access().extension == Extension::Sign => {
+                extended_from(self.access().signed_bits.map_or(self.access().vt.bits(), u32::from))
+            }
+            Load if self.access().extension == Extension::None => extended_from(self.access().signed_bits?.into()),
+            MulI24 => (width + 1)
+                .checked_sub(extended_from(of(0)).min(24) + extended_from(of(1)).min(24))
+                .filter(|&count| count > 0)?,
             _ => return None,
         })
     }

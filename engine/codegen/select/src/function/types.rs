@@ -118,13 +118,7 @@ impl Parts {
             };
             return (0..self.count).map(|index| part(index * self.vt.lanes())).collect();
         }
-        if let Some(halves) = value
-            .without_bitcasts()
-            .binary(Op::BuildPair)
-            .filter(|[low, _]| low.vt() == self.vt && self.count == 2 && !vt.is_vector())
-        {
-            return halves.into_iter().collect();
-        }
+
         match self.count / vt.lanes() {
             1 if vt.is_float() => value.lanes().map(|lane| lane.resize_float(self.vt)).collect(),
             1 => value.lanes().map(|lane| lane.convert(extension, self.vt)).collect(),
@@ -133,11 +127,7 @@ impl Parts {
             }
             each => {
                 let wide = |lane| Value::to_bits(lane).convert(extension, Vt::int(each * self.vt.bits()));
-                value
-                    .lanes()
-                    .map(wide)
-                    .flat_map(|wide| (0..each).map(move |n| wide.srl(n * self.vt.bits()).trunc(self.vt)))
-                    .collect()
+                value.lanes().map(wide).flat_map(|wide| bisect(wide, self.vt.bits())).collect()
             }
         }
     }
@@ -168,4 +158,15 @@ fn join_integers<'g>(parts: &[Value<'g>]) -> Value<'g> {
     let (low, high) = parts.split_at(parts.len().next_power_of_two() / 2);
     let (low, high) = (join_integers(low), join_integers(high));
     if low.vt() == high.vt() { low.pair(high) } else { crate::lower::join_bits(low, high) }
+}
+
+/// An integer as parts of `width` bits, lowest first.
+fn bisect(value: Value<'_>, width: u32) -> Values<'_> {
+    let round = width << (value.bits() / width).ilog2();
+    let halves = match value.bits() {
+        bits if bits == width => return Values::from_elem(value, 1),
+        bits if bits == round => [value.half(0), value.half(1)],
+        bits => [value.trunc(Vt::int(round)), value.srl(round).trunc(Vt::int(bits - round))],
+    };
+    halves.into_iter().flat_map(|half| bisect(half, width)).collect()
 }

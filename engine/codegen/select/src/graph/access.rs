@@ -52,6 +52,8 @@ pub struct Access {
     pub details: MemOperand,
     /// The most bits that the loaded value needs, where the IR gives a range.
     pub active_bits: Option<u8>,
+    /// The same, as a signed number.
+    pub signed_bits: Option<u8>,
     /// How many bytes from the address are known to exist.
     pub readable_bytes: u32,
     /// What an atomic operation does; `None` is compare-and-swap.
@@ -74,6 +76,7 @@ impl Access {
             align,
             details,
             active_bits: None,
+            signed_bits: None,
             readable_bytes: 0,
             update: None,
         }
@@ -92,6 +95,7 @@ impl Access {
             align: 1 << (self.align | offset).trailing_zeros(),
             details: MemOperand { offset: self.details.offset + i64::from(offset), ..self.details },
             active_bits: self.active_bits.filter(|_| vt == self.vt),
+            signed_bits: self.signed_bits.filter(|_| vt == self.vt),
             readable_bytes: self.readable_bytes.saturating_sub(offset),
             ..*self
         }

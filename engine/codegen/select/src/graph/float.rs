@@ -68,6 +68,12 @@ impl Value<'_> {
         self.splat().filter(|_| self.vt().is_float()).map(|bits| float_value(self.vt(), bits))
     }
 
+    /// The exponent of a constant that is plus or minus a power of two.
+    pub fn exact_log2(self) -> Option<i32> {
+        let bits = self.float().filter(|number| number.is_normal())?.abs().to_bits();
+        (bits << 12 == 0).then_some((bits >> 52) as i32 - 1023)
+    }
+
     /// Whether this is exactly `value`; the two zeros differ.
     pub fn is_float(self, value: f64) -> bool {
         self.float().is_some_and(|own| own.to_bits() == value.to_bits())

@@ -71,13 +71,18 @@ fn fold_unary<'g>(op: Op, vt: Vt, operand: Value<'g>, attr: Attr<'g>) -> Option<
     }
     Some(match (op, inner) {
         (ZeroExtend | SignExtend | SignExtendInReg | Abs | SintToFp | UintToFp, Undef) => graph.constant(vt, 0),
-        (FpToSint | FpToUint | FNeg | Bswap | BitReverse | ExtractSubvector, Undef) => graph.undef(vt),
+        (Fract | Rsq | RcpLegacy | FpToSint | FpToUint | FNeg | Bswap | BitReverse | ExtractSubvector, Undef) => {
+            graph.undef(vt)
+        }
         (_, Undef) if converts => graph.undef(vt),
         (SignExtend, SignExtend | ZeroExtend) | (ZeroExtend, ZeroExtend) => operand.arg(0).convert(inner, vt),
         (AnyExtend, _) if inner.is_extension() => operand.arg(0).convert(inner, vt),
         (AnyExtend, Truncate) if operand.arg(0).vt() == vt => operand.arg(0),
         (Truncate, Truncate) | (Bitcast, Bitcast) => operand.arg(0).convert(op, vt),
         (Truncate, _) if inner.is_extension() => operand.arg(0).resize(inner, vt),
+        (Half, Undef) => graph.undef(vt),
+        (Half, BuildPair) => operand.arg(usize::from(attr == Attr::Index(1))),
+        (Half, Const) => operand.srl(if attr == Attr::Index(1) { vt.bits() } else { 0 }).trunc(vt),
         (FNeg, FNeg) => operand.arg(0),
         (FAbs, FNeg) => operand.arg(0).apply(FAbs),
         (Freeze, Const | Freeze | FrameIndex | CopyFromReg) => operand,

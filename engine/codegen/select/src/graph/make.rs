@@ -238,6 +238,16 @@ impl<'g> Value<'g> {
         self.graph().build_vector(&[self, self.like(high)]).bitcast(I64)
     }
 
+    /// This value, hidden from the combiner until operations are legal.
+    pub fn late(self) -> Value<'g> {
+        self.apply(Op::Late)
+    }
+
+    /// The low or the high half of an integer.
+    pub fn half(self, index: u32) -> Value<'g> {
+        self.graph().make(Op::Half, Vt::int(self.bits() / 2), &[self], Attr::Index(index), Flags::empty())
+    }
+
     /// The double-width integer with this low half.
     pub fn pair(self, high: Value<'g>) -> Value<'g> {
         self.graph().node(Op::BuildPair, Vt::int(2 * self.bits()), &[self, high])

@@ -19,6 +19,10 @@ pub enum Op {
     AssertSext,
     /// Says that its operand is a multiple of its index.
     AssertAlign,
+    /// Its operand, which the combiner cannot see until operations are legal. LLVM lowers many intrinsics that late.
+    Late,
+    /// The half of an integer that its index names, likewise hidden until it is legalized.
+    Half,
     Freeze,
 
     // Integers.

@@ -54,6 +54,7 @@ pub(super) fn expand(node: Value) -> Option<Value> {
                 a.compare(Cond::UNO, b).select(a.like(a.vt().quiet_nan()), ignoring_nan)
             }
         }
+        Op::FMinimumNum | Op::FMaximumNum => choose_number(node),
         Op::FPow if node.vt() == F32 => b.with(Op::FMulLegacy, a.apply(Op::HwLog)).apply(Op::HwExp),
         Op::FPow if node.vt() == F16 => a.resize_float(F32).with(Op::FPow, b.resize_float(F32)).resize_float(F16),
         _ => return None,
@@ -122,4 +123,22 @@ pub fn class_from_bits<'g>(x: Value<'g>, mask: Value<'g>) -> Value<'g> {
         }
     });
     tests.fold(graph.constant(I1, 0), |any, test| any | test)
+}
+
+/// `minimumnum` or `maximumnum` by comparisons, for a type that has no instruction for it.
+fn choose_number(node: Value) -> Value {
+    let ([mut a, mut b], is_max) = (node.args(), node.is(Op::FMaximumNum));
+    let may_be_nan = |value: Value| !node.has(Flags::NO_NANS) && !value.is_never_nan();
+    if may_be_nan(a) {
+        a = a.compare(Cond::UNO, a).select(b, a);
+    }
+    if may_be_nan(node.arg(1)) {
+        b = b.compare(Cond::UNO, b).select(a, b);
+    }
+    let chosen = a.compare(if is_max { Cond::GT } else { Cond::LT }, b).select(a, b);
+    if node.has(Flags::NO_SIGNED_ZEROS) || node.operands().any(|it| it.float().is_some_and(|number| number != 0.0)) {
+        return chosen;
+    }
+    let is_better_zero = a.to_bits().compare(Cond::EQ, if is_max { 0 } else { a.vt().sign_bit() });
+    chosen.compare(Cond::EQ, 0.0).select(is_better_zero.select(a, chosen), chosen)
 }

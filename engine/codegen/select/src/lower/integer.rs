@@ -229,3 +229,13 @@ pub(super) fn count_zeros(node: Value) -> Value {
     };
     if defined_at_zero { count.with(Op::UMin, source.bits()) } else { count }.zext(node.vt())
 }
+
+/// A 64-bit sum or difference with its carry, as two 32-bit ones.
+pub(super) fn carry_through_halves(node: Value<'_>) -> [Value<'_>; 2] {
+    let (graph, [a, b]) = (node.graph(), node.args().map(Value::halves));
+    let first: Values = [a[0], b[0]].into_iter().chain(node.operands().nth(2)).collect();
+    let [low, carry] = graph.node2(node.op(), [I32, I1], &first);
+    let rest = if matches!(node.op(), Op::UAddO | Op::UAddCarry) { Op::UAddCarry } else { Op::USubCarry };
+    let [high, carry] = graph.node2(rest, [I32, I1], &[a[1], b[1], carry]);
+    [low.join(high), carry]
+}

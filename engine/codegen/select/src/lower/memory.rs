@@ -4,6 +4,7 @@ use wavebolt_isa::{Feature, space};
 
 use crate::addressing::Offsets;
 use crate::graph::*;
+use crate::legality::Legality;
 
 /// The type in which a whole value goes to and from memory.
 fn memory_type(vt: Vt) -> Vt {
@@ -92,6 +93,10 @@ pub(super) fn lower_load(node: Value<'_>) -> Option<[Value<'_>; 2]> {
     let (graph, [chain, address], access, vt) = (node.graph(), node.args(), node.access(), node.vt());
     let load = |vt, access| graph.load(vt, chain, address, access);
     let memory = access.vt;
+    if memory == I1 && vt == I64 {
+        let bit = load(I1, *access);
+        return Some([bit.convert(access.extension.op(), I64), bit.chain()]);
+    }
     if !memory.bits().is_multiple_of(8) {
         // Stores fill the spare bits with zeros.
         let wide = if vt == I1 { I32 } else { vt };
@@ -108,7 +113,7 @@ pub(super) fn lower_load(node: Value<'_>) -> Option<[Value<'_>; 2]> {
         return Some(split_load(node));
     }
     if memory != vt && vt == I64 {
-        let narrow = load(I32, *access);
+        let narrow = load(if memory.bits() <= 16 && node.target().is_legal_type(I16) { I16 } else { I32 }, *access);
         return Some([narrow.convert(access.extension.op(), I64), narrow.chain()]);
     }
     if vt != memory_type(vt) {

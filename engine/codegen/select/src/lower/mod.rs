@@ -79,6 +79,8 @@ fn custom(node: Value) -> Option<Values> {
         Load => memory::lower_load(node)?.into_iter().collect(),
         Store => one(memory::lower_store(node)?),
         Atomic => return None,
+        Late => one(node.arg(0)),
+        Half => one(node.arg(0).srl(node.index() * node.bits()).trunc(node.vt())),
         BuildVector => one(vector::lower_build(node)?),
         ExtractElement => one(vector::lower_extract(node)?),
         InsertElement => one(vector::lower_insert(node)?),
@@ -88,7 +90,10 @@ fn custom(node: Value) -> Option<Values> {
         UMulLoHi | SMulLoHi if node.is_divergent() || !node.target_has(wavebolt_isa::Feature::Gfx9Insts) => {
             return None;
         }
-        UMulLoHi | SMulLoHi | UMulO | SMulO | Abs => expand(node),
+        UMulLoHi | SMulLoHi | UMulO | SMulO => expand(node),
+        Abs => one(node.arg(0).with(SMax, -node.arg(0))),
+        FSub => one(node.arg(0) + -node.arg(1)),
+        UAddO | USubO | UAddCarry | USubCarry => integer::carry_through_halves(node).into_iter().collect(),
         Mul => one(integer::lower_wide_product(node)?),
         Select => one(integer::select_halves(node)),
         Ctlz | CtlzZeroUndef | Cttz | CttzZeroUndef => one(integer::count_zeros(node)),

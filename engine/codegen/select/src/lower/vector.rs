@@ -59,12 +59,14 @@ pub(super) fn lower_rearrangement(node: Value) -> Value {
     let by_dwords = vt.element_bits() < 32 && (node.is(Op::Concat) || node.index().is_multiple_of(2));
     let parts: Values = match (node.op(), by_dwords) {
         (Op::Concat, true) => node.operands().flat_map(dwords_of).collect(),
-        (Op::Concat, false) => node.operands().flat_map(Value::lanes).collect(),
+        (Op::Concat, false) => {
+            node.operands().flat_map(|part| graph.at(part, || part.lanes().collect::<Values>())).collect()
+        }
         (_, true) => {
             let source = node.arg(0).bitcast(Vt::dwords(node.arg(0).bits() / 32));
             (0..vt.bits() / 32).map(|n| source.lane(node.index() / 2 + n)).collect()
         }
-        (_, false) => (0..vt.lanes()).map(|n| node.arg(0).lane(node.index() + n)).collect(),
+        (_, false) => graph.at(node.arg(0), || (0..vt.lanes()).map(|n| node.arg(0).lane(node.index() + n)).collect()),
     };
     graph.gather(&parts).bitcast(vt)
 }

@@ -26,7 +26,8 @@ impl Kind {
 
 fn kind_of(node: Value) -> Kind {
     let (access, has) = (node.access(), |feature| node.target_has(feature));
-    let is_scalar_size = access.vt.bits() >= 32 || has(Feature::Gfx12Insts);
+    let is_half = node.bits() == 16 && node.target().uses_real_true16();
+    let is_scalar_size = access.vt.bits() >= 32 || has(Feature::Gfx12Insts) && !is_half;
     let is_scalar = node.is(Op::Load) && node.operands().len() == 2 && !node.is_divergent() && !access.is_atomic();
     match access.space {
         space::LOCAL | space::REGION => Kind::Lds,
@@ -181,7 +182,13 @@ pub(super) fn select<'g>(node: Value<'g>) {
     // A buffer's compare-and-swap returns into the pair that held both values.
     let is_paired = kind == Kind::Buffer && node.is(Op::Atomic) && access.update.is_none();
     let has_value = row.defs > 0 && plan.result != Destination::Off;
-    let vt = if is_paired { Vt::dwords(node.bits() / 16) } else { node.vt() };
+    // A buffer load has no form that writes half a register.
+    let is_widened = kind == Kind::Buffer && node.bits() == 16 && node.target().uses_real_true16();
+    let (vt, part) = match () {
+        () if is_paired => (Vt::dwords(node.bits() / 16), Some(SubReg::dwords(0, node.bits() / 32))),
+        () if is_widened => (I32, Some(SubReg::LO16)),
+        () => (node.vt(), None),
+    };
     let new = if has_value {
         instr.divergent(kind != Kind::Scalar && (node.is_divergent() || !node.is(Op::Load))).value(vt)
     } else {
@@ -189,7 +196,7 @@ pub(super) fn select<'g>(node: Value<'g>) {
     };
     graph.replace(node.chain(), new.chain());
     if has_value {
-        graph.replace(node, if is_paired { new.part(SubReg::dwords(0, node.bits() / 32), node.vt()) } else { new });
+        graph.replace(node, part.map_or(new, |part| new.part(part, node.vt())));
     }
     graph.collect(node, |_| {});
 }
@@ -205,7 +212,7 @@ fn plan_transfer<'g>(node: Value<'g>, kind: Kind, plan: &mut Plan<'g>) {
             .or_else(|| value.shift_by(Op::Srl).filter(|it| it.1 == 16 && value.vt() == I32).map(|it| it.0));
         let high = high.filter(|_| access.vt.bits() < 32 && target.has(Feature::Gfx9Insts));
         (plan.data[0], suffix) = high.map_or((Some(value), ""), |dword| (Some(dword), "_D16_HI"));
-    } else if node.operands().len() > 2 || node.bits() == 16 && target.uses_real_true16() && kind != Kind::Scalar {
+    } else if node.operands().len() > 2 || node.bits() == 16 && target.uses_real_true16() && kind != Kind::Buffer {
         plan.old = node.operands().nth(2);
         suffix = if node.operands().nth(3).is_some_and(|half| half.is_one()) { "_D16_HI" } else { "_D16" };
         size = if size == "USHORT" { "SHORT" } else { size };

@@ -13,8 +13,7 @@ pub const RULES: &[Rule] = rules! {
     or_mask_64: any [I1] (Or a b) => (S_OR_B64 a b);
     xor_mask_32: any [I1] (Xor a b) if isWave32 => (S_XOR_B32 a b);
     xor_mask_64: any [I1] (Xor a b) => (S_XOR_B64 a b);
-    not_by_add_32: any [I1] (Add a 1) if isWave32 => (S_NOT_B32 a);
-    not_by_add_64: any [I1] (Add a 1) => (S_NOT_B64 a);
+
     add_mask_32: any [I1] (Add a b) if isWave32 => (S_XOR_B32 a b);
     add_mask_64: any [I1] (Add a b) => (S_XOR_B64 a b);
     sub_mask_32: any [I1] (Sub a b) if isWave32 => (S_XOR_B32 a b);
@@ -22,6 +21,7 @@ pub const RULES: &[Rule] = rules! {
 
     field_by_mask: any [I32] (And a b) => {constant_field root};
     variable_field: divergent [I32] (And {sole (Srl a b)} {sole (Add {sole (Shl 1 c)} (-1))}) => (V_BFE_U32 a b c);
+    variable_offset: divergent [I32] (And {sole (Srl a b)} {mask_width c}) => (V_BFE_U32 a b c);
     low_bits: divergent [I32] (And a {sole (Add {sole (Shl 1 b)} (-1))}) => (V_BFE_U32 a 0 b);
     low_bits_by_not: divergent [I32] (And a {sole (Xor {sole (Shl (-1) b)} (-1))}) => (V_BFE_U32 a 0 b);
     and_not_scalar: uniform [I32 V2I16] (And a {sole {not b}}) => (S_ANDN2_B32 a b);
@@ -115,4 +115,8 @@ fn swap_by_rotation<'g>(args: &[Value<'g>], _: Vt) -> Option<Value<'g>> {
     let [odd, even] =
         [24, 8].map(|amount| graph.instr(Opcode::V_ALIGNBIT_B32).args([args[0]; 2]).imm(amount).value(I32));
     Some(graph.instr(Opcode::V_BFI_B32).args([graph.scalar_constant(0x00ff_00ff), odd, even]).value(I32))
+}
+
+fn mask_width(value: Value) -> Option<Value> {
+    mask_length(value.constant()?).map(|width| value.graph().immediate(width))
 }

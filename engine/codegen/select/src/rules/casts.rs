@@ -53,6 +53,7 @@ pub const RULES: &[Rule] = rules! {
     trunc_true16_to_mask: any [I1] (Truncate [I16 a]) if UseRealTrue16Insts => (V_CMP_EQ_U16 (V_AND_B16 1 a) 1);
     trunc_to_mask: any [I1] (Truncate a) => (V_CMP_EQ_U32 (V_AND_B32 1 a) 1);
     trunc_shifted_pair: divergent [I32] (Truncate (Srl [I64 a] {small_amount b})) => (V_ALIGNBIT_B32 {high a} {low a} b);
+    trunc_masked_shift: divergent [I32] (Truncate (Srl [I64 a] (And b 31))) => (V_ALIGNBIT_B32 {high a} {low a} b);
     trunc_high_true16: divergent [I16] (Truncate (Srl [I32 a] 16)) if UseRealTrue16Insts => {high16 a};
     trunc_true16: divergent [I16] (Truncate a) if UseRealTrue16Insts => {low16 a};
     trunc_64: any [I16 I32] (Truncate [I64 a]) => {low a};

@@ -20,6 +20,8 @@ pub const RULES: &[Rule] = rules! {
     sub_f16: any [F16] (FSub a b) => (V_SUB_F16 a b);
     mul_f16: any [F16] (FMul a b) => (V_MUL_F16 a b);
     add_f64: any [F64] (FAdd a b) => (V_ADD_F64 a b);
+    scale_f64_negated: any [F64] (FMul a {negative_power b}) => (V_LDEXP_F64 {negated a} b);
+    scale_f64: any [F64] (FMul a {power b}) => (V_LDEXP_F64 a b);
     mul_f64: any [F64] (FMul a b) => (V_MUL_F64 a b);
     add_packed_f16: any [V2F16] (FAdd a b) => (V_PK_ADD_F16 a b);
     mul_packed_f16: any [V2F16] (FMul a b) => (V_PK_MUL_F16 a b);
@@ -162,4 +164,18 @@ fn has_half_source(_: Value, sources: &[Value]) -> bool {
 
 fn has_half_source_and_flushes(node: Value, sources: &[Value]) -> bool {
     flushes(node, sources) && has_half_source(node, sources)
+}
+
+/// The exponent of a power of two that is no inline constant.
+fn power(value: Value) -> Option<Value> {
+    let exponent = value.exact_log2().filter(|exponent| !(-1..=2).contains(exponent))?;
+    Some(value.graph().scalar_constant(exponent.into()))
+}
+
+fn negative_power(value: Value) -> Option<Value> {
+    power(value).filter(|_| value.float() < Some(0.0))
+}
+
+fn negated<'g>(args: &[Value<'g>], _: Vt) -> Option<Value<'g>> {
+    Some(-args[0])
 }

@@ -53,7 +53,7 @@ pub const RULES: &[Rule] = rules! {
     add_16: any [I16] (Add a b) => (V_ADD_U16 a b);
     sub_16: any [I16] (Sub a b) => (V_SUB_U16 a b);
     mul_16: any [I16] (Mul a b) => (V_MUL_LO_U16 a b);
-    mad_packed: any [V2I16] (Add {sole (Mul a b)} c) => (V_PK_MAD_U16 a b c);
+    mad_packed: any [V2I16] (Add (Mul a b) c) => (V_PK_MAD_U16 a b c);
     add_packed: any [V2I16] (Add a b) => (V_PK_ADD_U16 a b);
     sub_packed: any [V2I16] (Sub a b) => (V_PK_SUB_I16 a b);
     mul_packed: any [V2I16] (Mul a b) => (V_PK_MUL_LO_U16 a b);
@@ -102,6 +102,8 @@ pub const RULES: &[Rule] = rules! {
     add_lshl: divergent [I32] (Shl {sole (Add a b)} {amount c}) when fits_constant_bus => (V_ADD_LSHL_U32 a b c);
     shifted_mask_scalar: uniform [I32] (Shl (Add (Shl 1 a) (-1)) b) => (S_BFM_B32 a b);
     shifted_mask: divergent [I32] (Shl (Add (Shl 1 a) (-1)) b) => (V_BFM_B32 a b);
+    low_bits_by_shifts: divergent [I32] (Srl {sole (Shl a (Sub 32 b))} (Sub 32 b)) when is_narrow_field => (V_BFE_U32 a 0 b);
+    signed_low_bits_by_shifts: divergent [I32] (Sra {sole (Shl a (Sub 32 b))} (Sub 32 b)) when is_narrow_field => (V_BFE_I32 a 0 b);
     field_by_shifts: any [I32] (Srl a b) => {constant_field root};
     signed_field_by_shifts: any [I32] (Sra a b) => {constant_field root};
     shl_scalar: uniform [I32] (Shl a {amount b}) => (S_LSHL_B32 a b);
@@ -237,4 +239,9 @@ pub(super) fn constant_field<'g>(args: &[Value<'g>], vt: Vt) -> Option<Value<'g>
             .imm(offset | width << 16)
             .value(vt)
     })
+}
+
+/// The hardware takes a width of 32 for 0.
+fn is_narrow_field(_: Value, sources: &[Value]) -> bool {
+    sources[1].active_bits() <= 5
 }

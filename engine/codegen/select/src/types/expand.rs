@@ -18,6 +18,7 @@ impl<'g> Legalizer<'g> {
             Undef => [graph.undef(half); 2],
             Const => [0, width].map(|shift| graph.constant(half, node.constant().unwrap_or(0) >> shift)),
             BuildPair => node.args(),
+            Half => self.halves(of(0)[node.index() as usize]),
             And | Or | Xor => [0, 1].map(|part| of(0)[part].with(node.op(), of(1)[part])),
             Freeze => of(0).map(|part| part.apply(Freeze)),
             Select => [0, 1].map(|part| node.arg(0).select(of(1)[part], of(2)[part])),

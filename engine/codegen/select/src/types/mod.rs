@@ -146,6 +146,7 @@ impl<'g> Legalizer<'g> {
             return found.unwrap_or_else(|| self.parts(self.graph.not_built(value.result(0), value.vt())));
         }
         let parts = self.apply(value, || match self.shape(value.vt()) {
+            _ if value.is(Op::Late) => self.parts(value.arg(0)).into(),
             Shape::Promoted(vt) if value.vt().is_float() => Values::from_elem(self.promote_float(value, vt), 1),
             Shape::Promoted(vt) => Values::from_elem(self.promote_integer(value, vt), 1),
             Shape::Expanded(half) => Values::from_slice(&self.expand_integer(value, half)),

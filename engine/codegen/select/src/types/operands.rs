@@ -23,6 +23,7 @@ impl<'g> Legalizer<'g> {
                 .graph
                 .build_vector(&(0..vt.lanes()).map(|lane| self.on_lanes(node, lane, vt.element())).collect::<Values>()),
             Truncate => self.truncated(first, vt),
+            Half => self.halves(first)[node.index() as usize],
             ZeroExtend | SignExtend | AnyExtend => {
                 Extension::of(node.op()).apply(self.promoted(first).anyext(vt), first.vt())
             }
