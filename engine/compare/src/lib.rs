@@ -17,6 +17,10 @@ pub fn canonical(f: &MachineFunction) -> String {
         for id in f.insts(block) {
             let mut inst = f[id].clone();
             inst.ops.retain(|op| !op.is_implicit() || op.vreg().is_some());
+            inst.ops
+                .iter_mut()
+                .filter(|op| op.frame_index().is_some())
+                .for_each(|op| *op = wavebolt_mir::FrameIndex::from_u32(0).into());
             inst.ops.iter_mut().for_each(|op| op.flags -= OpFlags::KILL | OpFlags::DEAD | OpFlags::UNDEF);
             let mut number = |reg: VReg| {
                 let next = numbers.len();

@@ -95,6 +95,8 @@ struct Comparison<'a> {
     passes: &'a [(Pass, usize)],
     total: usize,
     weight: f64,
+    /// What each finished function of this configuration preserves.
+    preserved: std::cell::RefCell<BTreeMap<String, wavebolt_mir::RegSet>>,
     /// The list that --retry names.
     earlier: Option<String>,
     causes: BTreeMap<String, Vec<Difference>>,
@@ -110,19 +112,24 @@ impl Comparison<'_> {
         let end =
             llc::run(file, flags, &options.to.as_ref().map_or(String::new(), |to| format!("-stop-after={to}")), false);
         let (bodies, states, sources) = (llc::function_bodies(&end), sources(&end, flags), sources(&start, flags));
+        self.preserved.get_mut().clear();
+        let has_calls = start.contains("SI_CALL") || start.contains("SI_TCRETURN");
         let (mut differing, weight) = (Vec::new(), share / sources.len() as f64);
         for (number, source) in sources.iter().enumerate() {
             let place = format!("{prefix}{}", source.name);
+            let is_wanted = options.function.as_ref().is_none_or(|name| name == source.name)
+                && self.earlier.as_ref().is_none_or(|places| places.contains(&format!("{place}\n")));
+            let is_called = !is_wanted && has_calls && start.contains(&format!(", @{}, ", source.name));
+            let result = (is_wanted || is_called)
+                .then(|| panic::catch_unwind(panic::AssertUnwindSafe(|| self.compile(source, number))));
+            let Some(result) = result.filter(|_| is_wanted) else { continue };
             let theirs = match options.to {
-                _ if options.function.as_ref().is_some_and(|name| name != source.name) => continue,
-                _ if self.earlier.as_ref().is_some_and(|places| !places.contains(&format!("{place}\n"))) => continue,
                 Some(_) => states.get(number).and_then(|state| state.read().ok()).map(|f| canonical(&f)),
                 None => bodies.get(source.name).map(|body| self.normalized(body)),
             };
             let Some(theirs) = theirs else { continue };
             self.total += 1;
             self.weight += weight;
-            let result = panic::catch_unwind(panic::AssertUnwindSafe(|| self.compile(source, number)));
             match result.unwrap_or_else(|_| Err("panic".into())) {
                 Ok(ours) if ours == theirs => {}
                 Ok(ours) => differing.push((source, Difference { weight, place, theirs, ours })),
@@ -157,13 +164,23 @@ impl Comparison<'_> {
         lines.filter(is_kept).map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ") + "\n").collect()
     }
 
+    fn read(&self, source: &Source) -> Result<MachineFunction, String> {
+        let mut f = source.read()?;
+        let known = |name: &str| self.preserved.borrow().get(name).copied().filter(|_| name != source.name);
+        wavebolt_machine::propagate_register_usage(&mut f, known);
+        Ok(f)
+    }
+
     fn compile(&self, source: &Source, number: usize) -> Result<String, String> {
-        let mut f = source.read().map_err(|what| format!("cannot read {what}"))?;
+        let mut f = self.read(source).map_err(|what| format!("cannot read {what}"))?;
         for (pass, _) in self.passes {
             pass.apply(&mut f).map_err(|error| error.to_string())?;
             if self.options.print_after.as_deref() == Some(pass.name) {
                 println!("After {}: {f}", pass.name);
             }
+        }
+        if source.is_exact() {
+            self.preserved.borrow_mut().insert(source.name.into(), wavebolt_machine::preserved_registers(&f));
         }
         match self.options.to {
             Some(_) => Ok(canonical(&f)),
@@ -175,7 +192,7 @@ impl Comparison<'_> {
 
     /// The pass from which on the function differs from llc's dumps. Puts both states after it in `difference`.
     fn blame(&self, source: &Source, log: &str, difference: &mut Difference) -> Option<String> {
-        let (dumps, mut f): (_, MachineFunction) = (llc::dumps(log, source.name), source.read().ok()?);
+        let (dumps, mut f): (_, MachineFunction) = (llc::dumps(log, source.name), self.read(source).ok()?);
         let states: Vec<MachineFunction> =
             self.passes.iter().map_while(|(pass, _)| pass.apply(&mut f).ok().map(|()| f.clone())).collect();
         let (mut cause, mut known) = (None, ("", String::new()));
@@ -253,8 +270,15 @@ fn main() {
         options.paths.iter().flat_map(list).filter(|file| file.extension().is_some_and(|e| e == "ll")).collect();
     files.sort();
     let earlier = options.retry.as_ref().map(|path| fs::read_to_string(path).expect("a list from --save"));
-    let mut comparison =
-        Comparison { options: &options, passes, total: 0, weight: 0.0, earlier, causes: BTreeMap::new() };
+    let mut comparison = Comparison {
+        options: &options,
+        passes,
+        total: 0,
+        weight: 0.0,
+        preserved: Default::default(),
+        earlier,
+        causes: BTreeMap::new(),
+    };
     for file in files.iter().step_by(options.every) {
         let text =
             fs::read_to_string(file).ok().filter(|text| text.len() as u64 <= options.max_bytes).unwrap_or_default();

@@ -387,6 +387,14 @@ impl RegSet {
         self.0.iter_mut().zip(other.0).for_each(|(word, other)| *word &= !other);
     }
 
+    /// Every register that is not in the set.
+    #[must_use]
+    pub fn complement(&self) -> RegSet {
+        let mut rest = RegSet(self.0.map(|word| !word));
+        rest.0[PhysReg::UNITS / 64] = 0;
+        rest
+    }
+
     pub fn intersects(&self, other: &RegSet) -> bool {
         self.0.iter().zip(other.0).any(|(word, other)| word & other != 0)
     }

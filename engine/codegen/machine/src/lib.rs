@@ -15,6 +15,7 @@ mod usage;
 mod waits;
 mod wqm;
 
+pub use frame::registers::{preserved_registers, propagate_register_usage};
 pub use print::{Body, print_body};
 pub use usage::Usage;
 use wavebolt_mir::Pass;

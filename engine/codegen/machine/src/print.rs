@@ -191,6 +191,7 @@ impl Printer<'_> {
                 let kind = if inst.may_store() { "Spill" } else { "Reload" };
                 self.comment(&format!("{}-byte Folded {kind}", mem.size.unwrap_or(0)), inst.origin);
             }
+            None if inst.flags.contains(InstFlags::REUSED_SPILL) => self.comment(" Reload Reuse", inst.origin),
             None => self.end_line(inst.origin),
         }
         Ok(())

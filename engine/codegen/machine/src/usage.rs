@@ -22,7 +22,7 @@ pub struct Usage {
 impl Usage {
     pub fn of(f: &MachineFunction) -> Usage {
         let mut usage = Usage {
-            scratch_bytes: f.frame.size,
+            scratch_bytes: f.frame.size + f.base_pointer().map_or(0, |_| f.frame.align()),
             has_dynamic_stack: f.frame.has_variable_sized_objects(),
             ..Usage::default()
         };

@@ -31,6 +31,11 @@ impl CallingConvention {
         matches!(self, Self::Chain | Self::ChainPreserve)
     }
 
+    /// Its frame is at the bottom of private memory.
+    pub fn starts_the_stack(self) -> bool {
+        self.is_entry() || self.is_chain()
+    }
+
     pub fn is_shader(self) -> bool {
         !matches!(self, Self::C | Self::Gfx | Self::Kernel)
     }
@@ -44,6 +49,7 @@ impl CallingConvention {
         let sgprs: &[std::ops::Range<u32>] = match self {
             Self::C => &[30..40, 48..56, 64..72, 80..88, 96..106],
             Self::Gfx => &[4..32, 64..106],
+            Self::ChainPreserve => return (8..256).map(PhysReg::vgpr).collect(),
             _ => return RegSet::default(),
         };
         let sgprs = sgprs.iter().cloned().flatten().map(PhysReg::sgpr);
@@ -141,9 +147,19 @@ pub struct FunctionInfo {
     /// The dwords that have been spilled, counted at each spill; the metadata reports them.
     pub spilled_sgprs: u32,
     pub spilled_vgprs: u32,
-    /// Those of them that hold spilled scalars, and how many of their lanes are taken.
+    /// The VGPRs that hold callee-saved scalars, and how many of their lanes are taken.
     pub spill_vgprs: Vec<PhysReg>,
     pub spill_lanes: u32,
+    /// The callee-saved vector registers that the prologue saves for the active lanes.
+    pub saved_vector_regs: Vec<PhysReg>,
+    /// The registers of one vector file that hold spills of the other.
+    pub spill_homes: Vec<PhysReg>,
+    /// What gfx908 passes copies between AGPRs through, once frame lowering has moved it down.
+    pub agpr_copy_vgpr: Option<PhysReg>,
+    /// Kept free for the address of a branch that may not reach.
+    pub long_branch_sgprs: Option<PhysReg>,
+    /// `"stackrealign"` or `alignstack`.
+    pub wants_realignment: bool,
     pub mode: FloatMode,
     pub no_signed_zeros: bool,
     pub returns_void: bool,
@@ -214,6 +230,11 @@ impl FunctionInfo {
             spilled_vgprs: 0,
             spill_vgprs: Vec::new(),
             spill_lanes: 0,
+            saved_vector_regs: Vec::new(),
+            spill_homes: Vec::new(),
+            agpr_copy_vgpr: None,
+            long_branch_sgprs: None,
+            wants_realignment: false,
             mode: FloatMode { ieee: !convention.is_shader(), dx10_clamp: true, f32: kept, f64_f16: kept },
             no_signed_zeros: false,
             returns_void: true,
@@ -348,6 +369,19 @@ pub struct Frame {
 }
 
 impl Frame {
+    /// What the stack pointer is a multiple of at a call, in bytes per lane.
+    pub const STACK_ALIGN: u32 = 16;
+
+    /// The greatest alignment of an object.
+    pub fn align(&self) -> u32 {
+        self.objects
+            .values()
+            .filter(|object| !matches!(object.kind, ObjectUse::Fixed { .. }))
+            .map(|object| object.align)
+            .max()
+            .unwrap_or(1)
+    }
+
     pub fn add(&mut self, kind: ObjectUse, size: u32, align: u32) -> FrameIndex {
         self.objects.push(FrameObject { kind, size, align, offset: 0, local_offset: None })
     }
@@ -362,6 +396,20 @@ impl Frame {
 }
 
 impl MachineFunction {
+    /// On gfx908 a copy between AGPRs needs a VGPR to pass through.
+    pub fn agpr_copy_vgpr(&self) -> Option<PhysReg> {
+        let is_needed = self.target.has(Feature::MaiInsts) && !self.target.has(Feature::Gfx90aInsts);
+        is_needed.then(|| {
+            self.info.agpr_copy_vgpr.unwrap_or(PhysReg::vgpr(self.info.max_vgprs_and_agprs(&self.target).0 - 1))
+        })
+    }
+
+    /// Holds the incoming stack pointer in a function that realigns its frame.
+    pub fn base_pointer(&self) -> Option<PhysReg> {
+        let realigns = self.frame.align() > Frame::STACK_ALIGN || self.info.wants_realignment;
+        (realigns && !self.info.convention.starts_the_stack()).then_some(PhysReg::sgpr(34))
+    }
+
     /// The registers that the allocator must never hand out.
     pub fn reserved_regs(&self) -> RegSet {
         let (info, target) = (&self.info, &self.target);
@@ -371,11 +419,11 @@ impl MachineFunction {
         let mut reserved: RegSet = (0..256).map(PhysReg::sgpr).filter(|reg| !is_free_scalar(reg)).collect();
         let vector = (vgprs..256).map(PhysReg::vgpr).chain((agprs..256).map(|index| PhysReg::agprs(index, 1)));
         let frame = [info.scratch_rsrc, info.stack_pointer, info.frame_pointer];
-        // On gfx908 a copy between AGPRs needs a VGPR to pass through.
-        let copies_via_vgpr = target.has(Feature::MaiInsts) && !target.has(Feature::Gfx90aInsts);
-        let agpr_copy = copies_via_vgpr.then(|| PhysReg::vgpr(vgprs - 1));
-        let special =
-            frame.into_iter().chain(info.exec_copy).chain(agpr_copy).chain(info.whole_wave_vgprs.iter().copied());
+        let optional = [info.exec_copy, info.long_branch_sgprs, self.agpr_copy_vgpr(), self.base_pointer()];
+        let special = frame
+            .into_iter()
+            .chain(optional.into_iter().flatten())
+            .chain(info.whole_wave_vgprs.iter().chain(&info.spill_homes).copied());
         vector.chain(special).for_each(|reg| reserved.insert(reg));
         reserved
     }

@@ -62,6 +62,11 @@ struct Reader<'a> {
 }
 
 impl Source<'_> {
+    /// Whether calls are sure to reach this definition.
+    pub fn is_exact(&self) -> bool {
+        !["weak", "linkonce", "available_externally"].iter().any(|linkage| self.ir.signature.starts_with(linkage))
+    }
+
     /// The function as the file has it.
     pub fn read(&self) -> Parsed<MachineFunction> {
         self.read_with_body(self.body)

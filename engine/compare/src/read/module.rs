@@ -8,7 +8,7 @@ use wavebolt_mir::*;
 #[derive(Default)]
 pub(super) struct IrFunction<'a> {
     pub triple: &'a str,
-    signature: &'a str,
+    pub signature: &'a str,
     attributes: &'a str,
     /// What follows the `=` of each named value.
     values: FxHashMap<&'a str, &'a str>,
@@ -92,6 +92,7 @@ impl<'a> IrFunction<'a> {
         info.no_return = self.attributes.contains(" noreturn");
         info.optimize_for_size = self.attributes.contains(" optsize") || self.attributes.contains(" minsize");
         info.skip_optimizations = self.attributes.contains(" optnone");
+        info.wants_realignment = self.attributes.contains("stackrealign") || self.attributes.contains("alignstack");
         info.wants_frame_pointer = self.attribute("frame-pointer") == Some("all");
     }
 

@@ -71,6 +71,8 @@ bitflags::bitflags! {
         const CONVERGENT = 1 << 16;
         /// Not convergent, although its opcode is.
         const NO_CONVERGENT = 1 << 17;
+        /// A spill or reload that moves between the vector files instead of through memory.
+        const REUSED_SPILL = 1 << 18;
     }
 }
 

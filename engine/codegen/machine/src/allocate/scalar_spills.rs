@@ -3,49 +3,92 @@
 
 use wavebolt_mir::*;
 
-use super::slot_access;
-use super::whole_wave::named_registers;
-use crate::frame::return_points;
+use crate::frame::registers::{members, modified_registers, unavailable};
+use crate::frame::save_and_restore;
 
 const RETURN_ADDRESS: PhysReg = PhysReg::sgprs(30, 2);
 
+type Lanes = SecondaryMap<FrameIndex, Vec<(PhysReg, u32)>>;
+
 pub fn run(f: &mut MachineFunction) -> Result<()> {
-    let saves = save_preserved(f);
-    let mut lanes = SecondaryMap::<FrameIndex, Vec<(PhysReg, u32)>>::new();
+    let mut lanes = Lanes::new();
+    for slot in save_preserved(f) {
+        lanes[slot] = vec![next_saved_lane(f, true)?];
+    }
     let spills = f.find_all(|inst| matches!(inst.opcode, Opcode::SI_SPILL_S_SAVE | Opcode::SI_SPILL_S_RESTORE));
-    for id in saves.into_iter().chain(spills) {
-        let (Some(reg), Some(slot), false) = (f[id].ops[0].phys(), f[id].ops[1].frame_index(), f.is_erased(id)) else {
-            continue;
-        };
-        if lanes[slot].is_empty() {
-            lanes[slot] = (0..reg.dwords()).map(|_| next_lane(f)).collect::<Result<_>>()?;
-            f.info.spilled_sgprs += reg.dwords();
-            f.frame.objects[slot].kind = ObjectUse::Dead;
-        }
-        for (index, &(vgpr, lane)) in (0..).zip(&lanes[slot]) {
-            let inst = match f[id].opcode {
-                Opcode::SI_SPILL_S_SAVE => {
-                    f.make(Opcode::SI_SPILL_S32_TO_VGPR, ops![vgpr, reg.dword(index), lane, vgpr])
-                }
-                _ => f.make(Opcode::SI_RESTORE_S32_FROM_VGPR, ops![reg.dword(index), vgpr, lane]),
+    let vgprs = assign_lanes(f, &spills, &mut lanes)?;
+    let mut writes = Vec::new();
+    for id in spills {
+        let (Some(reg), Some(slot)) = (f[id].ops[0].phys(), f[id].ops[1].frame_index()) else { continue };
+        let is_save = f[id].opcode == Opcode::SI_SPILL_S_SAVE;
+        f.frame.objects[slot].kind = ObjectUse::Dead;
+        f.info.spilled_sgprs += if is_save { reg.dwords() } else { 0 };
+        for (index, &(vgpr, lane)) in (0..reg.dwords()).zip(&lanes[slot]) {
+            let mut inst = match is_save {
+                true => f.make(Opcode::SI_SPILL_S32_TO_VGPR, ops![vgpr, reg.dword(index), lane, vgpr]),
+                false => f.make(Opcode::SI_RESTORE_S32_FROM_VGPR, ops![reg.dword(index), vgpr, lane]),
             };
-            f.insert(Pos::Before(id), inst.because(Reason::Spill));
+            let (is_first, is_last) = (reg.dwords() > 1 && index == 0, reg.dwords() > 1 && index + 1 == reg.dwords());
+            inst.ops.extend(is_first.then(|| Operand::implicit_def(reg)));
+            inst.ops.extend((is_save && (is_first || is_last)).then(|| Operand::implicit_use(reg)));
+            let made = f.insert(Pos::Before(id), inst.because(Reason::Spill));
+            writes.extend(is_save.then_some((vgpr, made)));
         }
         f.erase(id);
     }
+    start_lives(f, &vgprs, &writes);
     Ok(())
 }
 
-/// The next free lane for a scalar value, in a new VGPR if the last is full.
-pub fn next_lane(f: &mut MachineFunction) -> Result<(PhysReg, u32)> {
+fn no_vgpr(f: &MachineFunction) -> Error {
+    Error::not_built(f.info.origin, "spilling scalar registers to memory")
+}
+
+/// Gives each slot of `spills` that has no lanes its own, and returns the VGPRs that this takes.
+fn assign_lanes(f: &mut MachineFunction, spills: &[InstId], lanes: &mut Lanes) -> Result<Vec<PhysReg>> {
+    let mut slots: Vec<FrameIndex> = spills.iter().filter_map(|&id| f[id].ops[1].frame_index()).collect();
+    let mut seen = SecondaryMap::<FrameIndex, bool>::new();
+    slots.retain(|&slot| lanes[slot].is_empty() && !std::mem::replace(&mut seen[slot], true));
+    let (width, total) = (f.target.wave_size(), slots.iter().map(|&slot| f.frame.objects[slot].size / 4).sum::<u32>());
+    if total == 0 {
+        return Ok(Vec::new());
+    }
+    let (taken, count) = (unavailable(f), total.div_ceil(width) as usize);
+    let mut vgprs: Vec<PhysReg> =
+        members(RegClass::VGPR_32, &f.target).rev().filter(|&reg| !taken.overlaps(reg)).take(count).collect();
+    if vgprs.len() < count {
+        return Err(no_vgpr(f));
+    }
+    vgprs.reverse();
+    let mut next = (0..total).map(|lane| (vgprs[(lane / width) as usize], lane % width));
+    slots
+        .into_iter()
+        .for_each(|slot| lanes[slot] = next.by_ref().take(f.frame.objects[slot].size as usize / 4).collect());
+    f.info.whole_wave_vgprs.extend(&vgprs);
+    Ok(vgprs)
+}
+
+/// Marks where each of `vgprs` starts to matter: the last place that comes before all `writes` to it.
+fn start_lives(f: &mut MachineFunction, vgprs: &[PhysReg], writes: &[(PhysReg, InstId)]) {
+    let Some(dominators) = (!vgprs.is_empty()).then(|| Dominators::new(f)) else { return };
+    for &vgpr in vgprs {
+        let own = || writes.iter().filter(|write| write.0 == vgpr).map(|write| write.1);
+        let Some(block) = own().map(|id| f.block_of(id)).reduce(|a, b| dominators.nearest_common(a, b).unwrap_or(a))
+        else {
+            continue;
+        };
+        let pos = own().find(|&id| f.block_of(id) == block).map_or(f.before_terminators(block), Pos::Before);
+        f.insert(pos, f.make(Opcode::IMPLICIT_DEF, ops![vgpr]).because(Reason::Spill));
+    }
+}
+
+/// The next free lane for a callee-saved scalar. A new VGPR comes `from_top` while the others are yet to be allocated.
+pub fn next_saved_lane(f: &mut MachineFunction, from_top: bool) -> Result<(PhysReg, u32)> {
     let lane = f.info.spill_lanes % f.target.wave_size();
     if lane == 0 {
-        let mut taken = named_registers(f, false);
-        taken.union_with(&f.reserved_regs());
-        let preserved = CallingConvention::C.callee_saved(&f.target);
-        let is_free = |&reg: &PhysReg| !taken.overlaps(reg) && (!f.frame.has_calls || preserved.contains(reg));
-        let free = (0..256).rev().map(PhysReg::vgpr).find(is_free);
-        let vgpr = free.ok_or_else(|| Error::not_built(f.info.origin, "spilling scalar registers to memory"))?;
+        let taken = unavailable(f);
+        let mut free = members(RegClass::VGPR_32, &f.target).filter(|&reg| !taken.overlaps(reg));
+        let vgpr = if from_top { free.next_back() } else { free.next() }.ok_or_else(|| no_vgpr(f))?;
         f.info.whole_wave_vgprs.push(vgpr);
         f.info.spill_vgprs.push(vgpr);
     }
@@ -53,24 +96,19 @@ pub fn next_lane(f: &mut MachineFunction) -> Result<(PhysReg, u32)> {
     Ok((f.info.spill_vgprs[f.info.spill_vgprs.len() - 1], lane))
 }
 
-/// Saves on entry, and restores on return, the callee-saved SGPRs that the function writes. Returns the saves.
-fn save_preserved(f: &mut MachineFunction) -> Vec<InstId> {
-    let mut written: RegSet = f.all_insts().flat_map(|id| f[id].defs().filter_map(Operand::phys)).collect();
+/// Saves on entry, and restores on return, the callee-saved SGPRs that the function writes. Returns their slots.
+fn save_preserved(f: &mut MachineFunction) -> Vec<FrameIndex> {
     let mut preserved = f.info.convention.callee_saved(&f.target);
-    for call in f.all_insts().filter(|&id| f[id].is(Flags::CALL) && !f[id].is(Flags::RETURN)) {
-        preserved.iter().filter(|&reg| f.modifies(&f[call], reg)).for_each(|reg| written.insert(reg));
+    if preserved.is_empty() {
+        return Vec::new();
     }
-    if written.overlaps(RETURN_ADDRESS) {
+    let mut written = modified_registers(f);
+    if f.frame.has_calls || written.overlaps(RETURN_ADDRESS) {
         written.insert(RETURN_ADDRESS);
     }
     [f.info.stack_pointer, f.info.frame_pointer].into_iter().for_each(|reg| preserved.remove(reg));
-    let (top, returns) = (f.anchored(Pos::Start(f.entry())), return_points(f));
     let regs: Vec<PhysReg> = preserved.iter().filter(|&reg| reg.is_numbered_sgpr() && written.overlaps(reg)).collect();
     let slots: Vec<FrameIndex> = regs.iter().map(|_| f.frame.add(ObjectUse::ScalarSpill, 4, 4)).collect();
-    for pos in returns {
-        regs.iter().zip(&slots).rev().for_each(|(&reg, &slot)| drop(f.insert(pos, slot_access(f, reg, slot, false))));
-    }
-    let entry = f.entry();
-    f[entry].live_ins.extend(&regs);
-    regs.iter().zip(&slots).map(|(&reg, &slot)| f.insert(top, slot_access(f, reg, slot, true))).collect()
+    save_and_restore(f, &regs, &slots);
+    slots
 }

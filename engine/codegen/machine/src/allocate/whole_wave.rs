@@ -1,21 +1,11 @@
 //! `si-pre-allocate-wwm-regs`. Liveness says nothing of inactive lanes, so a VGPR written with extra lanes on
 //! gets a register that ordinary values never use.
 
+use crate::frame::registers::named_registers;
 use wavebolt_mir::*;
 
 use super::rewrite::substitute;
 use crate::liveness::Intervals;
-
-/// The physical registers that the code names, and with `calls` those that calls overwrite.
-pub fn named_registers(f: &MachineFunction, calls: bool) -> RegSet {
-    let mut named: RegSet = f.all_insts().flat_map(|id| f[id].ops.iter().filter_map(Operand::phys)).collect();
-    for preserved in f.all_insts().filter(|&id| calls && f[id].is(Flags::CALL)).filter_map(|id| f.preserved_by(&f[id]))
-    {
-        let all = (0..106).map(PhysReg::sgpr).chain((0..256).map(PhysReg::vgpr));
-        all.filter(|&reg| !preserved.contains(reg)).for_each(|reg| named.insert(reg));
-    }
-    named
-}
 
 pub fn run(f: &mut MachineFunction) -> Result<()> {
     use Opcode::*;

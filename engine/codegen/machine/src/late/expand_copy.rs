@@ -71,7 +71,7 @@ fn single(f: &MachineFunction, to: PhysReg, from: PhysReg) -> Vec<Inst> {
         (_, Bank::Agpr) if is_unified => f.make(V_ACCVGPR_MOV_B32, ops![to, from]),
         _ if is_unified || from.is_vgpr() => f.make(V_ACCVGPR_WRITE_B32, ops![to, from]),
         _ => {
-            let through = PhysReg::vgpr(f.info.max_vgprs_and_agprs(&f.target).0 - 1);
+            let through = f.agpr_copy_vgpr().unwrap_or(PhysReg::vgpr(0));
             return [single(f, through, from), single(f, to, through)].concat();
         }
     }]

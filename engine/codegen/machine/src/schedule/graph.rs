@@ -206,9 +206,16 @@ impl Builder<'_> {
     fn add_exit(&mut self, region: &Region) {
         let (f, node) = (self.f, self.graph.exit());
         for id in region.boundary.into_iter().flat_map(|id| bundle(f, id)) {
-            (0..f[id].ops.len())
-                .filter(|&index| f[id].ops[index].is_use())
-                .for_each(|index| self.add_use(node, id, index));
+            for (index, op) in f[id].ops.iter().enumerate().filter(|(_, op)| op.is_use()) {
+                if op.phys().is_some() && is_extra(f, &f[id], index) {
+                    // An argument or a result is only live out.
+                    pieces(f, op).for_each(|(key, lanes)| {
+                        self.below.entry(key).or_default().uses.push(Site { node, operand: None, lanes })
+                    });
+                } else {
+                    self.add_use(node, id, index);
+                }
+            }
         }
         if region.boundary.is_none_or(|id| !f[id].is(Flags::CALL | Flags::BARRIER)) {
             let live_out = f.succs(region.block).iter().flat_map(|&succ| &f[succ].live_ins);

@@ -144,6 +144,8 @@ fn choose_stack_registers(f: &mut MachineFunction) {
             f.info.frame_pointer = PhysReg::sgpr(33);
         }
     }
+    let (count, top) = (f.target.exec().dwords(), f.info.max_sgprs(&f.target));
+    f.info.exec_copy = Some(PhysReg::sgprs(top / count * count - count, count));
     let chosen = [
         (PhysReg::PRIVATE_RSRC, f.info.scratch_rsrc),
         (PhysReg::SP, f.info.stack_pointer),
