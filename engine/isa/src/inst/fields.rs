@@ -80,6 +80,14 @@ pub struct Fields {
     pub cbsz: u8,
     pub abid: u8,
     pub blgp: u8,
+    /// For each factor of a scaled matrix product: the part of its scale register in bits 0 and 1, then its format.
+    pub scales: [u8; 2],
+    /// One bit for each factor of a matrix product that the next product uses again.
+    pub reuse: u8,
+    /// The part of a packed register that is meant: `byte_sel`, `scale_sel` or `index_key`.
+    pub part: u8,
+    /// Where `op_sel` spells a number rather than the operands' halves: its bits, and how many are written.
+    pub op_sel: (u8, u8),
     /// The two operations of a `V_DUAL`, whose operands are both results and then each one's sources.
     pub dual: Option<(Opcode, Opcode)>,
 

@@ -51,6 +51,13 @@ impl Printer<'_> {
 
     fn scalar_memory(&mut self) -> Result {
         let inst = self.inst;
+        if inst.opcode.name().contains("PREFETCH") {
+            let last = inst.explicit_count() - 1;
+            (0..last - 2).try_for_each(|base| self.operand(base))?;
+            self.separator();
+            write!(self.out, "{:#x}", inst.ops[last - 2].imm().unwrap_or(0))?;
+            return (last - 1..=last).try_for_each(|index| self.operand(index));
+        }
         self.all_operands()?;
         if inst.index_of(Role::Soffset).is_none() {
             return Ok(());
@@ -109,9 +116,15 @@ impl Printer<'_> {
     }
 
     fn flat(&mut self) -> Result {
+        if self.inst.index_of(Role::Vaddr).is_none() {
+            return self.all_operands().and_then(|()| self.cache_policy());
+        }
         self.role(Role::Dst, false)?;
-        self.role(Role::Vaddr, true)?;
-        self.role(Role::Vdata, false)?;
+        // A copy into LDS names its destination first.
+        let is_reversed = self.inst.index_of(Role::Vdata) == Some(0);
+        for role in if is_reversed { [Role::Vdata, Role::Vaddr] } else { [Role::Vaddr, Role::Vdata] } {
+            self.role(role, role == Role::Vaddr)?;
+        }
         self.role(Role::Saddr, self.inst.unit() != Unit::Flat)?;
         self.field("offset", self.inst.fields.offset)?;
         self.cache_policy()?;
@@ -214,9 +227,10 @@ impl Printer<'_> {
 
     fn hint_and_scope(&mut self, policy: u16) -> Result {
         let (hint, scope) = (usize::from(policy & cpol::TH), policy & cpol::SCOPE);
+        let is_store = self.inst.may_store() && !self.inst.opcode.name().contains("_LOAD_");
         let last = if scope == cpol::SCOPE_SYS {
             "BYPASS"
-        } else if self.inst.may_store() {
+        } else if is_store {
             "WB"
         } else {
             "LU"
@@ -225,7 +239,7 @@ impl Printer<'_> {
             _ if self.inst.is(Flags::ATOMIC) => {
                 ("ATOMIC", ["", "RETURN", "NT", "NT_RETURN", "CASCADE_RT", "", "CASCADE_NT", ""])
             }
-            _ if self.inst.may_store() => ("STORE", ["", "NT", "HT", last, "NT_RT", "RT_NT", "NT_HT", "NT_WB"]),
+            _ if is_store => ("STORE", ["", "NT", "HT", last, "NT_RT", "RT_NT", "NT_HT", "NT_WB"]),
             _ => ("LOAD", ["", "NT", "HT", last, "NT_RT", "RT_NT", "NT_HT", ""]),
         };
         self.flag("scale_offset", policy & cpol::SCALE_OFFSET != 0);

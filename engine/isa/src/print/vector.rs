@@ -21,6 +21,7 @@ impl Printer<'_> {
         }
         self.out.push_str(self.encoding_suffix());
         self.all_operands()?;
+        self.parts()?;
         self.half_selects()?;
         if inst.is(Flags::MFMA) {
             self.field("cbsz", inst.fields.cbsz)?;
@@ -95,6 +96,41 @@ impl Printer<'_> {
         self.inst.opcode.is_valu() && !self.inst.is(Flags::MIX)
     }
 
+    /// Which parts of packed operands are meant, and how a matrix's elements are to be read.
+    fn parts(&mut self) -> Result {
+        const FORMATS: [&str; 5] = ["FP8", "BF8", "FP6", "BF6", "FP4"];
+        let (inst, fields) = (self.inst, &self.inst.fields);
+        if let (bits @ 1.., count) = fields.op_sel {
+            let list: Vec<String> = (0..count).map(|bit| (bits >> bit & 1).to_string()).collect();
+            write!(self.out, " op_sel:[{}]", list.join(","))?;
+        }
+        if inst.is(Flags::MFMA) && inst.opcode.name().starts_with("V_MFMA_SCALE") {
+            let [a, b] = fields.scales;
+            if (a | b) & 1 != 0 {
+                write!(self.out, " op_sel:[{},{},0]", a & 1, b & 1)?;
+            }
+            write!(self.out, " op_sel_hi:[{},{},0]", a >> 1 & 1, b >> 1 & 1)?;
+        }
+        if !inst.is(Flags::WMMA) {
+            let is_scale = fields.part != 0 && inst.opcode.name().starts_with("V_CVT_SCALE_");
+            return self.field(if is_scale { "scale_sel" } else { "byte_sel" }, fields.part);
+        }
+        self.field("index_key", fields.part)?;
+        let lists: [(&str, [u8; 2], &[&str]); 3] = [
+            ("fmt:MATRIX_FMT_", [fields.cbsz, fields.blgp], &FORMATS),
+            ("scale:MATRIX_SCALE_", fields.scales.map(|scale| scale & 1), &["ROW0", "ROW1"]),
+            ("scale_fmt:MATRIX_SCALE_FMT_", fields.scales.map(|scale| scale >> 2), &["E8", "E5M3", "E4M3"]),
+        ];
+        for (key, values, names) in lists {
+            for (factor, value) in ['a', 'b'].into_iter().zip(values).filter(|entry| entry.1 != 0) {
+                write!(self.out, " matrix_{factor}_{key}{}", names.get(usize::from(value)).unwrap_or(&"?"))?;
+            }
+        }
+        self.flag("matrix_a_reuse", fields.reuse & 1 != 0);
+        self.flag("matrix_b_reuse", fields.reuse & 2 != 0);
+        Ok(())
+    }
+
     /// `op_sel` and, for packed instructions, `op_sel_hi`, `neg_lo` and `neg_hi`.
     fn half_selects(&mut self) -> Result {
         let inst = self.inst;
@@ -104,7 +140,7 @@ impl Printer<'_> {
         let is_selectable =
             |&index: &usize| inst.info(index).is_some_and(|info| !info.tied && info.ty.width != Width::Wave);
         let sources = inst.source_indices().filter(is_selectable).map(|index| inst.ops[index]);
-        let mut ops: SmallVec<[Operand; 4]> = sources.collect();
+        let mut ops: SmallVec<[Operand; 4]> = sources.take(if inst.is(Flags::WMMA) { 3 } else { 4 }).collect();
         if !inst.is(Flags::PACKED) {
             match inst.opcode {
                 Opcode::V_PERMLANE16_B32 | Opcode::V_PERMLANEX16_B32 => ops.truncate(2),

@@ -1,7 +1,7 @@
 //! The values that the hardware puts in registers at launch, and that callers pass on: pointers and ids.
 
 use wavebolt_ir::Attributes;
-use wavebolt_mir::{CallingConvention, Feature, Generation, Input, InputRegister, Os, PhysReg, Result};
+use wavebolt_mir::{CallingConvention, Feature, Generation, Input, InputRegister, Opcode, Os, PhysReg, Result};
 use wavebolt_prepare::analysis::required_workgroup_size;
 
 use super::Places;
@@ -183,7 +183,8 @@ impl<'g> Builder<'_, '_, 'g> {
         }
     }
 
-    pub fn workgroup_id(&mut self, dimension: usize) -> Result<Value<'g>> {
+    /// What the hardware gives as the workgroup's id, which in a cluster is the cluster's.
+    pub fn cluster_id(&mut self, dimension: usize) -> Result<Value<'g>> {
         let input = [Input::WorkgroupIdX, Input::WorkgroupIdY, Input::WorkgroupIdZ][dimension];
         if !self.has(Feature::ArchitectedSgprs)
             || !self.ir.conv.is_compute() && self.ir.conv != wavebolt_ir::CallingConv::Gfx
@@ -191,19 +192,41 @@ impl<'g> Builder<'_, '_, 'g> {
             return self.input(input);
         }
         let id = self.entry_value(PhysReg::ttmps(if dimension == 0 { 9 } else { 7 }, 1), I32);
-        let id = match dimension {
+        Ok(match dimension {
             1 if !self.ir.conv.is_entry() || wants(&self.ir.attrs, Input::WorkgroupIdZ) => id & 0xffff,
             2 => id.srl(16),
             _ => id,
+        })
+    }
+
+    /// The workgroup's position in its cluster, or the largest there is: in one dimension, or in all together.
+    pub fn place_in_cluster(&mut self, is_largest: bool, dimension: Option<usize>) -> Value<'g> {
+        const FLAT_ID_FIELD: i32 = 28 | 21 << 6 | 3 << 11;
+        let fixed =
+            self.ir.attrs.numbers("amdgpu-cluster-dims").filter(|it| it.len() == 3 && (1..1024).contains(&it[0]));
+        let field = match (is_largest, dimension, fixed) {
+            (_, Some(dimension), Some(sizes)) if is_largest || sizes[dimension] == 1 => {
+                return self.graph.i32(sizes[dimension].saturating_sub(1));
+            }
+            (_, Some(dimension), _) => dimension as u32 + if is_largest { 3 } else { 0 },
+            (true, None, _) => 6,
+            (false, None, _) => return self.graph.instr(Opcode::S_GETREG_B32_const).imm(FLAT_ID_FIELD).value(I32),
         };
-        if !self.has(Feature::Clusters) || self.ir.attrs.string("amdgpu-cluster-dims") == Some("0,0,0") {
+        self.entry_value(PhysReg::ttmps(6, 1), I32).srl(4 * field) & 15
+    }
+
+    pub fn workgroup_id(&mut self, dimension: usize) -> Result<Value<'g>> {
+        const CLUSTER_ID_FIELD: i32 = 28 | 6 << 6 | 3 << 11;
+        let (id, stated) = (self.cluster_id(dimension)?, self.ir.attrs.string("amdgpu-cluster-dims"));
+        if !self.has(Feature::Clusters) || stated == Some("0,0,0") || id.is(Op::Undef) {
             return Ok(id);
         }
-        // In a cluster that was the cluster's id, and another register has the position within it and its size.
-        const CLUSTER_ID_FIELD: i32 = 28 | 6 << 6 | 3 << 11;
-        let fields = self.entry_value(PhysReg::ttmps(6, 1), I32);
-        let field = |first: usize| fields.srl(4 * (first + dimension) as u32) & 15;
-        let cluster = self.graph.instr(wavebolt_mir::Opcode::S_GETREG_B32_const).imm(CLUSTER_ID_FIELD).value(I32);
-        Ok(cluster.compare(Cond::EQ, 0).select(id, field(0) + id * (field(3) + 1)))
+        let largest = self.place_in_cluster(true, Some(dimension));
+        let overall = self.place_in_cluster(false, Some(dimension)) + id * (largest + 1);
+        if stated.is_some() {
+            return Ok(overall);
+        }
+        let cluster = self.graph.instr(Opcode::S_GETREG_B32_const).imm(CLUSTER_ID_FIELD).value(I32);
+        Ok(cluster.compare(Cond::EQ, 0).select(id, overall))
     }
 }

@@ -16,14 +16,18 @@ impl<'g> Builder<'_, '_, 'g> {
         self.graph.intern(Op::FrameIndex, &[I32], &[], Attr::Index(index.index() as u32), Flags::empty())
     }
 
-    pub(super) fn alloca(&self, id: ir::InstId) -> Result<Value<'g>> {
-        let slot = self
-            .function
-            .frame_slots
-            .get(&id)
-            .filter(|_| self.ir.cx.address_space(self.ir[id].ty) == Some(space::PRIVATE));
-        slot.map(|&slot| self.frame_address(slot))
-            .ok_or_else(|| self.not_built("an alloca of variable size, or outside the entry block or address space 5"))
+    pub(super) fn alloca(&mut self, id: ir::InstId) -> Result<Value<'g>> {
+        let (cx, inst) = (&self.ir.cx, &self.ir[id]);
+        match (self.function.frame_slots.get(&id), inst.op) {
+            _ if cx.address_space(inst.ty) != Some(space::PRIVATE) => {
+                Err(self.invalid("an alloca must be in address space 5"))
+            }
+            (Some(&slot), _) => Ok(self.frame_address(slot)),
+            (_, ir::Op::Alloca { allocated, align }) => {
+                self.dynamic_alloca(id, cx.alloc_size(allocated) as u32, align.min(1 << 24) as u32)
+            }
+            _ => Err(self.invalid("this is not an alloca")),
+        }
     }
 
     pub(super) fn element_address(
@@ -90,6 +94,13 @@ impl<'g> Builder<'_, '_, 'g> {
         Ok(graph.load(I32, graph.entry(), address.offset_by(offset, Flags::NUW), Access::constant(I32, 4)))
     }
 
+    /// All or half of the flat address of the wave's private memory.
+    pub fn scratch_base(&self, register: PhysReg) -> Value<'g> {
+        let opcode =
+            if register.bits() == 64 { wavebolt_mir::Opcode::S_MOV_B64 } else { wavebolt_mir::Opcode::S_MOV_B32 };
+        self.graph.instr(opcode).imm(register).value(Vt::int(register.bits()))
+    }
+
     pub fn cast_address_space(&mut self, pointer: ir::Value, to: TypeId, is_not_null: bool) -> Result<Value<'g>> {
         let (cx, source, vt) = (&self.ir.cx, self.value(pointer)?, self.vt(to)?);
         let [from, to] = [self.ir.type_of(pointer), to].map(|ty| cx.address_space(cx.scalar_type(ty)).unwrap_or(0));
@@ -103,13 +114,19 @@ impl<'g> Builder<'_, '_, 'g> {
             matches!(space, space::FLAT | space::GLOBAL | space::CONSTANT) || space > space::BUFFER_STRIDED_POINTER
         };
         let is_segment = |space| matches!(space, space::LOCAL | space::PRIVATE);
-        if self.has(Feature::GloballyAddressableScratch) && (from == space::PRIVATE || to == space::PRIVATE) {
-            return Err(self.not_built("casts to and from globally addressable scratch"));
-        }
+        let is_swizzled = self.has(Feature::GloballyAddressableScratch);
         let converted = match (from, to) {
             _ if is_global(from) && is_global(to) => return Ok(source),
             (space::CONSTANT_32BIT, _) if is_global(to) => return Ok(source.join(self.graph.env.constant_high_bits)),
             (_, space::CONSTANT_32BIT) if is_global(from) => return Ok(source.trunc(I32)),
+            (space::FLAT, space::PRIVATE) if is_swizzled => {
+                source.trunc(I32) - self.scratch_base(PhysReg::FLAT_SCRATCH_BASE_LO)
+            }
+            (space::PRIVATE, space::FLAT) if is_swizzled => {
+                // The lane's number goes in the bits from 52 up, or from 51 up in a wave of 64.
+                let lane = self.lane_id().shl(25 - self.target.wave_size().ilog2());
+                source.join(lane) + self.scratch_base(PhysReg::FLAT_SCRATCH_BASE)
+            }
             (space::FLAT, _) if is_segment(to) => source.trunc(I32),
             (_, space::FLAT) if is_segment(from) => source.join(self.aperture(from)?),
             // No address is in both spaces.

@@ -1,7 +1,7 @@
 //! Gives LDS and GDS variables their addresses, in order of first use.
 
 use wavebolt_ir::{GlobalId, Md};
-use wavebolt_mir::{Opcode, space};
+use wavebolt_mir::space;
 
 use super::Selection;
 
@@ -41,8 +41,5 @@ impl Selection<'_> {
         let f = &mut self.machine;
         f.info.uses_dynamic_lds |= align.is_some();
         f.info.lds_bytes = f.info.lds_bytes.checked_next_multiple_of(align.unwrap_or(1)).unwrap_or(u32::MAX);
-        for id in f.find_all(|inst| inst.opcode == Opcode::GET_GROUPSTATICSIZE) {
-            f.replace(id, f.make(Opcode::S_MOV_B32, [f[id].ops[0], f.info.lds_bytes.into()]));
-        }
     }
 }

@@ -169,8 +169,11 @@ impl<'g> Builder<'_, '_, 'g> {
         vt: Vt,
     ) -> Instr<'g> {
         let is_gfx12 = self.target.generation() >= Generation::Gfx12;
-        let mut access =
-            self.resource_access(call, opcode, vt, place.policy >> 31 != 0 || call.name.contains("atomic.buffer"));
+        let mut access = self.resource_access(call, opcode, vt, place.policy >> 31 != 0);
+        if call.name.contains("atomic.buffer") {
+            (access.details.ordering, access.details.scope) =
+                (wavebolt_mir::AtomicOrdering::Unordered, wavebolt_mir::Scope::SingleThread);
+        }
         // A descriptor that is a pointer says which object is reached.
         let pointer = call.inst.args().iter().find(|&&arg| self.ir.cx.address_space(self.ir.type_of(arg)) == Some(8));
         if let Some(&pointer) = pointer {

@@ -94,7 +94,10 @@ const IGNORED: &[&str] = &[
     "invariant.end",
     "var.annotation",
     "fake.use",
-    "prefetch",
+    "pseudoprobe",
+    "codeview.annotation",
+    "reloc.none",
+    "pcmarker",
     "experimental.convergence.",
 ];
 
@@ -106,12 +109,19 @@ const IDENTITIES: &[&str] = &[
     "strip.invariant.group",
     "annotation",
     "ptr.annotation",
+    "ssa.copy",
+    "threadlocal.address",
 ];
+
+/// The operation that an intrinsic is, and how many operands it takes.
+pub(super) fn operation_named(name: &str) -> Option<(Op, usize)> {
+    OPERATIONS.iter().find(|row| row.0 == name).map(|row| (row.1, row.2))
+}
 
 impl<'g> Builder<'_, '_, 'g> {
     pub(super) fn generic(&mut self, call: &Call<'_, 'g>) -> Built<'g> {
         let (graph, args, vt) = (self.graph, &call.args[..], call.vt());
-        if let Some(&(_, op, count)) = OPERATIONS.iter().find(|row| row.0 == call.name) {
+        if let Some((op, count)) = operation_named(call.name) {
             return self.as_operation(call, op, &args[..count]);
         }
         if IGNORED.iter().any(|prefix| call.name.starts_with(prefix)) {
@@ -119,6 +129,8 @@ impl<'g> Builder<'_, '_, 'g> {
         }
         one(match call.name {
             name if IDENTITIES.contains(&name) => args[0],
+            "objectsize" => graph.signed(vt, if args[1].is_zero() { -1 } else { 0 }),
+            "allow.runtime.check" | "allow.ubsan.check" => graph.constant(I1, 1),
             "invariant.start" => graph.undef(vt),
             "arithmetic.fence" => graph
                 .instr(wavebolt_mir::Opcode::COPY)

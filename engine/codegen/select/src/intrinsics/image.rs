@@ -79,6 +79,9 @@ impl<'g> Builder<'_, '_, 'g> {
         if rest == "bvh.intersect.ray" {
             return self.intersect_ray(call);
         }
+        if rest.starts_with("bvh") {
+            return self.intersect_wide_node(call);
+        }
         let mut words: Vec<&str> = rest.split('.').collect();
         let Some(dimension) = words.pop().and_then(|last| DIMENSIONS.iter().position(|it| it.name == last)) else {
             return Ok(None);
@@ -267,6 +270,20 @@ impl<'g> Builder<'_, '_, 'g> {
         };
         let status = call.types.get(1).map(|_| if has_status { loaded.lane(data) } else { graph.undef(I32) });
         Ok(Some([value].into_iter().chain(status).collect()))
+    }
+
+    /// These also transform the ray, where the node is an instance.
+    fn intersect_wide_node(&mut self, call: &Call<'_, 'g>) -> Built<'g> {
+        let (graph, args) = (self.graph, &call.args);
+        let opcode = if call.name.contains("dual") {
+            Opcode::IMAGE_BVH_DUAL_INTERSECT_RAY
+        } else {
+            Opcode::IMAGE_BVH8_INTERSECT_RAY
+        };
+        let extent_and_mask = graph.build_vector(&[args[1].bitcast(I32), args[2].anyext(I32)]);
+        let instr = graph.instr(opcode).args([args[0], extent_and_mask]).args(args[3..].iter().copied());
+        let instr = instr.access(self.resource_access(call, opcode, call.vt(), false));
+        Ok(Some(self.issue(call, instr, &call.types).results().take(3).collect()))
     }
 
     fn intersect_ray(&mut self, call: &Call<'_, 'g>) -> Built<'g> {

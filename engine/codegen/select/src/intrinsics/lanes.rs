@@ -1,7 +1,7 @@
 //! Operations across the lanes of a wave, and on its lane masks.
 
 use wavebolt_isa::predicate;
-use wavebolt_mir::{Encoding, Mods, Opcode, RegClass};
+use wavebolt_mir::{Encoding, Feature, Mods, Opcode, RegClass};
 
 use super::{Built, Call, from_register, one, padded, register_type, to_register};
 use crate::build::Builder;
@@ -73,6 +73,22 @@ impl<'g> Builder<'_, '_, 'g> {
                 Ok(Some(instr.values(&[I32; 2]).results().collect()))
             }
             "mov.dpp" => by_dword(&args[..1], |it| dpp(it[0], it[0], 1).value(I32)),
+            "update.dpp" if call.vt().bits() == 64 && self.moves_64_bits(call.number(2)) => {
+                let mut wide = dpp(args[0].bitcast(I64), args[1].bitcast(I64), 2);
+                if V_MOV_B64.exists_on(self.target) {
+                    wide.machine.opcode = V_MOV_B64;
+                } else {
+                    (wide.machine.opcode, wide.machine.encoding) = (V_MOV_B64_DPP_PSEUDO, None);
+                }
+                one(wide.value(I64).bitcast(call.vt()))
+            }
+            "wave.shuffle" => by_dword(&args[..1], |it| self.shuffle(it[0], args[1])),
+            _ if name.starts_with("wave.reduce.") => {
+                let bits = if call.vt().bits() == 64 { "_B64" } else { "_B32" };
+                let opcode = opcode_named(&[&name.replace('.', "_").to_ascii_uppercase(), bits]);
+                let opcode = opcode.filter(|_| matches!(call.vt(), I32 | I64 | F32));
+                opcode.map_or(Ok(None), |opcode| one(instr(opcode).arg(args[0]).value(call.vt())))
+            }
             "update.dpp" => by_dword(&args[..2], |it| dpp(it[0], it[1], 2).value(I32)),
             "mov.dpp8" => by_dword(&args[..1], |it| {
                 instr(V_MOV_B32)
@@ -82,7 +98,7 @@ impl<'g> Builder<'_, '_, 'g> {
                     .fields(|fields| fields.dpp_ctrl = call.number(1))
                     .value(I32)
             }),
-            "set.inactive" => by_dword(&args[..2], |it| {
+            "set.inactive" | "set.inactive.chain.arg" => by_dword(&args[..2], |it| {
                 instr(V_SET_INACTIVE_B32).args([it[0], it[1], graph.undef(I1)]).pending(Pending::Modifiers).value(I32)
             }),
             "wqm" | "softwqm" | "wwm" | "strict.wwm" | "strict.wqm" => {
@@ -111,6 +127,35 @@ impl<'g> Builder<'_, '_, 'g> {
         }
     }
 
+    /// Only broadcasts within a row can move both dwords at once.
+    fn moves_64_bits(&self, control: u32) -> bool {
+        self.has(Feature::Dpp64bit) && (0x150..=0x15f).contains(&control)
+    }
+
+    /// The number of the lane.
+    pub fn lane_id(&self) -> Value<'g> {
+        let count =
+            |opcode, below| self.graph.instr(opcode).args([self.graph.i32(u32::MAX), below]).divergent(true).value(I32);
+        let low = count(Opcode::V_MBCNT_LO_U32_B32, self.graph.i32(0));
+        if self.target.is_wave32() { low } else { count(Opcode::V_MBCNT_HI_U32_B32, low) }
+    }
+
+    /// `value` as lane `index` has it. In gfx10 and gfx11, a permutation reaches only its own half of 64 lanes.
+    fn shuffle(&self, value: Value<'g>, index: Value<'g>) -> Value<'g> {
+        let (graph, address) = (self.graph, index.shl(2));
+        let apply = |opcode, sources: &[Value<'g>]| {
+            graph.instr(opcode).args(sources.iter().copied()).divergent(true).value(I32)
+        };
+        let near = apply(Opcode::DS_BPERMUTE_B32, &[address, value]);
+        if self.target.is_wave32() || !self.has(Feature::Gfx10Insts) || self.has(Feature::Gfx12Insts) {
+            return near;
+        }
+        let everywhere = |value| apply(Opcode::V_SET_INACTIVE_B32, &[value, graph.undef(I32), graph.undef(I1)]);
+        let swapped = apply(Opcode::V_PERMLANE64_B32, &[everywhere(value)]);
+        let far = apply(Opcode::STRICT_WWM, &[apply(Opcode::DS_BPERMUTE_B32, &[everywhere(address), swapped])]);
+        ((self.lane_id() ^ index) & 32).compare(Cond::EQ, 0).select(near, far)
+    }
+
     /// The active lanes in which `condition` holds, as an integer.
     fn ballot(&self, condition: Value<'g>) -> Value<'g> {
         let (graph, vt) = (self.graph, Vt::int(self.target.wave_size()));
@@ -129,7 +174,7 @@ impl<'g> Builder<'_, '_, 'g> {
                 .unique()
                 .value(vt),
             (_, Some(operands)) => compare(operands, condition.cond()),
-            _ => compare([condition.zext(I32), graph.i32(0)], Cond::NE),
+            _ => compare([condition.zext(I32).late(), graph.i32(0)], Cond::NE),
         }
     }
 }

@@ -1,15 +1,20 @@
 //! Intrinsics, one file per family. Each family says whether it knows a name, and builds its nodes.
 
 mod buffer;
+mod cache;
+mod composite;
 mod direct;
 mod generic;
 mod image;
 mod lanes;
 mod matrix;
+mod mode;
 mod reduce;
 mod special;
+mod stack;
 mod strict;
 mod sync;
+mod table;
 mod transfer;
 
 use smallvec::smallvec;
@@ -37,6 +42,16 @@ impl Call<'_, '_> {
     /// An argument that must be a constant, as the verifier has checked.
     pub fn number(&self, index: usize) -> u32 {
         self.args.get(index).and_then(|arg| arg.constant()).unwrap_or(0) as u32
+    }
+
+    /// The text of a metadata argument.
+    pub fn text<'a>(&self, function: &'a ir::Function, index: usize) -> Option<&'a str> {
+        let cx = &function.cx;
+        if let ir::Constant::Metadata(text) = cx[self.inst.args().get(index)?.as_const()?] {
+            cx.md_string(text)
+        } else {
+            None
+        }
     }
 
     /// The type of the first result, or failing that of the first argument.
@@ -76,6 +91,10 @@ impl<'a, 'g> Builder<'_, 'a, 'g> {
             Self::synchronize,
             Self::reduce,
             Self::strict,
+            Self::float_mode,
+            Self::stack,
+            Self::cache,
+            Self::composite,
             Self::direct,
         ];
         for family in families {

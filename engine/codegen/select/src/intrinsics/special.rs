@@ -1,6 +1,5 @@
 //! Intrinsics that read the launch's inputs, steer the wave, or need more than one instruction.
 
-use wavebolt_ir::Constant;
 use wavebolt_isa::predicate;
 use wavebolt_mir::{Feature, Generation, Input, Opcode, Os, PhysReg, space};
 
@@ -16,9 +15,6 @@ const POINTERS: [(&str, Input); 6] = [
     ("amdgcn.implicit.buffer.ptr", Input::ImplicitBufferPtr),
     ("amdgcn.implicitarg.ptr", Input::ImplicitArgPtr),
 ];
-
-/// The low 19 bits of the MODE register, as `s_getreg_b32` names them.
-const FLOAT_MODE_FIELD: i32 = 1 | 18 << 11;
 
 impl<'g> Builder<'_, '_, 'g> {
     pub(super) fn special(&mut self, call: &Call<'_, 'g>) -> Built<'g> {
@@ -43,10 +39,31 @@ impl<'g> Builder<'_, '_, 'g> {
                 self.require("llvm.amdgcn.wave.id", predicate!(isGFX12Plus))?;
                 one(self.read_register(PhysReg::ttmps(8, 1), I32, false).with2(Op::BfeU32, 25, 5))
             }
-            "is.shared" => one(args[0].halves()[1].compare(Cond::EQ, self.aperture(space::LOCAL)?)),
-            "is.private" if !self.has(Feature::GloballyAddressableScratch) => {
-                one(args[0].halves()[1].compare(Cond::EQ, self.aperture(space::PRIVATE)?))
+            "cluster.id.x" | "cluster.id.y" | "cluster.id.z" if self.has(Feature::Clusters) => {
+                one(self.cluster_id(dimension())?)
             }
+            name if name.starts_with("cluster.") && name.contains(".id") => {
+                self.require(&format!("llvm.{}", call.name), predicate!(isGFX1250Plus))?;
+                one(self.place_in_cluster(name.contains(".max."), (!name.contains("flat")).then(dimension)))
+            }
+            "pops.exiting.wave.id" => {
+                self.require("llvm.amdgcn.pops.exiting.wave.id", predicate!(isGFX9GFX10))?;
+                one(self.issue(
+                    call,
+                    graph.instr(Opcode::S_MOV_B32_sideeffects).imm(PhysReg::POPS_EXITING_WAVE_ID),
+                    &[I32],
+                ))
+            }
+            "reloc.constant" => {
+                let symbol = self.symbol(call.text(self.ir, 0).unwrap_or_default(), wavebolt_mir::Reloc::Abs32Lo);
+                one(graph.instr(Opcode::S_MOV_B32).imm(symbol).value(I32))
+            }
+            "is.shared" => one(args[0].halves()[1].compare(Cond::EQ, self.aperture(space::LOCAL)?).late()),
+            "is.private" if self.has(Feature::GloballyAddressableScratch) => {
+                let difference = args[0].halves()[1] ^ self.scratch_base(PhysReg::FLAT_SCRATCH_BASE_HI);
+                one(difference.compare(Cond::ULT, 1 << 26).late())
+            }
+            "is.private" => one(args[0].halves()[1].compare(Cond::EQ, self.aperture(space::PRIVATE)?).late()),
             "addrspacecast.nonnull" => one(self.cast_address_space(call.inst.operand(0), call.inst.ty, true)?),
             // The branch that uses these makes their instruction.
             "if" | "else" | "loop" => Ok(Some(call.types.iter().map(|&vt| graph.undef(vt)).collect())),
@@ -85,19 +102,12 @@ impl<'g> Builder<'_, '_, 'g> {
                 let size = self.load_argument(4 * (3 * quantity + dimension()) as u32, I32)?;
                 one(if quantity == 2 { size.inner(Op::AssertZext, 16) } else { size })
             }
-            "get.fpmode" => {
-                one(self.issue(call, graph.instr(Opcode::S_GETREG_B32).imm(FLOAT_MODE_FIELD), &[I32]) & 0x7f3ff)
-            }
             "endpgm" => {
                 self.issue(call, graph.instr(Opcode::ENDPGM_TRAP), &[]);
                 nothing()
             }
-            "trap" | "debugtrap" => self.trap(call),
+            "trap" | "ubsantrap" | "debugtrap" => self.trap(call),
             "read_register" | "read_volatile_register" | "write_register" => self.named_register(call),
-            "returnaddress" if self.ir.conv.is_entry() || call.number(0) != 0 => one(graph.constant(call.vt(), 0)),
-            "readcyclecounter" if self.has(Feature::SMemtimeInst) => {
-                one(self.issue(call, graph.instr(Opcode::S_MEMTIME), &[I64]))
-            }
             _ => Ok(None),
         }
     }
@@ -147,12 +157,10 @@ impl<'g> Builder<'_, '_, 'g> {
 
     fn trap(&mut self, call: &Call<'_, 'g>) -> Built<'g> {
         let has_handler = self.target.os() == Os::AmdHsa && self.has(Feature::TrapHandler);
-        let instr = match (call.name, has_handler) {
+        let instr = match (call.name.trim_start_matches("ubsan"), has_handler) {
             ("trap", false) => self.graph.instr(Opcode::ENDPGM_TRAP),
             (_, false) => return nothing(),
-            ("trap", _) if self.has(Feature::PrivEnabledTrap2NopBug) => {
-                return Err(self.not_built("a trap that must be simulated"));
-            }
+            ("trap", _) if self.has(Feature::PrivEnabledTrap2NopBug) => self.graph.instr(Opcode::SIMULATED_TRAP),
             ("trap", _) if self.target.generation() < Generation::Gfx9 => {
                 // The handler cannot find the queue by itself.
                 let queue = match self.function.machine.info.options.code_object_version {
@@ -173,12 +181,7 @@ impl<'g> Builder<'_, '_, 'g> {
     }
 
     fn named_register(&mut self, call: &Call<'_, 'g>) -> Built<'g> {
-        let cx = &self.ir.cx;
-        let name = call
-            .inst
-            .operand(0)
-            .as_const()
-            .and_then(|id| if let Constant::Metadata(name) = cx[id] { cx.md_string(name) } else { None });
+        let name = call.text(self.ir, 0);
         let vt = call.args.get(1).map_or(call.vt(), |value| value.vt());
         let reg = name
             .and_then(PhysReg::special)

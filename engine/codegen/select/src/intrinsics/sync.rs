@@ -1,4 +1,4 @@
-//! Synchronization between waves through the global data share, barriers with results, and loads straight into LDS.
+//! Synchronization between waves through the global data share, counters and named barriers.
 
 use wavebolt_ir::CallingConv;
 use wavebolt_mir::{Feature, MemFlags, Opcode, PhysReg, space};
@@ -12,7 +12,27 @@ impl<'g> Builder<'_, '_, 'g> {
         let graph = self.graph;
         match call.name.strip_prefix("amdgcn.").unwrap_or_default() {
             "ds.ordered.add" | "ds.ordered.swap" => self.ordered_count(call),
-            "global.load.lds" | "load.to.lds" if call.args[0].vt() == I64 => self.global_to_lds(call),
+            "ds.append" => self.counter(call, Opcode::DS_APPEND),
+            "ds.consume" => self.counter(call, Opcode::DS_CONSUME),
+            "ds.add.gs.reg.rtn" | "ds.sub.gs.reg.rtn" => {
+                let opcode =
+                    if call.name.contains("add") { Opcode::DS_ADD_GS_REG_RTN } else { Opcode::DS_SUB_GS_REG_RTN };
+                let instr =
+                    graph.instr(opcode).arg(call.args[0]).fields(|fields| fields.offset = call.number(1) as i32);
+                let access = Access::new(call.vt(), space::REGION, 4, MemFlags::LOAD | MemFlags::STORE);
+                one(self.issue(call, instr.access(access), &[I64]).trunc(call.vt()))
+            }
+            "s.barrier.init" => self.named_barrier(call, Opcode::S_BARRIER_INIT),
+            "s.barrier.join" => self.named_barrier(call, Opcode::S_BARRIER_JOIN),
+            "s.barrier.signal.var" => self.named_barrier(call, Opcode::S_BARRIER_SIGNAL),
+            "s.wakeup.barrier" => self.named_barrier(call, Opcode::S_WAKEUP_BARRIER),
+            "s.get.barrier.state" | "s.get.named.barrier.state" => {
+                self.named_barrier(call, Opcode::S_GET_BARRIER_STATE)
+            }
+            "s.wait.event.export.ready" => {
+                self.issue(call, graph.instr(Opcode::S_WAIT_EVENT).imm(2), &[]);
+                nothing()
+            }
             "s.barrier.signal.isfirst" => {
                 // With only one wave the instruction leaves SCC alone, so it is set first.
                 let instr =
@@ -21,9 +41,7 @@ impl<'g> Builder<'_, '_, 'g> {
                     graph.instr(Opcode::S_CMP_EQ_U32).imm(0).imm(0).outputs(&[PhysReg::SCC]).unique().value(I1);
                 one(self.issue(call, instr.input(PhysReg::SCC, always), &[I1]))
             }
-            "s.get.barrier.state" if call.args[0].is(Op::Const) => {
-                one(self.issue(call, graph.instr(Opcode::S_GET_BARRIER_STATE).imm(call.number(0) as i32), &[I32]))
-            }
+
             name => match name
                 .strip_prefix("ds.gws.")
                 .and_then(|rest| opcode_named(&["DS_GWS_", &rest.replace('.', "_").to_ascii_uppercase()]))
@@ -37,9 +55,7 @@ impl<'g> Builder<'_, '_, 'g> {
     /// The resource's number is the sum of the offset field and bits 16 and up of M0.
     fn wave_sync(&mut self, call: &Call<'_, 'g>, opcode: Opcode) -> Built<'g> {
         let (data, resource) = call.args.split_at(call.args.len() - 1);
-        if !self.has(Feature::Gfx9Insts) {
-            return Err(self.not_built("global wave sync on processors that must retry it in a loop"));
-        }
+
         let (base, offset) = match (resource[0].constant(), resource[0].base_and_offset()) {
             (Some(offset), _) => (None, offset as i64),
             (_, parts) => parts.map_or((Some(resource[0]), 0), |(base, offset)| (Some(base), offset)),
@@ -85,30 +101,32 @@ impl<'g> Builder<'_, '_, 'g> {
         ))
     }
 
-    fn global_to_lds(&mut self, call: &Call<'_, 'g>) -> Built<'g> {
-        let (graph, address) = (self.graph, call.args[0]);
-        let size = super::buffer::size_name(8 * call.number(2).min(16), false);
-        let opcode = size
-            .and_then(|size| opcode_named(&["GLOBAL_LOAD_LDS_", size]))
-            .ok_or_else(|| self.invalid("this size cannot be loaded into LDS"))?;
-        // The offset field moves both addresses, so none of the address can go there.
-        let indexed = address
-            .binary(Op::PtrAdd)
-            .filter(|[base, _]| !base.is_divergent())
-            .and_then(|[base, index]| Some((index.unary(Op::ZeroExtend)?, base)));
-        let (vector, scalar) = match indexed.filter(|it| it.0.vt() == I32) {
-            Some((index, base)) => (index, Some(base)),
-            None if address.is_divergent() => (address, None),
-            None => (graph.vector_constant(0), Some(address)),
+    /// The counter's address is in M0, but for a constant that fits the offset field.
+    fn counter(&mut self, call: &Call<'_, 'g>, opcode: Opcode) -> Built<'g> {
+        let fits = |&(base, offset): &(Value, i64)| {
+            (0..=0xffff).contains(&offset) && (self.has(Feature::CiInsts) || base.known().leading_zeros() > 0)
         };
-        let access =
-            self.access_through(call.inst.operand(1), Vt::int(8 * call.number(2)), 4, MemFlags::LOAD | MemFlags::STORE);
-        let instr = graph.instr(opcode).arg(vector).maybe(scalar).input(PhysReg::M0, call.args[1]).access(access);
-        self.issue(
+        let (base, offset) = call.args[0].base_and_offset().filter(fits).unwrap_or((call.args[0], 0));
+        let access = self.access_through(call.inst.operand(0), I32, 4, MemFlags::LOAD | MemFlags::STORE);
+        let instr = self.graph.instr(opcode).input(PhysReg::M0, base).access(access);
+        one(self.issue(
             call,
-            instr.fields(|fields| (fields.offset, fields.cpol) = (call.number(3) as i32, call.number(4) as u16 & 0x17)),
-            &[],
-        );
-        nothing()
+            instr.fields(|it| (it.offset, it.gds) = (offset as i32, access.space == space::REGION)),
+            &[I32],
+        ))
+    }
+
+    /// A named barrier's number is in bits 4 to 9 of its address. M0 has it, below the count of members if any.
+    fn named_barrier(&mut self, call: &Call<'_, 'g>, opcode: Opcode) -> Built<'g> {
+        let (graph, barrier) = (self.graph, call.args[0]);
+        let number = if call.name.ends_with("get.barrier.state") { barrier } else { barrier.srl(4) & 0x3f };
+        let instr = match (number.signed_constant(), call.args.get(1)) {
+            (Some(number), None) => graph.instr(opcode).imm(number as i32),
+            (_, members) => {
+                let m0 = members.map_or(number, |&members| (members & 0x3f).shl(16) | number);
+                graph.instr(opcode).imm(PhysReg::M0).input(PhysReg::M0, m0)
+            }
+        };
+        Ok(Some(self.issue(call, instr, &call.types).results().take(call.types.len()).collect()))
     }
 }

@@ -1,6 +1,7 @@
 //! `memcpy`, `memmove` and `memset` of a small constant size, as loads and stores.
 
-use wavebolt_mir::MemFlags;
+use wavebolt_mir::{EntityRef, MemFlags};
+use wavebolt_prepare::analysis::misaligned_speed;
 
 use super::{Built, Call, nothing};
 use crate::build::Builder;
@@ -21,60 +22,85 @@ pub fn copy_steps(bytes: u32, widest: u32) -> Result<Vec<(u32, Vt)>, &'static st
 }
 
 impl<'g> Builder<'_, '_, 'g> {
+    /// The offset and type of each access. The last may overlap the one before it, to save several small ones.
+    fn transfer_steps(&self, bytes: u32, to: &Access, may_overlap: bool) -> Vec<(u32, Vt)> {
+        let speed = |size: u32| misaligned_speed(self.target, (8 * size).into(), to.space, to.align.into());
+        let mut vt = match bytes {
+            16.. if to.align >= 4 => V4I32,
+            8.. if to.align >= 4 => V2I32,
+            _ => {
+                Vt::int(8 * [8, 4, 2].into_iter().find(|&size| to.align >= size || speed(size).is_some()).unwrap_or(1))
+            }
+        };
+        let (mut steps, mut offset) = (Vec::new(), 0);
+        while offset < bytes {
+            let (left, narrower) = (bytes - offset, Vt::int((vt.bits() / 2).min(32)));
+            if vt.bytes() <= left {
+                steps.push((offset, vt));
+                offset += vt.bytes();
+            } else if may_overlap && offset > 0 && narrower.bytes() < left && speed(vt.bytes()) > Some(0) {
+                offset = bytes - vt.bytes();
+            } else {
+                vt = narrower;
+            }
+        }
+        steps
+    }
+
+    /// An object of this function's frame can be given the alignment that makes it cheap to fill.
+    fn align_destination(&mut self, call: &Call, bytes: u32) -> Option<u32> {
+        let slot = *self.function.frame_slots.get(&call.inst.operand(0).as_inst()?)?;
+        let object = &mut self.function.machine.frame.objects[slot];
+        object.align = object.align.max(1 << bytes.clamp(1, 16).ilog2());
+        self.graph.env.frame_alignments.borrow_mut()[slot.index()] = object.align;
+        Some(object.align)
+    }
+
     pub(super) fn transfer(&mut self, call: &Call<'_, 'g>) -> Built<'g> {
         let name = call.name.trim_end_matches(".inline");
         if !matches!(name, "memcpy" | "memmove" | "memset") {
             return Ok(None);
         }
-        let (graph, chain) = (self.graph, self.root());
-        let bytes = call.args[2].constant().ok_or_else(|| self.not_built("a copy of variable size outside a loop"))?;
-        let volatile = if call.args[3].is_zero() { MemFlags::empty() } else { MemFlags::VOLATILE };
-        let access = |index: usize, flags| {
-            let align = call.inst.arg_attrs(index).int("align").unwrap_or(1).min(1 << 30) as u32;
-            self.access_through(call.inst.operand(index), I8, align, flags | volatile)
-        };
-        let (to, from) = (access(0, MemFlags::STORE), (name != "memset").then(|| access(1, MemFlags::LOAD)));
-        let is_fast = to.align >= 4 || crate::addressing::Offsets::alignment_is_fast(self.target, &to.part(0, I64));
-        let steps = copy_steps(
-            bytes.min(u32::MAX.into()) as u32,
-            if to.align >= 4 {
-                16
-            } else if is_fast {
-                8
-            } else {
-                to.align
-            },
-        )
-        .map_err(|what| self.not_built(what))?;
-        let value = |&(offset, vt): &(u32, Vt)| match from {
-            Some(from) => graph.load(
-                vt,
-                chain,
-                call.args[1].offset_by(offset, Flags::NUW | Flags::IN_BOUNDS),
-                from.part(offset, vt),
-            ),
-            None => {
-                graph.gather(&Values::from_elem(call.args[1].zext(vt.element()) * 0x0101_0101_u32, vt.lanes() as usize))
-            }
-        };
-        let values: Values = steps.iter().map(value).collect();
-        let loads: Values = values.iter().filter(|_| from.is_some()).map(|load| load.chain()).collect();
-        // Where the two may overlap, everything is read before anything is written.
-        let before = if name == "memmove" { graph.token_factor(&loads) } else { chain };
-        let store = |(&(offset, vt), &value): (&(u32, Vt), _)| {
-            graph.store(
-                before,
-                call.args[0].offset_by(offset, Flags::NUW | Flags::IN_BOUNDS),
-                value,
-                to.part(offset, vt),
-            )
-        };
-        if !steps.is_empty() {
-            let stores = steps.iter().zip(&values).map(store).enumerate();
-            graph.set_root(graph.token_factor(
-                &stores.flat_map(|(n, store)| loads.get(n).copied().into_iter().chain([store])).collect::<Values>(),
-            ));
+        let (graph, chain, source) = (self.graph, self.root(), call.args[1]);
+        let bytes = call.args[2].constant().filter(|&bytes| bytes <= MOST_BYTES.into());
+        let bytes = bytes.ok_or_else(|| self.not_built("a copy of this size outside a loop"))? as u32;
+        if bytes == 0 || source.is(Op::Undef) {
+            return nothing();
         }
+        let volatile = if call.args[3].is_zero() { MemFlags::empty() } else { MemFlags::VOLATILE };
+        let raised = self.align_destination(call, bytes);
+        let stated = |index| call.inst.arg_attrs(index).int("align").unwrap_or(1).min(1 << 30) as u32;
+        let align = if name == "memset" { stated(0) } else { stated(0).min(stated(1)) };
+        let access = |index, flags| self.access_through(call.inst.operand(index), I8, align, flags | volatile);
+        let (mut to, from) = (access(0, MemFlags::STORE), (name != "memset").then(|| access(1, MemFlags::LOAD)));
+        to.align = raised.unwrap_or(align);
+        let steps = self.transfer_steps(bytes, &to, volatile.is_empty() && name != "memmove");
+        let inside = Flags::NUW | Flags::IN_BOUNDS;
+        let repeated = |vt: Vt| {
+            let element = source.zext(vt.element()) * (u128::MAX / 0xff);
+            if vt.is_vector() { element.splat_to(vt) } else { element }
+        };
+        let value = |&(offset, vt): &(u32, Vt)| match from {
+            Some(from) => graph.load(vt, chain, source.offset_by(offset, inside), from.part(offset, vt)),
+            None if steps[0].1.is_vector() => repeated(vt),
+            None => repeated(steps[0].1).trunc(vt),
+        };
+        let store = |before, &(offset, vt): &(u32, Vt), value| {
+            graph.store(before, call.args[0].offset_by(offset, inside), value, to.part(offset, vt))
+        };
+        let chains: Values = if name == "memmove" {
+            // The two may overlap, so everything is read before anything is written.
+            let loads: Values = steps.iter().map(value).collect();
+            let read = graph.token_factor(&loads.iter().map(|load| load.chain()).collect::<Values>());
+            steps.iter().zip(loads).map(|(step, load)| store(read, step, load)).collect()
+        } else {
+            let move_part = |step| {
+                let value = value(step);
+                from.map(|_| value.chain()).into_iter().chain([store(chain, step, value)])
+            };
+            steps.iter().flat_map(move_part).collect()
+        };
+        graph.set_root(graph.token_factor(&chains));
         nothing()
     }
 }

@@ -26,8 +26,13 @@ pub(super) fn finish(node: Value) {
                 .fields(|fields| fields.offset = address.offset as i32)
         }
         Pending::GlobalAddress => {
-            let found = address::scalar_based(sources[0], Segment::Global, 0)
-                .unwrap_or_else(|| address::flat(sources[0], Segment::Global));
+            let is_flat = instr.machine.opcode.unit() == wavebolt_mir::Unit::Flat;
+            let segment = if is_flat { Segment::Flat } else { Segment::Global };
+            let has_base = !is_flat || node.target_has(Feature::FlatGvsMode);
+            let found = has_base
+                .then(|| address::scalar_based(sources[0], segment, 0))
+                .flatten()
+                .unwrap_or_else(|| address::flat(sources[0], segment));
             instr
                 .maybe(found.vector)
                 .args(sources[1..].iter().copied())

@@ -75,7 +75,7 @@ pub fn scalar_carry(f: &mut MachineFunction, id: InstId) {
 }
 
 /// Sets SCC if any bit of a lane mask is set.
-fn test_mask(f: &mut MachineFunction, pos: Pos, mask: Operand) {
+pub fn test_mask(f: &mut MachineFunction, pos: Pos, mask: Operand) {
     if f.target.is_wave32() || S_CMP_LG_U64.exists_on(&f.target) {
         f.build(pos, if f.target.is_wave32() { S_CMP_LG_U32 } else { S_CMP_LG_U64 }, ops![mask, 0]);
     } else {

@@ -4,7 +4,9 @@
 mod arithmetic;
 mod gws;
 mod indexing;
+mod reduce;
 mod status;
+mod trap;
 
 use wavebolt_mir::Opcode::*;
 use wavebolt_mir::*;
@@ -50,7 +52,9 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
                 f.replace(id, Inst { mem: f[id].mem.clone(), flags: f[id].flags, ..call });
             }
             ENDPGM_TRAP => end_program(f, id),
+            SIMULATED_TRAP => trap::simulate(f, id),
             S_SETREG_B32 => set_mode(f, id),
+            opcode if opcode.name().starts_with("WAVE_REDUCE") => reduce::expand(f, id)?,
             // A barrier of one wave leaves SCC alone, and that wave is the first.
             S_BARRIER_SIGNAL_ISFIRST if f[id].ops[0].imm().is_some() => {
                 drop(f.build(Pos::Before(id), S_CMP_EQ_U32, ops![0, 0]))
