@@ -147,6 +147,7 @@ impl Emitter<'_> {
             node.results().nth(index).filter(|value| value.vt() != CHAIN).and_then(export_of).filter(takes_export);
         match (machine.result, index) {
             (Destination::Off, 0) => Operand::OFF,
+            (Destination::Carrying, 1) => self.f.target.vcc().into(),
             (Destination::Register(reg), 0) => reg.into(),
             _ => export.unwrap_or_else(|| self.f.new_vreg(class)).into(),
         }

@@ -44,7 +44,7 @@ impl Legality for Target {
     /// `vt` is the result's type; for comparisons and conversions from integers, the operand's.
     fn action(&self, op: Op, vt: Vt) -> Action {
         match op {
-            Op::Load | Op::Store | Op::Atomic | Op::Late | Op::Half => Action::Custom,
+            Op::Load | Op::Store | Op::Atomic | Op::Late | Op::Half | Op::Pad => Action::Custom,
             Op::BuildVector | Op::ExtractElement | Op::InsertElement | Op::ExtractSubvector | Op::Concat => {
                 Action::Custom
             }
@@ -68,9 +68,10 @@ fn integer_action(target: &Target, op: Op, vt: Vt) -> Action {
         (ZeroExtend | SignExtend | AnyExtend | Truncate | SignExtendInReg | And | Or | Xor | Add | Sub | PtrAdd, _) => {
             Legal
         }
-        (Select | SetCc | FpToSint | FpToUint, 1) => Promote,
+        (Select | SetCc, 1) => Promote,
         (SintToFp | UintToFp, 1) => Legal,
-        (Select, 16) => legal_if(target.uses_real_true16(), Promote),
+        (FpToSint | FpToUint, 1) => Custom,
+
         (Select, 64) | (FpToFp16, _) => Custom,
         (Select | SetCc | Shl | Srl | Sra, _) => Legal,
         (FpToSint | FpToUint | SintToFp | UintToFp, bits) => legal_if(bits == 32, Custom),
@@ -95,8 +96,7 @@ fn float_action(target: &Target, op: Op, vt: Vt) -> Action {
     match (op, vt) {
         (FNeg | FAbs | FCopySign | Fp16ToFp, _) => Legal,
         (FpExtend | FpRound, _) => Custom,
-        (Select, F32) => Legal,
-        (Select, F16) => legal_if(target.uses_real_true16(), Promote),
+        (Select, F32 | F16) => Legal,
         (FMinimumNum | FMaximumNum, BF16) => Expand,
         (Select, _) | (_, BF16) => Promote,
         (FSub, F64) | (FRem | FPow, _) => Expand,
@@ -125,6 +125,7 @@ fn vector_action(target: &Target, op: Op, vt: Vt) -> Action {
     let packed = |available: bool| if available { legal_if(is_pair, Custom) } else { Expand };
     match op {
         Select if is_16_bit || vt.bits() == 64 => Promote,
+        And | Or | Xor if vt == V2I16 => Promote,
         FNeg | FAbs | FCopySign | And | Or | Xor if is_16_bit => packed(true),
         Bswap if vt == V2I16 => Legal,
         And | Or | Xor if vt == V2I32 => Legal,
@@ -141,7 +142,7 @@ fn vector_action(target: &Target, op: Op, vt: Vt) -> Action {
         | FAdd | FMul | Fma | FMinNumIeee | FMaxNumIeee | FCanonicalize => packed(true),
         FMinimum | FMaximum => packed(has(Feature::IeeeMinimumMaximumInsts) || has(Feature::Minimum3Maximum3Pkf16)),
         FMinNum | FMaxNum | FMinimumNum | FMaximumNum | Abs => Custom,
-        FSub if is_pair => Custom,
+        FSub => Custom,
         _ => Expand,
     }
 }

@@ -87,7 +87,7 @@ impl<'g> Builder<'_, '_, 'g> {
             (false, false) => Op::UMax,
         };
         if arms == [a, b] || arms == [b, a] {
-            return Some((extreme(if arms[0] == a { cond } else { cond.swapped() }), arms));
+            return Some((extreme(if arms[0] == a { cond } else { cond.swapped() }), [a, b]));
         }
         // `x < low ? low : min(x, high)` is the maximum of that minimum and the lower bound.
         let inner = self

@@ -20,7 +20,9 @@ impl<'g> Builder<'_, '_, 'g> {
         let falls_into = |builder: &Self, block| Some(builder.function.machine_block(block)) == next;
         match (inst.op, inst.blocks()) {
             (ir::Op::Ret, _) => self.give_results(inst.operands().first().copied())?,
-            (ir::Op::Br, &[to]) if !falls_into(self, to) => self.jump(to),
+            (ir::Op::Br, &[to]) if !falls_into(self, to) || self.function.machine.info.skip_optimizations => {
+                self.jump(to)
+            }
             (ir::Op::CondBr, &[yes, no]) if !self.divergent_branch(inst.operand(0), yes, no)? => {
                 let condition = self.value(inst.operand(0))?;
                 if self.function.uniformity.has_divergent_terminator(self.block)

@@ -137,6 +137,29 @@ fn cast(op: CastOp, value: Value<'_>, vt: Vt) -> Value<'_> {
 
 fn shuffle<'g>(sources: [Value<'g>; 2], mask: &[Option<u32>], vt: Vt) -> Value<'g> {
     let (graph, width) = (sources[0].graph(), sources[0].vt().lanes());
+    // Whole sources end to end.
+    let whole = |run: &[Option<u32>]| {
+        let is_from = |source: &u32| {
+            run.iter().zip(source * width..).all(|(lane, expected)| lane.is_none_or(|lane| lane == expected))
+        };
+        if run.iter().all(Option::is_none) {
+            Some(graph.undef(sources[0].vt()))
+        } else {
+            (0..2).find(is_from).map(|source| sources[source as usize])
+        }
+    };
+    if vt.lanes() > width
+        && vt.lanes().is_multiple_of(width)
+        && let Some(parts) = mask.chunks(width as usize).map(whole).collect::<Option<Values>>()
+    {
+        return graph.concat(&parts);
+    }
+    if vt.lanes() > width
+        && mask[width as usize..].iter().all(Option::is_none)
+        && let Some(source) = whole(&mask[..width as usize])
+    {
+        return source.padded_to(vt.lanes());
+    }
     // A run of lanes from one source, at a multiple of its own length.
     let start = mask.iter().zip(0..).find_map(|(lane, position)| lane.and_then(|lane| lane.checked_sub(position)));
     let is_run =

@@ -249,3 +249,14 @@ pub fn offset_symbol(node: Value) -> Option<Value> {
     };
     Some(graph.instr(opcode).args(address.operands().map(moved).collect::<Option<Values>>()?).value(I64))
 }
+
+/// A chain whose first sum cannot carry is two sums.
+pub fn break_carry_chain(node: Value) -> Option<Value> {
+    let [a, b, c, d] = node.args();
+    let op = if node.is(Op::AddChain) { Op::Add } else { Op::Sub };
+    let cannot_carry = b.is_zero() || op == Op::Add && a.known().max() + b.known().max() <= a.vt().mask();
+    (cannot_carry || !node.result(1).is_used()).then(|| {
+        node.replace_results(&[a.with(op, b), c.with(op, d)]);
+        node
+    })
+}

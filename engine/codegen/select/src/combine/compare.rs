@@ -27,6 +27,8 @@ pub fn simplify(node: Value) -> Option<Value> {
         through_operation(node, left, cond, constant).or_else(|| against_bound(left, cond, constant))
     });
     with_constant
+        .or_else(|| test_bit(node, feeds_branch))
+        .or_else(|| shift_tested_value(left, cond, right))
         .or_else(|| cancel_common_operand(left, cond, right))
         .or_else(|| on_bits(left, cond, right).filter(|_| !feeds_branch))
 }
@@ -265,4 +267,27 @@ fn compare_extreme<'g>(node: Value<'g>, left: Value<'g>, right: Value<'g>) -> Op
     let available =
         if a.vt().is_float() { node.graph().has_operation(min, a.vt()) } else { node.target().is_legal(min, a.vt()) };
     available.then(|| Some(a.with(if takes_min { min } else { min.opposite()? }, b).compare(cond, bound)))?
+}
+
+/// `(x & 8) != 0` is one bit of `x`.
+fn test_bit(node: Value<'_>, feeds_branch: bool) -> Option<Value<'_>> {
+    let (masked, _) =
+        node.with_constant(Op::SetCc).filter(|it| it.1 == 0 && node.cond() == Cond::NE && node.vt() == I1)?;
+    let (_, mask) = masked.with_constant(Op::And).filter(|it| it.1.is_power_of_two())?;
+    (!feeds_branch || mask == 1).then(|| masked.srl(mask.trailing_zeros()).trunc(I1))
+}
+
+/// `x & (c << y)` is zero exactly if `(x >> y) & c` is.
+fn shift_tested_value<'g>(left: Value<'g>, cond: Cond, right: Value<'g>) -> Option<Value<'g>> {
+    left.sole().filter(|it| it.is(Op::And) && cond.is_equality() && right.is_zero())?.commuted().into_iter().find_map(
+        |[value, mask]| {
+            let opposite = match mask.sole()?.op() {
+                Op::Shl => Op::Srl,
+                Op::Srl => Op::Shl,
+                _ => return None,
+            };
+            (mask.arg(0).is_constant() && !value.is_constant())
+                .then(|| (value.shift(opposite, mask.arg(1)) & mask.arg(0)).compare(cond, right))
+        },
+    )
 }

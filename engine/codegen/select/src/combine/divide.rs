@@ -34,9 +34,10 @@ fn high_product(value: Value<'_>, factor: u128, signed: bool) -> Option<Value<'_
     match vt.element_bits() {
         _ if vt.is_vector() => None,
         32 => Some(value.with(op, factor)),
-        64 if graph.stage() < Stage::VectorsLegal => Some(value.with(op, factor)),
-        bits @ ..=16 => {
-            let wide = if bits <= 8 && graph.env.target.is_legal_type(I16) { I16 } else { I32 };
+        64 if graph.stage() >= Stage::TypesLegal => None,
+        bits @ (..=16 | 64) => {
+            let wide =
+                Vt::int((2 * bits).next_power_of_two().max(if graph.env.target.is_legal_type(I16) { 16 } else { 32 }));
             Some((value.convert(extension, wide) * value.like(factor).convert(extension, wide)).srl(bits).trunc(vt))
         }
         _ => None,

@@ -115,6 +115,14 @@ pub fn simplify_quotient(node: Value) -> Option<Value> {
             return Some(left * reciprocal);
         }
     }
+    if node.vt() == F32 && node.has(Flags::RECIPROCAL) && node.before(Stage::Legal) {
+        if let Some(square) = right.unary(Op::FSqrt) {
+            return Some(left * node.graph().at(square, || square.apply(Op::Rsq)));
+        }
+        if node.has(Flags::NO_INFS) {
+            return Some(node.graph().at(right, || right.apply(Op::Rcp).revisit() * left));
+        }
+    }
     if let Some(operands) = both_negated(node) {
         return Some(node.remake(&operands));
     }
@@ -266,4 +274,18 @@ pub fn choose_byte(node: Value) -> Option<Value> {
         return Some(convert_byte(value.zext(I32), offset / 8));
     }
     simplify_operand(node, 0, 0xff << offset).or_else(|| Some(node.remake(&[cheaper_for(source, 0xff << offset, 0)?])))
+}
+
+/// `x * (x > 0 ? 1 : -1)` is `|x|`, but for NaNs and the sign of zero.
+pub fn form_abs(node: Value) -> Option<Value> {
+    node.commuted().into_iter().filter(|_| node.has(Flags::NO_NANS | Flags::NO_SIGNED_ZEROS)).find_map(
+        |[value, choice]| {
+            let [condition, yes, no] = choice.is(Op::Select).then(|| choice.args())?;
+            condition.binary(Op::SetCc).filter(|&[tested, zero]| tested == value && zero.is_float(0.0))?;
+            let sign = yes.float().filter(|&sign| sign.abs() == 1.0 && no.is_float(-sign))?;
+            let (cond, magnitude) = (condition.cond(), value.apply(Op::FAbs));
+            (cond.is_less() || cond.is_greater())
+                .then(|| if cond.is_greater() == (sign > 0.0) { magnitude } else { -magnitude })
+        },
+    )
 }

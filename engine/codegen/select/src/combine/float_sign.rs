@@ -79,7 +79,7 @@ fn takes_modifiers(user: Value) -> bool {
 }
 
 /// Whether every user can negate `value` itself, with at most `growth` of them needing a longer encoding for it.
-fn users_take_modifiers(value: Value, growth: usize) -> bool {
+pub fn users_take_modifiers(value: Value, growth: usize) -> bool {
     let is_long = |user: &Value| user.operands().len() > 2 && !user.is(Op::Select) || value.vt().element() == F64;
     value.users().all(takes_modifiers) && value.users().filter(|user| !is_long(user)).count() <= growth
 }

@@ -59,7 +59,7 @@ pub fn split_misaligned(node: Value) -> Option<Value> {
 
 /// The integer or vector of dwords in which an access of an illegal type is best made.
 pub fn dword_type(node: Value, vt: Vt) -> Option<Vt> {
-    let is_awkward = vt.element() != I32 && !node.target().is_legal_type(vt) && vt.element_bits().is_multiple_of(8);
+    let is_awkward = vt.element() != I32 && !node.target().is_legal_type(vt) && vt.bits().is_multiple_of(8);
     match vt.bytes() {
         _ if !is_awkward || node.reached(Stage::TypesLegal) || node.access().vt != vt => None,
         1 | 2 | 4 => vt.is_vector().then(|| vt.as_wide_int()),
@@ -96,11 +96,22 @@ pub fn extend(node: Value) -> Option<Value> {
         (wanted, own) => Some(own).filter(|_| own == wanted)?,
     };
     let before_legal = node.before(Stage::VectorsLegal) && access.is_simple();
-    let others_can_truncate = access.extension == Extension::None && truncation_is_free(vt, load.vt());
+    // A comparison with a constant can be made on the extended value instead.
+    let can_extend = |user: &Value| {
+        user.is(Op::SetCc)
+            && !node.is(Op::AnyExtend)
+            && user.arg(1).is(Op::Const)
+            && !(node.is(Op::ZeroExtend) && user.cond().is_signed())
+    };
+    let others_can_truncate = access.extension == Extension::None
+        && (truncation_is_free(vt, load.vt()) || load.users().all(|user| user == node || can_extend(&user)));
     if !(before_legal || extends_natively(node, vt, access.vt)) || !load.has_one_use() && !others_can_truncate {
         return None;
     }
     let extended = reload(load, vt, 0, Access { extension, ..*access });
+    for test in load.users().filter(can_extend).collect::<Values>() {
+        test.replace_with(node.graph().at(load, || extended.compare(test.cond(), test.arg(1).convert(node.op(), vt))));
+    }
     node.replace_with(extended);
     if !load.is_dead() {
         load.replace_with(node.graph().at(load, || extended.trunc(load.vt())));
@@ -203,7 +214,7 @@ pub fn load_one_lane(node: Value) -> Option<Value> {
     let load = simple_load(source.unary(Op::Bitcast).unwrap_or(source))?.sole()?;
     let offset = first * node.vt().element_bits() / 8;
     let access = load.access().part(offset, node.vt());
-    let is_due = node.is(Op::ExtractSubvector) || node.reached(Stage::VectorsLegal);
+    let is_due = node.is(Op::ExtractSubvector) || node.reached(Stage::VectorsLegal) && matches!(node.vt(), I32 | I16);
     let is_plain = load.access().vt == load.vt() && node.vt().element_bits().is_multiple_of(8);
     (is_due && is_plain && narrowing_helps(load, node.vt()) && node.target().alignment_is_fast(&access))
         .then(|| reload(load, node.vt(), offset, access))

@@ -54,6 +54,15 @@ fn regroup<'g>(node: Value<'g>, inner: Value<'g>, other: Value<'g>) -> Option<Va
             a
         });
     }
+    // Like comparisons side by side may merge.
+    if matches!(op, Op::And | Op::Or)
+        && profitable
+        && [a, b, other].iter().all(|it| it.is(Op::SetCc))
+        && a.cond() != b.cond()
+        && let Some([like, rest]) = inner.commuted().into_iter().find(|[it, _]| it.cond() == other.cond())
+    {
+        return Some(node.graph().at(inner, || like.with(op, other)).with(op, rest));
+    }
     let existing = |left, right| node.graph().existing(op, node.vt(), &[left, right], Attr::None);
     [(a, b), (b, a)].into_iter().filter(|&(_, rest)| profitable && other != rest).find_map(|(shared, rest)| {
         let known = existing(shared, other)?;

@@ -39,27 +39,64 @@ pub fn simplify(node: Value) -> Option<Value> {
     if let Some(inverted) = condition.not_operand() {
         return Some(inverted.select(no, yes));
     }
-    if !vt.is_scalar_int() || node.reached(Stage::VectorsLegal) || node.has(Flags::INDEXING) {
+    if !vt.is_scalar_int() || node.has(Flags::INDEXING) {
         return None;
     }
+    let is_early = node.before(Stage::VectorsLegal);
     match (yes.signed_constant()?, no.signed_constant()?) {
-        (1, 0) => Some(condition.zext(vt)),
-        (-1, 0) => Some(condition.sext(vt)),
+        (1, 0) if is_early => Some(condition.zext(vt)),
+        (-1, 0) if is_early => Some(condition.sext(vt)),
         (0, 1) => Some((!condition).zext(vt)),
-        (0, -1) => Some((!condition).sext(vt)),
-        (yes, no) => from_sign(condition, vt, yes, no),
+        (0, -1) if is_early => Some((!condition).sext(vt)),
+        _ => None,
     }
 }
 
-/// A choice on the sign of `x` between a constant and 0 or -1 needs no comparison.
-fn from_sign(condition: Value<'_>, vt: Vt, yes: i128, no: i128) -> Option<Value<'_>> {
-    let [value, bound] = condition.sole()?.binary(Op::SetCc).filter(|[value, _]| value.vt() == vt)?;
-    let sign = || value.sra(vt.bits() - 1);
+/// A choice on one bit of an integer can spread that bit into a mask, and needs no comparison.
+pub fn from_bit(node: Value) -> Option<Value> {
+    let ([condition, yes, no], vt) = (node.args(), node.vt());
+    let [value, bound] = condition
+        .binary(Op::SetCc)
+        .filter(|[value, _]| value.vt().is_scalar_int() && vt.is_scalar_int() && vt != I1)?;
+    let top = value.bits() - 1;
+    let are_complements = || yes.constant().zip(no.constant()).is_some_and(|(a, b)| a ^ b == vt.mask());
     match (condition.cond(), bound.signed_constant()?) {
-        (Cond::GT, -1) if no == -1 => Some(sign() | yes as u128),
-        (Cond::LT, 0) if no == 0 => Some(sign() & yes as u128),
+        (Cond::LT, bound)
+            if no.is_zero() && value.bits() >= vt.bits() && (bound == 0 || bound == 1 && value == yes) =>
+        {
+            let single_bit = yes.constant().filter(|bits| bits.is_power_of_two());
+            Some(single_bit.map_or_else(|| value.sra(top), |bit| value.srl(top - bit.trailing_zeros())).trunc(vt) & yes)
+        }
+        (Cond::EQ, 0) if yes.is_zero() && value.vt() == vt => {
+            let (value, bit) = value.with_constant(Op::And).filter(|it| it.1.is_power_of_two())?;
+            Some(value.shl(top - bit.trailing_zeros()).sra(top) & no)
+        }
+        (Cond::LT, 0) if are_complements() => Some(value.sra(top).resize(Op::SignExtend, vt) ^ no),
+        (Cond::GT, -1) if are_complements() => Some(value.sra(top).resize(Op::SignExtend, vt) ^ yes),
         _ => None,
     }
+}
+
+/// `x == 0 ? width : count(x)` is the count that is defined for zero.
+pub fn form_defined_count(node: Value) -> Option<Value> {
+    let (value, when_zero, count) = zero_test(node)?;
+    let op = match count.op() {
+        Op::Ctlz | Op::CtlzZeroUndef => Op::Ctlz,
+        Op::Cttz | Op::CttzZeroUndef => Op::Cttz,
+        _ => return None,
+    };
+    (when_zero.constant() == Some(node.bits().into()) && count.arg(0) == value && node.graph().allows(op, node.vt()))
+        .then(|| value.apply(op))
+}
+
+/// The value that a selection compares with zero, what it gives for zero, and what it gives otherwise.
+fn zero_test(node: Value<'_>) -> Option<(Value<'_>, Value<'_>, Value<'_>)> {
+    let [condition, yes, no] = node.args();
+    let [value, _] = condition.binary(Op::SetCc).filter(|[_, zero]| zero.is_zero() && node.vt().is_scalar_int())?;
+    condition
+        .cond()
+        .is_equality()
+        .then(|| if condition.cond() == Cond::EQ { (value, yes, no) } else { (value, no, yes) })
 }
 
 /// Nested selections that share an arm become one, on a combined condition.
@@ -114,7 +151,9 @@ pub fn hoist_common_operation(node: Value) -> Option<Value> {
 /// `v_cndmask_b32` takes a constant only as the false value.
 pub fn constant_to_false_side(node: Value) -> Option<Value> {
     let [condition, yes, no] = node.args();
-    let [a, b] = condition.sole()?.binary(Op::SetCc).filter(|_| yes.is(Op::Const) && !no.is(Op::Const))?;
+    let [a, b] = condition.sole()?.binary(Op::SetCc).filter(|_| {
+        yes.is(Op::Const) && !no.is(Op::Const) && (!node.has(Flags::INDEXING) || node.reached(Stage::Legal))
+    })?;
     Some(a.compare(condition.cond().inverse(a.vt().is_float()), b).select(no, yes))
 }
 
@@ -133,15 +172,7 @@ pub fn form_legacy_min_max(node: Value) -> Option<Value> {
 
 /// The hardware's bit scans give -1 for zero without being asked.
 pub fn form_bit_scan(node: Value) -> Option<Value> {
-    let [condition, yes, no] = node.args();
-    let [value, _] = condition
-        .binary(Op::SetCc)
-        .filter(|[_, zero]| zero.is_zero() && node.vt().is_scalar_int() && node.bits() <= 32)?;
-    let (when_zero, scan) = match condition.cond() {
-        Cond::EQ => (yes, no),
-        Cond::NE => (no, yes),
-        _ => return None,
-    };
+    let (value, when_zero, scan) = zero_test(node).filter(|_| node.bits() <= 32)?;
     let op = match scan.op() {
         Op::Ctlz | Op::CtlzZeroUndef => Op::FfbhU32,
         Op::Cttz | Op::CttzZeroUndef => Op::FfblB32,

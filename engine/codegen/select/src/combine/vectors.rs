@@ -90,9 +90,7 @@ pub fn scalarize_operation(node: Value) -> Option<Value> {
     use Op::*;
     let [vector, index] = node.args();
     let scalarizes = match vector.op() {
-        FNeg | FAbs => {
-            node.users().all(|user| user.memory().is_none() && !matches!(user.op(), CopyToReg | Bitcast | Machine))
-        }
+        FNeg | FAbs => super::float_sign::users_take_modifiers(node, 4),
         FAdd | FSub | FMul | Add | UMin | UMax | SMin | SMax => vector.has_one_use() && node.before(Stage::TypesLegal),
         op => op.is_float_min_max() && vector.has_one_use() && node.before(Stage::TypesLegal),
     };

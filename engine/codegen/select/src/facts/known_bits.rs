@@ -128,7 +128,10 @@ impl<'g> Value<'g> {
             Load if !self.vt().is_vector() => {
                 let access = self.access();
                 let loaded = if access.extension == Extension::Zero { access.vt.bits() } else { width };
-                below(access.active_bits.map_or(loaded, |bits| loaded.min(bits.into())))
+                // The range is that of the value in memory, and says nothing of how it is extended.
+                let in_range =
+                    access.active_bits.filter(|_| matches!(access.extension, Extension::None | Extension::Zero));
+                below(in_range.map_or(loaded, |bits| loaded.min(bits.into())))
             }
             FrameIndex => {
                 let align = self.graph().env.frame_alignment(self.index());

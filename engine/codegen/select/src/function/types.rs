@@ -110,6 +110,9 @@ impl Parts {
     /// The parts of `value`. Narrow integers are widened with `extension`.
     pub fn split(self, value: Value<'_>, extension: Op) -> Values<'_> {
         let (graph, vt) = (value.graph(), value.vt());
+        if self.vt.is_vector() && self.count == 1 {
+            return Values::from_elem(value.padded_to(self.vt.lanes()), 1);
+        }
         if self.vt.is_vector() {
             let lane = |lane| if lane < vt.lanes() { value.lane(lane) } else { graph.undef(vt.element()) };
             let part = |first| match first + self.vt.lanes() <= vt.lanes() {

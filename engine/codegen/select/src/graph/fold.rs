@@ -65,7 +65,7 @@ fn fold_unary<'g>(op: Op, vt: Vt, operand: Value<'g>, attr: Attr<'g>) -> Option<
     use Op::*;
     let graph = operand.graph();
     let inner = operand.op();
-    let converts = matches!(op, ZeroExtend | SignExtend | AnyExtend | Truncate | Bitcast | FpExtend | FpRound);
+    let converts = matches!(op, ZeroExtend | SignExtend | AnyExtend | Truncate | Bitcast | FpExtend | FpRound | Pad);
     if converts && operand.vt() == vt {
         return Some(operand);
     }
@@ -80,6 +80,8 @@ fn fold_unary<'g>(op: Op, vt: Vt, operand: Value<'g>, attr: Attr<'g>) -> Option<
         (AnyExtend, Truncate) if operand.arg(0).vt() == vt => operand.arg(0),
         (Truncate, Truncate) | (Bitcast, Bitcast) => operand.arg(0).convert(op, vt),
         (Truncate, _) if inner.is_extension() => operand.arg(0).resize(inner, vt),
+        (Pad, ExtractSubvector) if operand.arg(0).vt() == vt && operand.index() == 0 => operand.arg(0),
+        (Pad, BuildVector) => graph.build_vector(&padded_lanes(operand, vt)),
         (Half, Undef) => graph.undef(vt),
         (Half, BuildPair) => operand.arg(usize::from(attr == Attr::Index(1))),
         (Half, Const) => operand.srl(if attr == Attr::Index(1) { vt.bits() } else { 0 }).trunc(vt),
@@ -113,6 +115,10 @@ fn fold_binary<'g>(op: Op, vt: Vt, left: Value<'g>, right: Value<'g>) -> Option<
     Some(match op {
         Add | PtrAdd | Sub | Or | Xor | Shl | Srl | Sra | Rotl | Rotr if amount == Some(0) => left,
         And | Mul if amount == Some(0) => right,
+        Add | Sub if is_bit => left ^ right,
+        Mul | SMax | UMin if is_bit => left & right,
+        SMin | UMax | UAddSat | SAddSat if is_bit => left | right,
+        USubSat | SSubSat if is_bit => left & !right,
         And if right.is_all_ones() && vt.element_bits() <= 128 => left,
         Shl | Srl | Sra if left.is_zero() || is_bit => left,
         Shl | Srl | Sra if amount.is_some_and(|amount| amount >= vt.element_bits().into()) => graph.undef(vt),
@@ -196,6 +202,13 @@ fn fold_extract<'g>(vector: Value<'g>, index: Value<'g>) -> Option<Value<'g>> {
     }
     match source.op() {
         Op::BuildVector => Some(source.arg(lane as usize)),
+        Op::Pad => {
+            if lane < source.arg(0).vt().lanes() {
+                Some(source.arg(0).lane(lane))
+            } else {
+                undefined()
+            }
+        }
         Op::Concat => {
             let width = source.arg(0).vt().lanes();
             Some(source.arg((lane / width) as usize).lane(lane % width))
@@ -220,8 +233,9 @@ fn fold_build_vector<'g>(vt: Vt, lanes: &[Value<'g>]) -> Option<Value<'g>> {
     let is_packed = vt.element_bits() == 16
         && lanes[0].graph().stage() < Stage::Legal
         && source.graph().env.target.is_legal_type(source.vt());
+    let is_cut_up = source.op().is_lanewise() && !source.target().is_legal_or_custom(source.op(), source.vt());
     let in_place = |(lane, index): (&Value<'g>, u32)| {
-        is_packed && lane.is(Op::Undef) || lane.extracted_lane() == Some((source, index))
+        is_packed && !is_cut_up && lane.is(Op::Undef) || lane.extracted_lane() == Some((source, index))
     };
     let is_slice = source.vt() == vt
         || is_packed && first.is_multiple_of(vt.lanes()) && vt.lanes().is_power_of_two() && vt.lanes() > 1;
@@ -244,4 +258,9 @@ fn fold_concat<'g>(vt: Vt, parts: &[Value<'g>]) -> Option<Value<'g>> {
     let built = parts.iter().all(|part| matches!(part.op(), Op::BuildVector | Op::Undef));
     (built && graph.stage() < Stage::Legal)
         .then(|| graph.build_vector(&parts.iter().flat_map(|part| part.lanes()).collect::<Values>()))
+}
+
+/// The lanes of `vector`, and then undefined ones up to the length of `vt`.
+pub fn padded_lanes(vector: Value<'_>, vt: Vt) -> Values<'_> {
+    vector.lanes().chain(std::iter::repeat(vector.graph().undef(vt.element()))).take(vt.lanes() as usize).collect()
 }

@@ -62,6 +62,8 @@ pub enum Destination {
     /// A register that is written before the sources have been read.
     EarlyClobber,
     Register(VReg),
+    /// As usual, with the second result in VCC for the next instruction.
+    Carrying,
     /// The optional result is absent.
     Off,
 }

@@ -44,6 +44,11 @@ impl<'g> Graph<'g> {
         [node, node.result(1)]
     }
 
+    /// An [`Op::AddChain`] or [`Op::SubChain`] of two pairs.
+    pub fn carry_chain(&'g self, op: Op, low: [Value<'g>; 2], high: [Value<'g>; 2]) -> [Value<'g>; 2] {
+        self.node2(op, [low[0].vt(), high[0].vt()], &[low[0], low[1], high[0], high[1]])
+    }
+
     pub fn undef(&'g self, vt: Vt) -> Value<'g> {
         self.intern(Op::Undef, &[vt], &[], Attr::None, Flags::empty())
     }
@@ -221,6 +226,11 @@ impl<'g> Value<'g> {
             return self.lane(first);
         }
         self.graph().make(Op::ExtractSubvector, vt, &[self], Attr::Index(first), Flags::empty())
+    }
+
+    /// This vector with undefined lanes after its own, up to `lanes` in all.
+    pub fn padded_to(self, lanes: u32) -> Value<'g> {
+        self.convert(Op::Pad, self.vt().vector(lanes))
     }
 
     /// The low and high dword of a 64-bit value, taken as soon as it is computed.

@@ -30,6 +30,7 @@ use smallvec::{SmallVec, smallvec};
 pub use self::access::{Access, Extension};
 pub use self::cond::Cond;
 pub use self::float::{float_bits, float_value};
+pub use self::fold::padded_lanes;
 pub use self::machine::{Destination, Instr, Machine, Pending, opcode_named};
 pub use self::node::{Attr, Site, Value};
 use self::node::{Node, Output, Use};
@@ -53,6 +54,8 @@ pub struct Graph<'g> {
     pub env: &'g Env<'g>,
     pub arena: &'g Bump,
     nodes: RefCell<ArenaVec<'g, &'g Node<'g>>>,
+    /// The nodes up to some id, as they were last sorted. Passes visit nodes in this order, and later ones after them.
+    sorted: RefCell<(ArenaVec<'g, Value<'g>>, usize)>,
     buckets: Cell<&'g [Cell<Option<&'g Node<'g>>>]>,
     root: Cell<Option<Value<'g>>>,
     site: Cell<Site>,
@@ -76,6 +79,7 @@ impl<'g> Graph<'g> {
             env,
             arena,
             nodes: RefCell::new(ArenaVec::with_capacity_in(FIRST_BUCKET_COUNT, arena)),
+            sorted: RefCell::new((ArenaVec::new_in(arena), 0)),
             buckets: Cell::new(arena.alloc_slice_fill_default(FIRST_BUCKET_COUNT)),
             root: Cell::new(None),
             site: Cell::default(),
@@ -148,9 +152,22 @@ impl<'g> Graph<'g> {
         self.nodes.borrow()[id].result(0)
     }
 
-    /// The live nodes, oldest first.
+    /// The live nodes: those of the last [`Graph::sort`] in its order, and then the rest, oldest first.
     pub fn nodes(&self) -> Vec<Value<'g>> {
-        self.nodes.borrow().iter().filter(|node| !node.is_dead()).map(|node| node.result(0)).collect()
+        let (all, sorted) = (self.nodes.borrow(), self.sorted.borrow());
+        sorted
+            .0
+            .iter()
+            .copied()
+            .chain(all[sorted.1..].iter().map(|node| node.result(0)))
+            .filter(|node| !node.is_dead())
+            .collect()
+    }
+
+    /// Puts each node after its operands.
+    pub fn sort(&self) {
+        let order = self.topological_order();
+        *self.sorted.borrow_mut() = (ArenaVec::from_iter_in(order, self.arena), self.node_count());
     }
 
     /// The live nodes, each after its operands.

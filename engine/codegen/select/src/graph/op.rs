@@ -140,6 +140,8 @@ pub enum Op {
     InsertElement,
     ExtractSubvector,
     Concat,
+    /// A vector with undefined lanes added at its end.
+    Pad,
 
     // Memory: the chain comes first, then the address.
     Load,
@@ -197,6 +199,11 @@ pub enum Op {
     FfbhU32,
     FfbhI32,
     FfblB32,
+    /// An estimate from below of 2^32 over its operand.
+    URecip,
+    /// Sums of pairs of operands, lowest first, each taking the carry of the one before. It has a result for each.
+    AddChain,
+    SubChain,
     /// A comparison whose result is the whole wave's lane mask.
     WaveSetCc,
 

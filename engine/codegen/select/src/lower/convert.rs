@@ -51,6 +51,7 @@ pub(super) fn float_to_integer(node: Value) -> Option<Value> {
     match (source.vt(), node.vt()) {
         (F16, I16) => None,
         (BF16, _) => fix_legal_conversion(node),
+        (_, I1) => Some(source.compare(Cond::OEQ, if signed { -1.0 } else { 1.0 })),
         (F16, _) | (_, I16) => Some(through_i32()),
         _ if source.is(Op::Fp16ToFp) => Some(through_i32()),
         (vt, _) => {
@@ -107,7 +108,7 @@ fn double_to_half(source: Value) -> Value {
     let flag = |condition| Value::select(condition, low.like(1), 0);
     let exponent = (high.srl(20) & 0x7ff) + (15 - 1023);
     // Ten bits of mantissa, a round bit and a sticky bit.
-    let mantissa = high.srl(8) & 0xffe | flag((high & 0x1ff | low).compare(Cond::NE, 0));
+    let mantissa = high.srl(8) & 0xffe | (high & 0x1ff | low).compare(Cond::EQ, 0).select(low.like(0), 1);
     let not_finite = mantissa.compare(Cond::NE, 0).select(low.like(0x200), 0) | INFINITY;
     let (significand, shift) = (mantissa | 0x1000, (low.like(1) - exponent).with(Op::SMax, 0).with(Op::SMin, 13));
     let denormal = significand.srl(shift) | flag(significand.srl(shift).shl(shift).compare(Cond::NE, significand));

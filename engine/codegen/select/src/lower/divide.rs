@@ -51,8 +51,7 @@ fn by_magnitudes<'g>(a: Value<'g>, b: Value<'g>) -> [Value<'g>; 2] {
 }
 
 fn unsigned_32<'g>(a: Value<'g>, b: Value<'g>) -> [Value<'g>; 2] {
-    let just_under_2_to_32 = a.graph().constant(F32, 0x4f7f_fffe);
-    let estimate = (b.convert(Op::UintToFp, F32).apply(Op::RcpIflag) * just_under_2_to_32).convert(Op::FpToUint, I32);
+    let estimate = b.apply(Op::URecip);
     let inverse = estimate + estimate.with(Op::MulHiU, -b * estimate);
     let quotient = a.with(Op::MulHiU, inverse);
     (0..2).fold([quotient, a - quotient * b], |[quotient, remainder], _| {

@@ -178,15 +178,16 @@ fn full_product<'g>(a: Value<'g>, b: Value<'g>, signed: bool) -> [Value<'g>; 2] 
     let ([a_low, a_high], [b_low, b_high]) = (cut_in_two(a), cut_in_two(b));
     let joined = |[low, high]: [Value<'g>; 2]| join_bits(low, high);
     let [lowest, carried] = half_product(a_low, b_low, false);
-    let [low, high] = cut_in_two(carried.zext(vt) + joined(half_product(a_low, b_high, false)));
+    let next = carried.zext(vt) + joined(half_product(a_low, b_high, false));
+    let low = next.trunc(a_low.vt());
     let [cross_low, cross_high] = half_product(a_high, b_low, false);
     let [top_low, top_high] = half_product(a_high, b_high, signed);
     let (second, third, carry) = if vt == I64 {
-        let [second, carry] = graph.node2(Op::UAddO, [I32, I1], &[low, cross_low]);
-        let [third, carry] = graph.node2(Op::UAddCarry, [I32, I1], &[high, cross_high, carry]);
-        (second, third, graph.node2(Op::UAddCarry, [I32, I1], &[top_high, low.like(0), carry])[0])
+        let [sum, top] =
+            graph.carry_chain(Op::AddChain, [next, joined([cross_low, cross_high])], [top_high, low.like(0)]);
+        (cut_in_two(sum)[0], cut_in_two(sum)[1], top)
     } else {
-        let [sum, carry] = with_overflow(Op::UAddO, joined([low, high]), joined([cross_low, cross_high]));
+        let [sum, carry] = with_overflow(Op::UAddO, next, joined([cross_low, cross_high]));
         (cut_in_two(sum)[0], cut_in_two(sum)[1], top_high + carry.zext(low.vt()))
     };
     let mut upper = third.zext(vt) + joined([top_low, carry]);

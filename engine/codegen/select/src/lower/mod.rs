@@ -18,6 +18,7 @@ pub use self::convert::round_to_bfloat;
 pub use self::float::class_from_bits;
 pub use self::integer::{in_wider_integer, join_bits};
 pub use self::memory::{split_load, split_store};
+pub use self::transcendental::roughly;
 pub use self::vector::{extract_by_shift, insert_by_mask, remake_lanes, select_each_lane, select_lane};
 use crate::graph::*;
 use crate::legality::{Action, Legality};
@@ -25,7 +26,8 @@ use crate::matcher::explain;
 
 /// Legalizes the lanewise operations on vectors, and returns whether there were any to change.
 pub fn legalize_vectors<'g>(graph: &'g Graph<'g>) -> bool {
-    sweep(graph, |node| node.op().is_lanewise() && node.vt().is_vector())
+    graph.nodes().iter().any(|node| node.vt().is_vector())
+        && sweep(graph, |node| node.op().is_lanewise() && node.vt().is_vector())
 }
 
 pub fn legalize_operations<'g>(graph: &'g Graph<'g>) {
@@ -34,6 +36,7 @@ pub fn legalize_operations<'g>(graph: &'g Graph<'g>) {
 
 /// Legalizes the wanted nodes, users first, and then the nodes that doing so has made.
 fn sweep<'g>(graph: &'g Graph<'g>, wanted: impl Fn(Value) -> bool) -> bool {
+    graph.sort();
     let (mut pending, mut changed) = (graph.nodes(), false);
     while !pending.is_empty() && !graph.env.has_failed() {
         let first_new = graph.node_count();
@@ -80,11 +83,13 @@ fn custom(node: Value) -> Option<Values> {
         Store => one(memory::lower_store(node)?),
         Atomic => return None,
         Late => one(node.arg(0)),
+        Pad => one(node.graph().build_vector(&padded_lanes(node.arg(0), node.vt()))),
         Half => one(node.arg(0).srl(node.index() * node.bits()).trunc(node.vt())),
         BuildVector => one(vector::lower_build(node)?),
         ExtractElement => one(vector::lower_extract(node)?),
         InsertElement => one(vector::lower_insert(node)?),
         Concat | ExtractSubvector => one(vector::lower_rearrangement(node)),
+        FSub => one(node.arg(0) + -node.arg(1)),
         _ if node.vt().is_vector() && node.vt().lanes() > 2 => one(vector::split_in_two(node)),
         UDivRem | SDivRem => divide::lower(node).into_iter().collect(),
         UMulLoHi | SMulLoHi if node.is_divergent() || !node.target_has(wavebolt_isa::Feature::Gfx9Insts) => {
@@ -92,7 +97,7 @@ fn custom(node: Value) -> Option<Values> {
         }
         UMulLoHi | SMulLoHi | UMulO | SMulO => expand(node),
         Abs => one(node.arg(0).with(SMax, -node.arg(0))),
-        FSub => one(node.arg(0) + -node.arg(1)),
+
         UAddO | USubO | UAddCarry | USubCarry => integer::carry_through_halves(node).into_iter().collect(),
         Mul => one(integer::lower_wide_product(node)?),
         Select => one(integer::select_halves(node)),
@@ -114,7 +119,7 @@ fn promote(node: Value) -> Values {
     one(match node.op() {
         Op::Select if vt.bits() > 64 || node.arg(0).vt().is_vector() => vector::split_in_two(node),
         Op::Select => {
-            let wide = Vt::int(vt.bits().max(32));
+            let wide = if vt == I1 { I32 } else { vt.as_wide_int() };
             let arm = |index| node.arg(index).bitcast(vt.as_wide_int()).anyext(wide);
             node.arg(0).select(arm(1), arm(2)).trunc(vt.as_wide_int()).bitcast(vt)
         }
@@ -124,7 +129,7 @@ fn promote(node: Value) -> Values {
         }
         Op::FpClass => class_from_bits(node.arg(0), node.arg(1)),
         Op::SetCc => node.remake(&node.args::<2>().map(widen)),
-        Op::FpToSint | Op::FpToUint => node.remake_as(I32, &[node.arg(0)]).trunc(vt),
+        Op::And | Op::Or | Op::Xor => node.arg(0).bitcast(I32).with(node.op(), node.arg(1).bitcast(I32)).bitcast(vt),
         Op::FFrexp => {
             let [mantissa, exponent] = graph.node2(Op::FFrexp, [F32, node.result(1).vt()], &[widen(node.arg(0))]);
             return smallvec![mantissa.convert(Op::FpRound, vt), exponent];

@@ -156,3 +156,13 @@ fn precise_exp<'g>(node: Value<'g>, base: &Exponential) -> Value<'g> {
         x.compare(Cond::OGT, base.limits[1]).select(x.like(f64::INFINITY), result)
     }
 }
+
+/// A logarithm or exponential of a single that came from a half, with no correction of the hardware's result.
+pub fn roughly(op: Op, x: Value<'_>) -> Value<'_> {
+    match op {
+        Op::FLog2 => x.apply(Op::HwLog),
+        Op::FExp2 => x.apply(Op::HwExp),
+        Op::FLog | Op::FLog10 => rough_log(x, if op == Op::FLog { &NATURAL_LOG } else { &DECIMAL_LOG }),
+        _ => rough_exp(x, op),
+    }
+}

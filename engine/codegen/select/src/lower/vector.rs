@@ -33,8 +33,9 @@ pub(super) fn split_in_two(node: Value) -> Value {
     node.graph().concat(&[on_lanes(node, 0, half), on_lanes(node, half, half)])
 }
 
-fn dwords_of(value: Value<'_>) -> impl Iterator<Item = Value<'_>> {
-    value.bitcast(Vt::dwords(value.bits() / 32)).lanes()
+/// Lanes, each taken as soon as the vector is computed.
+fn early_lanes(vector: Value<'_>, first: u32, count: u32) -> Values<'_> {
+    vector.graph().at(vector, || (first..first + count).map(|lane| vector.lane(lane)).collect())
 }
 
 pub(super) fn lower_build(node: Value) -> Option<Value> {
@@ -57,16 +58,11 @@ pub(super) fn lower_build(node: Value) -> Option<Value> {
 pub(super) fn lower_rearrangement(node: Value) -> Value {
     let (graph, vt) = (node.graph(), node.vt());
     let by_dwords = vt.element_bits() < 32 && (node.is(Op::Concat) || node.index().is_multiple_of(2));
-    let parts: Values = match (node.op(), by_dwords) {
-        (Op::Concat, true) => node.operands().flat_map(dwords_of).collect(),
-        (Op::Concat, false) => {
-            node.operands().flat_map(|part| graph.at(part, || part.lanes().collect::<Values>())).collect()
-        }
-        (_, true) => {
-            let source = node.arg(0).bitcast(Vt::dwords(node.arg(0).bits() / 32));
-            (0..vt.bits() / 32).map(|n| source.lane(node.index() / 2 + n)).collect()
-        }
-        (_, false) => graph.at(node.arg(0), || (0..vt.lanes()).map(|n| node.arg(0).lane(node.index() + n)).collect()),
+    let unit = if by_dwords { 32 } else { vt.element_bits() };
+    let source = |value| if by_dwords { Value::bitcast(value, Vt::dwords(value.bits() / 32)) } else { value };
+    let parts: Values = match node.op() {
+        Op::Concat => node.operands().flat_map(|part| early_lanes(source(part), 0, part.bits() / unit)).collect(),
+        _ => early_lanes(source(node.arg(0)), node.index() * vt.element_bits() / unit, vt.bits() / unit),
     };
     graph.gather(&parts).bitcast(vt)
 }

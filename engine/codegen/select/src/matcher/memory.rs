@@ -182,13 +182,7 @@ pub(super) fn select<'g>(node: Value<'g>) {
     // A buffer's compare-and-swap returns into the pair that held both values.
     let is_paired = kind == Kind::Buffer && node.is(Op::Atomic) && access.update.is_none();
     let has_value = row.defs > 0 && plan.result != Destination::Off;
-    // A buffer load has no form that writes half a register.
-    let is_widened = kind == Kind::Buffer && node.bits() == 16 && node.target().uses_real_true16();
-    let (vt, part) = match () {
-        () if is_paired => (Vt::dwords(node.bits() / 16), Some(SubReg::dwords(0, node.bits() / 32))),
-        () if is_widened => (I32, Some(SubReg::LO16)),
-        () => (node.vt(), None),
-    };
+    let vt = if is_paired { Vt::dwords(node.bits() / 16) } else { node.vt() };
     let new = if has_value {
         instr.divergent(kind != Kind::Scalar && (node.is_divergent() || !node.is(Op::Load))).value(vt)
     } else {
@@ -196,7 +190,7 @@ pub(super) fn select<'g>(node: Value<'g>) {
     };
     graph.replace(node.chain(), new.chain());
     if has_value {
-        graph.replace(node, part.map_or(new, |part| new.part(part, node.vt())));
+        graph.replace(node, if is_paired { new.part(SubReg::dwords(0, node.bits() / 32), node.vt()) } else { new });
     }
     graph.collect(node, |_| {});
 }

@@ -5,6 +5,7 @@
 
 mod address;
 mod branch;
+mod carry;
 mod constant;
 pub mod explain;
 mod memory;
@@ -62,6 +63,7 @@ fn select(node: Value) {
         Const => constant::select(node),
         Load | Store | Atomic => return memory::select(node),
         BranchIf => branch::select(node),
+        AddChain | SubChain => return replace(node, &carry::select(node)),
         _ => by_rules(node),
     };
     replace(

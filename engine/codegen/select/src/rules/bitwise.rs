@@ -14,10 +14,6 @@ pub const RULES: &[Rule] = rules! {
     xor_mask_32: any [I1] (Xor a b) if isWave32 => (S_XOR_B32 a b);
     xor_mask_64: any [I1] (Xor a b) => (S_XOR_B64 a b);
 
-    add_mask_32: any [I1] (Add a b) if isWave32 => (S_XOR_B32 a b);
-    add_mask_64: any [I1] (Add a b) => (S_XOR_B64 a b);
-    sub_mask_32: any [I1] (Sub a b) if isWave32 => (S_XOR_B32 a b);
-    sub_mask_64: any [I1] (Sub a b) => (S_XOR_B64 a b);
 
     field_by_mask: any [I32] (And a b) => {constant_field root};
     variable_field: divergent [I32] (And {sole (Srl a b)} {sole (Add {sole (Shl 1 c)} (-1))}) => (V_BFE_U32 a b c);

@@ -47,6 +47,7 @@ pub const RULES: &[Rule] = rules! {
     sext_bits_64: any [I64] (SignExtendInReg a) => {with_sign (V_BFE_I32 {low a} 0 {width root})};
 
     trunc_shifted_to_mask: divergent [I1] (Truncate (Srl [I32 a] {bit b})) => (V_CMP_NE_U32 (V_AND_B32 b a) 0);
+    trunc_shifted_to_mask_scalar: uniform [I1] (Truncate (Srl [I32 a] {bit b})) => (S_CMP_LG_U32 (S_AND_B32 b a) 0);
     trunc_64_to_mask_scalar: uniform [I1] (Truncate [I64 a]) => (S_CMP_EQ_U32 (S_AND_B32 1 {low a}) 1);
     trunc_to_mask_scalar: uniform [I1] (Truncate a) => (S_CMP_EQ_U32 (S_AND_B32 1 a) 1);
     trunc_64_to_mask: any [I1] (Truncate [I64 a]) => (V_CMP_EQ_U32 (V_AND_B32 1 {low a}) 1);
@@ -54,7 +55,7 @@ pub const RULES: &[Rule] = rules! {
     trunc_to_mask: any [I1] (Truncate a) => (V_CMP_EQ_U32 (V_AND_B32 1 a) 1);
     trunc_shifted_pair: divergent [I32] (Truncate (Srl [I64 a] {small_amount b})) => (V_ALIGNBIT_B32 {high a} {low a} b);
     trunc_masked_shift: divergent [I32] (Truncate (Srl [I64 a] (And b 31))) => (V_ALIGNBIT_B32 {high a} {low a} b);
-    trunc_high_true16: divergent [I16] (Truncate (Srl [I32 a] 16)) if UseRealTrue16Insts => {high16 a};
+
     trunc_true16: divergent [I16] (Truncate a) if UseRealTrue16Insts => {low16 a};
     trunc_64: any [I16 I32] (Truncate [I64 a]) => {low a};
     trunc_32: any [I16] (Truncate a) => {copy a};
@@ -67,6 +68,29 @@ pub const RULES: &[Rule] = rules! {
 fn clears_high_half(value: Value) -> Option<Value> {
     use Op::*;
     let is_arithmetic = matches!(value.op(), Add | Sub | Mul | SMin | SMax | UMin | UMax | Shl | Srl | Sra);
+    if let Some(float) = value.unary(Bitcast).filter(|it| it.vt() == F16) {
+        let always = matches!(
+            float.op(),
+            FAdd | FSub
+                | FMul
+                | FCanonicalize
+                | UintToFp
+                | SintToFp
+                | FAbs
+                | FSqrt
+                | FLog2
+                | FExp2
+                | FCeil
+                | FTrunc
+                | FRoundEven
+                | FFloor
+        ) || matches!(
+            float.op(),
+            FMinNum | FMaxNum | FLdexp | Fract | Clamp | HwCos | HwSin | FMin3 | FMax3 | FMed3 | FmadFtz | Rcp | Rsq
+        );
+        let on_gfx8 = matches!(float.op(), FpRound | Fma | Fmad | DivFixup) && !value.target_has(Feature::Gfx9Insts);
+        return (always && !value.target_has(Feature::Gfx10Insts) || on_gfx8).then_some(float);
+    }
     let fuses =
         value.is(Add) && value.operands().any(|operand| operand.is(Mul)) && value.target_has(Feature::Gfx9Insts);
     (value.vt() == I16 && is_arithmetic && !fuses && value.is_divergent() && !value.target_has(Feature::Gfx10Insts))
@@ -117,7 +141,7 @@ fn small_amount(value: Value) -> Option<Value> {
 
 /// The mask of the bit that a constant numbers.
 fn bit(value: Value) -> Option<Value> {
-    value.constant().filter(|&index| index < 32).map(|index| value.like(1u128 << index))
+    value.constant().filter(|&index| index < 32).map(|index| value.graph().immediate(1i32 << index))
 }
 
 fn frame_address<'g>(args: &[Value<'g>], vt: Vt) -> Option<Value<'g>> {

@@ -17,7 +17,7 @@ pub const RULES: &[Rule] = rules! {
 
     select_scalar: uniform [I32] (Select a b c) => (S_CSELECT_B32 b c a);
     select_true16: any [I16 F16] (Select a b c) => (V_CNDMASK_B16 c b a);
-    select: any [I32 F32] (Select a b c) => (V_CNDMASK_B32 c b a);
+    select: any [I32 F32 I16 F16] (Select a b c) => (V_CNDMASK_B32 c b a);
 };
 
 /// The condition and the type, as they are spelled in the name of a comparison.

@@ -3,6 +3,13 @@
 use super::*;
 
 pub const RULES: &[Rule] = rules! {
+    // These take any operands; if one is divergent, the pass that fixes copies moves them to the vector unit.
+    lshl1_add_scalar: any [I32] (Add {sole (Shl a 1)} b) => (S_LSHL1_ADD_U32 a b);
+    lshl2_add_scalar: any [I32] (Add {sole (Shl a 2)} b) => (S_LSHL2_ADD_U32 a b);
+    lshl3_add_scalar: any [I32] (Add {sole (Shl a 3)} b) => (S_LSHL3_ADD_U32 a b);
+    lshl4_add_scalar: any [I32] (Add {sole (Shl a 4)} b) => (S_LSHL4_ADD_U32 a b);
+    absolute_difference: any [I32] (Add {sole (Sub (UMax a b) (UMin a b))} c) => (V_SAD_U32 a b c);
+    absolute_difference_by_choice: any [I32] (Add {sole (Select {is_above (SetCc a b)} (Sub a b) (Sub b a))} c) => (V_SAD_U32 a b c);
     mad_u24: any [I32] (Add {sole (MulU24 a b)} c) => (V_MAD_U32_U24 a b c);
     mad_i24: any [I32] (Add {sole (MulI24 a b)} c) => (V_MAD_I32_I24 a b c);
     lshl_add_in_order: divergent [I32] (Add {sole (Shl a {amount b})} c) when fits_in_order => (V_LSHL_ADD_U32 a b c);
@@ -15,10 +22,6 @@ pub const RULES: &[Rule] = rules! {
     bit_count_add: divergent [I32] (Add (Ctpop a) b) => (V_BCNT_U32_B32 a b);
     mask_scalar: uniform [I32] (Add (Shl 1 a) (-1)) => (S_BFM_B32 a 0);
     mask: divergent [I32] (Add (Shl 1 a) (-1)) => (V_BFM_B32 a 0);
-    lshl1_add_scalar: uniform [I32] (Add {sole (Shl a 1)} b) => (S_LSHL1_ADD_U32 a b);
-    lshl2_add_scalar: uniform [I32] (Add {sole (Shl a 2)} b) => (S_LSHL2_ADD_U32 a b);
-    lshl3_add_scalar: uniform [I32] (Add {sole (Shl a 3)} b) => (S_LSHL3_ADD_U32 a b);
-    lshl4_add_scalar: uniform [I32] (Add {sole (Shl a 4)} b) => (S_LSHL4_ADD_U32 a b);
     add_negative_scalar: uniform [I32] (Add a {negated_inline b}) => (S_SUB_I32 a b);
     add_negative: divergent [I32] (Add a {negated_inline b}) => (V_SUB_U32 a b);
     add_negative_carrying: divergent [I32] (Add a {negated_inline b}) => (V_SUB_CO_U32 a b);
@@ -78,6 +81,8 @@ pub const RULES: &[Rule] = rules! {
     abs: any [I32] (Abs a) => (V_MAX_I32 (V_SUB_U32 0 a) a);
     abs_carrying: any [I32] (Abs a) => (V_MAX_I32 (V_SUB_CO_U32 0 a) a);
 
+    // The factor is just under 2^32.
+    reciprocal: any [I32] (URecip a) => {short (V_CVT_U32_F32 {short (V_MUL_F32 0x4f7ffffe {short (V_RCP_IFLAG_F32 {short (V_CVT_F32_U32 a)})})})};
     mul_scalar: uniform [I32] (Mul a b) => (S_MUL_I32 a b);
     mul: any [I32] (Mul a b) => (V_MUL_LO_U32 a b);
     mul_64_scalar: uniform [I64] (Mul a b) => (S_MUL_U64 a b);
@@ -106,6 +111,7 @@ pub const RULES: &[Rule] = rules! {
     signed_low_bits_by_shifts: divergent [I32] (Sra {sole (Shl a (Sub 32 b))} (Sub 32 b)) when is_narrow_field => (V_BFE_I32 a 0 b);
     field_by_shifts: any [I32] (Srl a b) => {constant_field root};
     signed_field_by_shifts: any [I32] (Sra a b) => {constant_field root};
+    high_half_true16: divergent [I32] (Srl a 16) if UseRealTrue16Insts => {halves {high16 a} (V_MOV_B16 0)};
     shl_scalar: uniform [I32] (Shl a {amount b}) => (S_LSHL_B32 a b);
     srl_scalar: uniform [I32] (Srl a {amount b}) => (S_LSHR_B32 a b);
     sra_scalar: uniform [I32] (Sra a {amount b}) => (S_ASHR_I32 a b);
@@ -244,4 +250,8 @@ pub(super) fn constant_field<'g>(args: &[Value<'g>], vt: Vt) -> Option<Value<'g>
 /// The hardware takes a width of 32 for 0.
 fn is_narrow_field(_: Value, sources: &[Value]) -> bool {
     sources[1].active_bits() <= 5
+}
+
+fn is_above(test: Value) -> Option<Value> {
+    (test.is(Op::SetCc) && test.cond() == Cond::UGT).then_some(test)
 }

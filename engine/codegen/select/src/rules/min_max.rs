@@ -3,10 +3,14 @@
 use super::*;
 
 pub const RULES: &[Rule] = rules! {
-    median_of_signed: divergent [I32] (SMax (SMin a b) (SMin (SMax a b) c)) => (V_MED3_I32 a b c);
-    median_of_signed_by_min: divergent [I32] (SMin (SMax a b) (SMax (SMin a b) c)) => (V_MED3_I32 a b c);
-    median_of_unsigned: divergent [I32] (UMax (UMin a b) (UMin (UMax a b) c)) => (V_MED3_U32 a b c);
-    median_of_unsigned_by_min: divergent [I32] (UMin (UMax a b) (UMax (UMin a b) c)) => (V_MED3_U32 a b c);
+    median_of_signed: any [I32] (SMax (SMin a b) (SMin (SMax a b) c)) => (V_MED3_I32 a b c);
+    median_of_signed_by_min: any [I32] (SMin (SMax a b) (SMax (SMin a b) c)) => (V_MED3_I32 a b c);
+    median_of_unsigned: any [I32] (UMax (UMin a b) (UMin (UMax a b) c)) => (V_MED3_U32 a b c);
+    median_of_unsigned_by_min: any [I32] (UMin (UMax a b) (UMax (UMin a b) c)) => (V_MED3_U32 a b c);
+    median_of_signed_16: any [I16] (SMax (SMin a b) (SMin (SMax a b) c)) => (V_MED3_I16 a b c);
+    median_of_signed_by_min_16: any [I16] (SMin (SMax a b) (SMax (SMin a b) c)) => (V_MED3_I16 a b c);
+    median_of_unsigned_16: any [I16] (UMax (UMin a b) (UMin (UMax a b) c)) => (V_MED3_U16 a b c);
+    median_of_unsigned_by_min_16: any [I16] (UMin (UMax a b) (UMax (UMin a b) c)) => (V_MED3_U16 a b c);
     smin_smax: divergent [I32] (SMax {sole (SMin a b)} c) => (V_MINMAX_I32 a b c);
     smax_smin: divergent [I32] (SMin {sole (SMax a b)} c) => (V_MAXMIN_I32 a b c);
     umin_umax: divergent [I32] (UMax {sole (UMin a b)} c) => (V_MINMAX_U32 a b c);
@@ -52,6 +56,7 @@ pub const RULES: &[Rule] = rules! {
     maximum_number: any [] (FMaximumNum a b) => {as_ieee root};
     median_of_floats: any [F32] (FMaxNumIeee {sole {min (FMinNumIeee a b)}} {sole {min (FMinNumIeee {sole {max (FMaxNumIeee a b)}} c)}})
         when has_no_nans => (V_MED3_F32 a b c);
+    median_of_halves: any [F16] (FMaxNumIeee {sole {min (FMinNumIeee a b)}} {sole {min (FMinNumIeee {sole {max (FMaxNumIeee a b)}} c)}}) when has_no_nans => (V_MED3_F16 a b c);
     min_max_f32: any [F32] (FMaxNumIeee {sole {min (FMinNumIeee a b)}} c) when is_vector_work => (V_MINMAX_F32 a b c);
     max_min_f32: any [F32] (FMinNumIeee {sole {max (FMaxNumIeee a b)}} c) when is_vector_work => (V_MAXMIN_F32 a b c);
     min_max_f16: any [F16] (FMaxNumIeee {sole {min (FMinNumIeee a b)}} c) when is_vector_work => (V_MINMAX_F16 a b c);

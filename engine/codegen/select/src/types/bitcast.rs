@@ -33,6 +33,10 @@ fn join<'g>(chunks: &[Value<'g>]) -> Value<'g> {
 impl<'g> Legalizer<'g> {
     /// The bits of any value as integers of `width` bits, lowest first. The last may have undefined top bits.
     pub(super) fn cut(&self, value: Value<'g>, width: u32) -> Values<'g> {
+        self.graph.at(value, || self.cut_here(value, width))
+    }
+
+    fn cut_here(&self, value: Value<'g>, width: u32) -> Values<'g> {
         let (vt, chunk) = (value.vt(), Vt::int(width));
         let count = vt.bits().div_ceil(width) as usize;
         let as_chunks = chunk.times(count as u32);
@@ -66,7 +70,7 @@ impl<'g> Legalizer<'g> {
 
     /// The bits of a vector in the low part of the integer type `vt`.
     pub(super) fn join_lanes(&self, vector: Value<'g>, vt: Vt) -> Value<'g> {
-        join(&self.cut(vector, vt.bits().min(32))).anyext(vt)
+        self.graph.at(vector, || join(&self.cut(vector, vt.bits().min(32)))).anyext(vt)
     }
 
     pub(super) fn bitcast_to_legal(&self, source: Value<'g>, vt: Vt) -> Value<'g> {
@@ -81,8 +85,15 @@ impl<'g> Legalizer<'g> {
     }
 
     pub(super) fn bitcast_to_pieces(&self, source: Value<'g>, vt: Vt, piece: Vt) -> Values<'g> {
-        // Packed lanes travel by the dword.
-        let unit = if piece.is_vector() && vt.element_bits() < 32 { I32 } else { vt.element().as_int() };
+        // The lanes of a legal vector travel by the dword.
+        let unit = if piece.is_vector() { I32 } else { vt.element().as_int() };
+        if let Shape::Pieces(own) = self.shape(source.vt())
+            && own.is_vector()
+            && piece.is_vector()
+            && own.bits() == piece.bits()
+        {
+            return self.parts(source).iter().map(|part| part.bitcast(piece)).collect();
+        }
         let pieces = self.pieces(&self.cut(source, unit.bits()), unit.times(piece.bits() / unit.bits()));
         pieces.into_iter().map(|it| it.bitcast(piece)).collect()
     }

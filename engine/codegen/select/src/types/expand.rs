@@ -40,11 +40,16 @@ impl<'g> Legalizer<'g> {
             }
             ExtractElement => self.halves(self.extract(node)),
             Load => self.expand_load(node, half),
+            Add | Sub if half == I64 => graph.carry_chain(
+                if node.is(Add) { AddChain } else { SubChain },
+                [of(0)[0], of(1)[0]],
+                [of(0)[1], of(1)[1]],
+            ),
             Add | Sub => self.expand_sum(node, half),
             Mul => {
                 let ([a_low, a_high], [b_low, b_high]) = (of(0), of(1));
-                let [low, high] = graph.node2(UMulLoHi, [half; 2], &[a_low, b_low]);
-                [low, high + a_low * b_high + a_high * b_low]
+                let [low, high] = long_product(a_low, b_low);
+                [low, high + (b_high * a_low + b_low * a_high)]
             }
             Shl | Srl | Sra => expand_shift(node.op(), of(0), node.arg(1)),
             Bswap | BitReverse => [of(0)[1].apply(node.op()), of(0)[0].apply(node.op())],
@@ -133,6 +138,11 @@ fn expand_shift<'g>(op: Op, [low, high]: [Value<'g>; 2], amount: Value<'g>) -> [
         Some(0) => [source, sink],
         Some(constant) if constant < width.into() => short(),
         Some(_) => long(),
+        None if amount.known().one >= width.into() => [fill, source.shift(op, amount & (width - 1))],
+        None if amount.known().max() < width.into() => [
+            source.shift(op, amount),
+            sink.shift(along, amount) | source.shift(across, 1).shift(across, amount ^ (width - 1)),
+        ],
         None => {
             let (is_short, short, long) = (amount.compare(Cond::ULT, width), short(), long());
             [
@@ -142,4 +152,15 @@ fn expand_shift<'g>(op: Op, [low, high]: [Value<'g>; 2], amount: Value<'g>) -> [
         }
     };
     if op == Op::Shl { [new_source, new_sink] } else { [new_sink, new_source] }
+}
+
+/// Both halves of a product, by long multiplication with digits of half the width.
+fn long_product<'g>(a: Value<'g>, b: Value<'g>) -> [Value<'g>; 2] {
+    let digit = a.bits() / 2;
+    let digits = |value: Value<'g>| [value.zext_in_reg(digit), value.srl(digit)];
+    let ([a_low, a_high], [b_low, b_high]) = (digits(a), digits(b));
+    let [lowest, carried] = digits(a_low * b_low);
+    let [middle, first_carry] = digits(a_high * b_low + carried);
+    let middle = a_low * b_high + middle;
+    [lowest + middle.shl(digit), a_high * b_high + (first_carry + middle.srl(digit))]
 }

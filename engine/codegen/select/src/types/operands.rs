@@ -18,7 +18,8 @@ impl<'g> Legalizer<'g> {
             Store => self.store(node),
             Bitcast => self.bitcast_to_legal(first, vt),
             ExtractElement => self.extract(node),
-            ExtractSubvector | Concat => self.piece(&self.lanes_of_rearrangement(node), 0, vt),
+            Pad if self.parts(first)[0].vt() == vt => self.parts(first)[0],
+            ExtractSubvector | Concat | Pad => self.piece(&self.lanes_of_rearrangement(node), 0, vt),
             op if op.is_lanewise() && vt.is_vector() => self
                 .graph
                 .build_vector(&(0..vt.lanes()).map(|lane| self.on_lanes(node, lane, vt.element())).collect::<Values>()),

@@ -87,6 +87,11 @@ impl<'g> Legalizer<'g> {
                 self.record(node.chain(), load.chain());
                 from_bits(load)
             }
+            // The hardware's single-precision functions are accurate enough for a half.
+            Op::FSqrt if node.vt() == F16 => rounded(self.promoted(node.arg(0)).apply(Op::HwSqrt)),
+            Op::FExp | Op::FExp2 | Op::FExp10 | Op::FLog | Op::FLog2 | Op::FLog10 if node.vt() == F16 => {
+                rounded(lower::roughly(node.op(), self.promoted(node.arg(0))))
+            }
             Op::FFrexp => {
                 let [mantissa, exponent] =
                     self.graph.node2(Op::FFrexp, [vt, node.result(1).vt()], &[self.promoted(node.arg(0))]);

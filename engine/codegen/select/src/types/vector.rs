@@ -46,6 +46,7 @@ impl<'g> Legalizer<'g> {
                 (0..node.vt().lanes()).map(|lane| self.lane(node.arg(0), node.index() + lane)).collect()
             }
             Op::Concat => node.operands().flat_map(|part| self.lanes(part)).collect(),
+            Op::Pad => (0..node.vt().lanes()).map(|lane| self.lane(node.arg(0), lane)).collect(),
             _ => node.operands().collect(),
         }
     }
@@ -59,7 +60,7 @@ impl<'g> Legalizer<'g> {
         match node.op() {
             Op::Undef => starts.map(|_| self.graph.undef(piece)).collect(),
             Op::ExtractSubvector if node.arg(0).vt() == piece && node.index() == 0 => Values::from_elem(node.arg(0), 1),
-            Op::BuildVector | Op::Concat | Op::ExtractSubvector => {
+            Op::BuildVector | Op::Concat | Op::ExtractSubvector | Op::Pad => {
                 self.pieces(&self.lanes_of_rearrangement(node), piece)
             }
             Op::Bitcast => self.bitcast_to_pieces(node.arg(0), node.vt(), piece),
@@ -77,6 +78,19 @@ impl<'g> Legalizer<'g> {
     pub(super) fn extract(&self, node: Value<'g>) -> Value<'g> {
         let [vector, index] = node.args();
         match (index.constant(), self.parts(vector)) {
+            // A small lane of what was one integer is shifted out of it where it is needed.
+            (Some(lane), &[first, ..])
+                if vector.is(Op::Bitcast)
+                    && !first.vt().is_vector()
+                    && node.bits() < 32
+                    && vector.bits().is_power_of_two()
+                    && node.bits() > 1
+                    && vector.bits() >= 16 =>
+            {
+                let (width, offset) = (vector.bits().min(64), lane as u32 * node.bits());
+                let chunks = self.cut(vector.arg(0), width);
+                chunks[(offset / width) as usize].srl(offset % width).trunc(node.vt().as_int()).bitcast(node.vt())
+            }
             (Some(lane), _) => self.lane(vector, lane as u32),
             (None, &[only]) if only.vt().is_vector() => node.remake(&[only, index]),
             (None, _) if Self::fits_one_integer(vector.vt()) => lower::extract_by_shift(vector, index),
