@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use wavebolt_mir::*;
+use wavebolt_mir::{Opcode::*, *};
 
 /// The column at which comments start.
 const COMMENT_COLUMN: usize = 40;
@@ -32,8 +32,14 @@ impl Names for Labels<'_> {
 
 /// Prints `f`, which is function `number` (from 0) of its module.
 pub fn print_body(f: &MachineFunction, number: usize) -> Result<Body> {
-    let mut printer =
-        Printer { f, labels: Labels { f, number }, loops: Loops::of(f), body: Body::default(), line_start: 0 };
+    let mut printer = Printer {
+        f,
+        labels: Labels { f, number },
+        loops: Loops::of(f),
+        body: Body::default(),
+        line_start: 0,
+        long_branches: 0,
+    };
     for &block in f.layout() {
         printer.block_header(block);
         f.insts(block).try_for_each(|id| printer.instruction(&f[id]))?;
@@ -47,6 +53,7 @@ struct Printer<'a> {
     loops: Loops,
     body: Body,
     line_start: usize,
+    long_branches: usize,
 }
 
 impl Printer<'_> {
@@ -135,7 +142,6 @@ impl Printer<'_> {
     }
 
     fn instruction(&mut self, inst: &Inst) -> Result<()> {
-        use Opcode::*;
         let (f, origin) = (self.f, inst.origin);
         let imm = |index: usize| inst.ops[index].imm().unwrap_or(0);
         match inst.opcode {
@@ -157,6 +163,7 @@ impl Printer<'_> {
                 origin,
             ),
             INLINEASM => self.inline_assembly(inst)?,
+            SI_LONG_BRANCH => self.long_branch(inst)?,
             SI_CALL => self.machine_instruction(&f.make(S_SWAPPC_B64, [inst.ops[0], inst.ops[1]]).at(origin))?,
             SI_TCRETURN | SI_TCRETURN_GFX => {
                 self.machine_instruction(&f.make(S_SETPC_B64, [inst.ops[0]]).at(origin))?
@@ -164,6 +171,32 @@ impl Printer<'_> {
             _ => self.machine_instruction(inst)?,
         }
         Ok(())
+    }
+
+    /// The distance is left to the assembler, from a label just after the program counter is read.
+    fn long_branch(&mut self, inst: &Inst) -> Result<()> {
+        let (f, origin) = (self.f, inst.origin);
+        let (Some(pair), Some(target)) = (inst.ops[0].phys(), inst.branch_target()) else { return Ok(()) };
+        let label = match self.labels.number {
+            0 => format!(".Lpost_getpc{}", self.long_branches),
+            number => format!(".Lpost_getpc{number}_{}", self.long_branches),
+        };
+        self.long_branches += 1;
+        let mut distance = String::new();
+        self.labels.write_block(target, &mut distance);
+        let settle =
+            f.make(S_WAITCNT_DEPCTR, ops![AluCounter::SA_SDST.set(AluCounter::no_wait(&f.target), 0)]).at(origin);
+        let settle = (f.target.generation() == Generation::Gfx12
+            || f.target.generation() == Generation::Gfx11 && !f.target.is_wave32())
+        .then_some(&settle);
+        self.machine_instruction(&f.make(S_GETPC_B64, ops![pair]).at(origin))?;
+        self.line(&format!("{label}:"), origin);
+        settle.map_or(Ok(()), |wait| self.machine_instruction(wait))?;
+        for (opcode, half, part) in [(S_ADD_U32, pair.dword(0), "&4294967295"), (S_ADDC_U32, pair.dword(1), ">>32")] {
+            self.line(&format!("\t{} {half}, {half}, ({distance}-{label}){part}", opcode.mnemonic(&f.target)), origin);
+        }
+        settle.map_or(Ok(()), |wait| self.machine_instruction(wait))?;
+        self.machine_instruction(&f.make(S_SETPC_B64, ops![pair]).at(origin))
     }
 
     fn implicit_def_comment(&self, inst: &Inst) -> String {

@@ -289,7 +289,15 @@ impl MachineFunction {
     }
 
     pub fn first_terminator(&self, block: BlockId) -> Option<InstId> {
-        self.insts_rev(block).take_while(|&id| self[id].is_terminator()).last()
+        // A mask that a terminator defines is spilled among the terminators.
+        let is_scalar_spill = |id: InstId| {
+            self[id].is(Flags::SPILL) && !self[id].is(Flags::LOAD | Flags::STORE)
+                || matches!(self[id].opcode, Opcode::SI_SPILL_S_SAVE | Opcode::SI_SPILL_S_RESTORE)
+        };
+        self.insts_rev(block)
+            .take_while(|&id| self[id].is_terminator() || is_scalar_spill(id))
+            .filter(|&id| self[id].is_terminator())
+            .last()
     }
 
     pub fn before_terminators(&self, block: BlockId) -> Pos {

@@ -160,6 +160,8 @@ pub struct FunctionInfo {
     pub long_branch_sgprs: Option<PhysReg>,
     /// `"stackrealign"` or `alignstack`.
     pub wants_realignment: bool,
+    /// `strictfp`: the program manages the rounding mode itself.
+    pub is_strict_fp: bool,
     pub mode: FloatMode,
     pub no_signed_zeros: bool,
     pub returns_void: bool,
@@ -235,6 +237,7 @@ impl FunctionInfo {
             agpr_copy_vgpr: None,
             long_branch_sgprs: None,
             wants_realignment: false,
+            is_strict_fp: false,
             mode: FloatMode { ieee: !convention.is_shader(), dx10_clamp: true, f32: kept, f64_f16: kept },
             no_signed_zeros: false,
             returns_void: true,

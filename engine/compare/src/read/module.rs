@@ -93,6 +93,7 @@ impl<'a> IrFunction<'a> {
         info.optimize_for_size = self.attributes.contains(" optsize") || self.attributes.contains(" minsize");
         info.skip_optimizations = self.attributes.contains(" optnone");
         info.wants_realignment = self.attributes.contains("stackrealign") || self.attributes.contains("alignstack");
+        info.is_strict_fp = self.attributes.contains(" strictfp");
         info.wants_frame_pointer = self.attribute("frame-pointer") == Some("all");
     }
 

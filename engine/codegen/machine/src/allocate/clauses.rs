@@ -35,7 +35,9 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
             for reg in used {
                 let (before, after) = (intervals.slots.of(first), intervals.slots.of(last).dead());
                 let ending = intervals[reg].lanes_at(before) & !intervals[reg].lanes_at(after) & f.class(reg).lanes();
-                kills.extend((ending != 0).then(|| (last, covering_operands(f, reg, ending))));
+                kills.extend((ending != 0).then(|| {
+                    (last, covering_parts(f, reg, ending).into_iter().map(move |part| Operand::from((reg, part))))
+                }));
             }
         }
     }
@@ -79,14 +81,25 @@ fn grow(f: &MachineFunction, start: InstId, mut pressure: Pressure) -> Vec<InstI
     clause
 }
 
-/// Uses of `reg` that cover exactly `lanes`.
-fn covering_operands(f: &MachineFunction, reg: VReg, mut lanes: LaneMask) -> Vec<Operand> {
-    let mut operands = Vec::new();
+/// Parts of `reg` that cover exactly `lanes`, widest first.
+pub(super) fn covering_parts(f: &MachineFunction, reg: VReg, lanes: LaneMask) -> Vec<SubReg> {
+    let (class, mut parts) = (f.class(reg), Vec::new());
+    let mut lanes = lanes & class.lanes();
     while lanes != 0 {
         let offset = lanes.trailing_zeros();
-        let part = SubReg::halves_at(offset, (lanes >> offset).trailing_ones());
-        operands.push((reg, if part.halves() == f.class(reg).halves() { SubReg::NONE } else { part }).into());
+        let exists = |part: &SubReg| {
+            let is_tuple = offset % 2 == 0 && matches!(part.halves(), 2..=16 | 32) && part.halves() % 2 == 0;
+            part.halves() == class.halves()
+                || part.halves() == 1
+                || (is_tuple && (offset / 2).is_multiple_of(class.sub_class(*part).alignment(&f.target)))
+        };
+        let part = (1..=(lanes >> offset).trailing_ones())
+            .map(|halves| SubReg::halves_at(offset, halves))
+            .rfind(exists)
+            .unwrap_or_default();
+        parts.push(if part.halves() == class.halves() { SubReg::NONE } else { part });
         lanes &= !part.lanes();
     }
-    operands
+    parts.sort_by_key(|part| std::cmp::Reverse(part.halves()));
+    parts
 }

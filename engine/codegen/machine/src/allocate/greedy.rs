@@ -2,7 +2,7 @@
 //!
 //! Registers that span blocks go first, longest first; then those within a block, in order. Wider ones go before
 //! narrower, and those hinted to a physical register before all. Where nothing is free, lighter registers are
-//! evicted and queued again; a register that cannot evict is split by block and at last spilled.
+//! evicted and queued again; a register that cannot evict is split, and at last spilled.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -23,6 +23,8 @@ pub(super) enum Stage {
     Assign,
     /// It has failed once, and waits until the rest are placed.
     Split,
+    /// Splitting made it no smaller, so the next split must.
+    SplitAgain,
     Spill,
     /// Made by spilling: it can be neither evicted nor spilled.
     Done,
@@ -35,6 +37,22 @@ pub(super) struct State {
     pub hints: SmallVec<[Reg; 2]>,
     /// A register can evict only those of an earlier cascade, so evictions end.
     cascade: u32,
+    /// The register that it is a piece of.
+    pub original: Option<VReg>,
+}
+
+impl State {
+    pub fn of_piece(original: VReg) -> State {
+        State { original: Some(original), ..State::default() }
+    }
+}
+
+/// What the pieces of one register have in common.
+#[derive(Clone, Default)]
+pub(super) struct Family {
+    pub slot: Option<FrameIndex>,
+    pub has_one_def: bool,
+    pub constant: Option<Inst>,
 }
 
 /// The hints broken by an eviction, and the greatest weight evicted.
@@ -45,6 +63,10 @@ pub(super) struct Greedy<'a> {
     pub intervals: Intervals,
     pub matrix: Matrix,
     pub states: SecondaryMap<VReg, State>,
+    pub families: SecondaryMap<VReg, Family>,
+    /// Computed when a split first needs them.
+    pub dominators: Option<Dominators>,
+    pub bundles: Option<Rc<super::split::Bundles>>,
     pub loops: Loops,
     pub frequencies: BlockFrequencies,
     pub reserved: RegSet,
@@ -69,6 +91,9 @@ impl<'a> Greedy<'a> {
             reserved,
             callee_saved: f.info.convention.callee_saved(&f.target),
             is_scalar,
+            families: SecondaryMap::new(),
+            dominators: None,
+            bundles: None,
             orders: Vec::new(),
             queue: BinaryHeap::new(),
             next_cascade: 1,
@@ -91,6 +116,7 @@ impl<'a> Greedy<'a> {
             }
         }
         std::mem::take(&mut self.missed_hints).into_iter().for_each(|reg| self.recolor_copies(reg));
+        self.drop_repeated_stores();
         Ok(())
     }
 
@@ -120,7 +146,7 @@ impl<'a> Greedy<'a> {
         order
     }
 
-    fn physical(&self, reg: Reg) -> Option<PhysReg> {
+    pub fn physical(&self, reg: Reg) -> Option<PhysReg> {
         reg.phys().or_else(|| self.matrix.assigned[reg.virt()?])
     }
 
@@ -192,6 +218,7 @@ impl<'a> Greedy<'a> {
                 Some(wanted) if self.eviction_cost(reg, wanted, true, Some((1, 0.0))).is_some() => {
                     self.evict_for(reg, wanted)
                 }
+                Some(wanted) if self.split_around_hint(reg, wanted) => {}
                 missed => {
                     self.missed_hints.extend(missed.map(|_| reg));
                     self.assign(reg, free);
@@ -218,8 +245,11 @@ impl<'a> Greedy<'a> {
                 self.states[reg].stage = Stage::Split;
                 self.enqueue(reg);
             }
-            (None, Stage::Split) if self.states[reg].weight.is_finite() && self.split_by_block(reg) => {}
-            (None, Stage::Split | Stage::Spill) if self.states[reg].weight.is_finite() => self.spill(reg)?,
+            (None, Stage::Split | Stage::SplitAgain)
+                if self.states[reg].weight.is_finite() && self.split(reg, &candidates().collect::<Vec<_>>()) => {}
+            (None, Stage::Split | Stage::SplitAgain | Stage::Spill) if self.states[reg].weight.is_finite() => {
+                self.spill(reg)?
+            }
             (None, _) => self.make_room(reg, &order)?,
         }
         Ok(())

@@ -95,6 +95,53 @@ impl Matrix {
         })
     }
 
+    /// What takes `physical` between two slots: virtual registers, and as none the code's own uses and calls.
+    pub fn occupation<'a>(
+        &'a self,
+        f: &'a MachineFunction,
+        physical: PhysReg,
+        from: Slot,
+        to: Slot,
+    ) -> impl Iterator<Item = (Slot, Slot, Option<VReg>)> + 'a {
+        let assigned = self
+            .lists(physical)
+            .flat_map(move |list| within(list, from, to))
+            .map(|&(start, end, reg)| (start, end, Some(reg)));
+        assigned.chain(self.fixed_occupation(f, physical, from, to).map(|(start, end)| (start, end, None)))
+    }
+
+    fn lists(&self, physical: PhysReg) -> impl Iterator<Item = &[(Slot, Slot, VReg)]> {
+        physical.units().step_by(self.halves_per_unit).map(|half| &self.occupants[half / self.halves_per_unit][..])
+    }
+
+    fn fixed_occupation<'a>(
+        &'a self,
+        f: &'a MachineFunction,
+        physical: PhysReg,
+        from: Slot,
+        to: Slot,
+    ) -> impl Iterator<Item = (Slot, Slot)> + 'a {
+        let named = self
+            .fixed
+            .of(physical)
+            .iter()
+            .flat_map(move |range| range.from(from).iter().take_while(move |segment| segment.start < to));
+        let calls = self.fixed.calls[self.fixed.calls.partition_point(|call| call.0 <= from)..]
+            .iter()
+            .take_while(move |call| call.0 < to);
+        let clobbering = calls.filter(move |call| !f.reg_masks[call.1].contains(physical));
+        named.map(|segment| (segment.start, segment.end)).chain(clobbering.map(|call| (call.0, call.0.dead())))
+    }
+
+    /// The start of the first and the end of the last thing that takes `physical` between two slots.
+    pub fn extent(&self, f: &MachineFunction, physical: PhysReg, from: Slot, to: Slot) -> Option<(Slot, Slot)> {
+        let assigned = self
+            .lists(physical)
+            .map(|list| within(list, from, to))
+            .filter_map(|list| Some((list.first()?.0, list.last()?.1)));
+        assigned.chain(self.fixed_occupation(f, physical, from, to)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+    }
+
     pub fn is_used(&self, physical: PhysReg) -> bool {
         physical.units().any(|half| !self.occupants[half / self.halves_per_unit].is_empty())
     }
@@ -122,4 +169,9 @@ impl Matrix {
         self.fixed.calls_across(&interval.main).any(|mask| !f.reg_masks[mask].contains(physical))
             || self.placed(interval, physical).any(clashes)
     }
+}
+
+fn within(list: &[(Slot, Slot, VReg)], from: Slot, to: Slot) -> &[(Slot, Slot, VReg)] {
+    let later = &list[list.partition_point(|entry| entry.1 <= from)..];
+    &later[..later.partition_point(|entry| entry.0 < to)]
 }

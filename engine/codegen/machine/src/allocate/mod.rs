@@ -4,13 +4,17 @@ pub mod clauses;
 mod greedy;
 mod matrix;
 mod nsa;
+mod pieces;
 pub mod prepare;
 mod rewrite;
 pub mod scalar_spills;
+mod slots;
 mod spill;
+mod split;
 mod weights;
 pub mod whole_wave;
 
+use wavebolt_mir::ObjectUse;
 use wavebolt_mir::*;
 
 use greedy::Greedy;
@@ -20,6 +24,7 @@ pub fn scalars(f: &mut MachineFunction) -> Result<()> {
     let mut greedy = Greedy::new(f, true);
     greedy.allocate()?;
     greedy.rewrite();
+    slots::share(f, ObjectUse::ScalarSpill);
     Ok(())
 }
 
@@ -28,5 +33,6 @@ pub fn vectors(f: &mut MachineFunction) -> Result<()> {
     greedy.allocate()?;
     greedy.make_addresses_contiguous();
     greedy.rewrite();
+    slots::share(f, ObjectUse::VectorSpill);
     Ok(())
 }

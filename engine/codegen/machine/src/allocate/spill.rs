@@ -1,133 +1,181 @@
-//! What becomes of a register that finds no place: it is cut into a piece for each block that uses it, and a piece
-//! that still finds none is computed again, or reloaded, at each use.
+//! What becomes of a register that finds no place and cannot be split further: it is computed again, or reloaded, at
+//! each use. All the pieces of one register share a slot, so a value that is there already is not stored again.
 
-use smallvec::SmallVec;
 use wavebolt_mir::*;
 
 use super::greedy::{Greedy, Stage};
 use crate::coalesce::operands_available;
-use crate::lower::phis::after_prologue;
 
 impl Greedy<'_> {
-    /// The instructions that name `reg`, in order.
-    fn accesses(&self, reg: VReg) -> Vec<InstId> {
-        let mut insts: Vec<InstId> = self.f.defs(reg).iter().chain(self.f.users(reg)).copied().collect();
-        insts.sort_unstable_by_key(|&id| self.intervals.slots.of(id));
-        insts.dedup();
-        insts
-    }
-
-    fn rename(&mut self, id: InstId, from: VReg, to: VReg) {
-        self.f.edit(id, |inst| inst.ops.iter_mut().filter(|op| op.vreg() == Some(from)).for_each(|op| op.set_reg(to)));
-    }
-
-    fn insert(&mut self, pos: Pos, inst: Inst) {
-        let id = self.f.insert(pos, inst.because(Reason::Spill));
-        self.add_inst(id);
-    }
-
-    fn requeue(&mut self, reg: VReg, stage: Stage) {
-        self.intervals.update(self.f, reg);
-        self.intervals.fix_flags(self.f, reg);
-        self.states[reg].stage = stage;
-        self.weigh(reg);
-        if stage == Stage::Done {
-            self.states[reg].weight = f32::INFINITY;
+    pub(super) fn spill(&mut self, reg: VReg) -> Result<()> {
+        self.record_family(reg);
+        let mut pieces: Vec<VReg> =
+            self.accesses(reg).into_iter().filter_map(|id| self.recompute_for(id, reg)).collect();
+        self.erase_unused_definitions(reg);
+        for id in self.accesses(reg) {
+            if self.f[id].opcode == Opcode::KILL {
+                self.f.erase(id);
+            } else if !self.fold_copy(id, reg) {
+                pieces.push(self.spill_around(id, reg)?);
+            }
         }
-        self.enqueue(reg);
+        self.intervals.update(self.f, reg);
+        for piece in pieces {
+            self.refresh(piece);
+            self.requeue(piece, Stage::Done);
+        }
+        Ok(())
     }
 
-    /// Whether `id` needs the value that `reg` had before it.
-    fn needs_value(&self, id: InstId, reg: VReg) -> bool {
-        self.f[id].ops.iter().any(|op| op.vreg() == Some(reg) && op.reads_reg())
-            && self.intervals[reg].main.is_live_at(self.intervals.slots.of(id))
-    }
-
-    /// Gives the uses of `reg` in each block, where there are several, a register of their own.
-    pub(super) fn split_by_block(&mut self, reg: VReg) -> bool {
-        let accesses = self.accesses(reg);
-        let is_splittable = |group: &&[InstId]| {
-            group.len() > 1 && !group.iter().any(|&id| self.f[id].is_terminator() || self.is_in_prologue(id))
+    /// Gives `id`, if it only reads `reg`, a piece of its own that is computed just before it.
+    fn recompute_for(&mut self, id: InstId, reg: VReg) -> Option<VReg> {
+        let (f, slot) = (&*self.f, self.intervals.slots.of(id));
+        let value =
+            self.intervals[reg].main.value_at(slot).filter(|_| !f[id].writes(reg) && f[id].opcode != Opcode::KILL)?;
+        let is_repeatable = |&def: &InstId| {
+            f.is_rematerializable(&f[def])
+                && !f[def].reads(reg)
+                && operands_available(f, &self.intervals, def, slot)
+                && (f[def].ops[0].sub.is_none() || f.def(reg).is_some())
         };
-        let groups: Vec<&[InstId]> =
-            accesses.chunk_by(|&a, &b| self.f.block_of(a) == self.f.block_of(b)).filter(is_splittable).collect();
-        if groups.is_empty() || self.intervals.only_block(reg).is_some() || self.constant_definition(reg).is_some() {
+        let own = self.intervals.slots.inst_at(value).filter(is_repeatable).map(|def| &f[def]);
+        let mut repeated = self.constant_of(reg).or(own)?.clone();
+        let piece = self.new_sibling(reg);
+        repeated.ops[0].set_reg(piece);
+        self.insert(Pos::Before(id), repeated);
+        self.rename(id, reg, piece);
+        Some(piece)
+    }
+
+    /// Erases the definitions of `reg` that nothing reads any more, and those that fed only them.
+    fn erase_unused_definitions(&mut self, reg: VReg) {
+        let mut pending = vec![reg];
+        while let Some(reg) = pending.pop() {
+            self.refresh(reg);
+            for def in self.f.defs(reg).to_vec() {
+                let inst = &self.f[def];
+                let reads_physical = inst.uses().filter_map(Operand::phys).any(|reg| !self.reserved.overlaps(reg));
+                if !self.f.is_erased(def)
+                    && inst.defs().all(Operand::is_dead)
+                    && !reads_physical
+                    && self.f.is_safe_to_move(inst, &mut false)
+                    && inst.opcode != Opcode::INLINEASM
+                {
+                    pending.extend(
+                        inst.ops
+                            .iter()
+                            .filter_map(Operand::vreg)
+                            .filter(|&used| self.f.class(used).is_sgpr() == self.f.class(reg).is_sgpr()),
+                    );
+                    self.f.erase(def);
+                }
+            }
+        }
+    }
+
+    fn slot(&mut self, reg: VReg) -> FrameIndex {
+        let (class, original) = (self.f.class(reg), self.original(reg));
+        let kind = if class.is_sgpr() { ObjectUse::ScalarSpill } else { ObjectUse::VectorSpill };
+        *self.families[original]
+            .slot
+            .get_or_insert_with(|| self.f.frame.add(kind, class.bits() / 8, class.bits().min(32) / 8))
+    }
+
+    /// Turns a whole copy to or from `reg` into the store or the load itself.
+    fn fold_copy(&mut self, id: InstId, reg: VReg) -> bool {
+        let (true, &[to, from]) = (self.f[id].is_copy(), &self.f[id].ops[..]) else { return false };
+        let (is_store, class) = (to.vreg() == Some(reg), self.f.class(reg));
+        let Some(other) = if is_store { from } else { to }
+            .reg()
+            .filter(|_| to.sub.is_none() && from.sub.is_none() && !from.is_undef())
+        else {
+            return false;
+        };
+        let is_spillable = match other {
+            Reg::Phys(other) => {
+                class.limited(Limits::NO_M0 | Limits::NO_EXEC).contains(other, &self.f.target)
+                    && (other.is_numbered_sgpr() || !self.reserved.overlaps(other))
+            }
+            Reg::Virt(other) => self.f.class(other).common(class).is_some() && other != reg,
+        };
+        if !is_spillable {
             return false;
         }
-        let plan = |group: &[InstId]| {
-            let (first, last) = (group[0], group[group.len() - 1]);
-            let is_needed_after = self.intervals[reg].main.is_live_at(self.intervals.slots.of(last).dead());
-            (
-                self.intervals[reg].main.is_live_at(self.intervals.slots.of(first)),
-                is_needed_after && group.iter().any(|&id| self.f[id].writes(reg)),
-            )
+        let slot = self.slot(reg);
+        let sibling_def = other
+            .virt()
+            .filter(|&other| is_store && self.original(other) == self.original(reg))
+            .and_then(|other| self.f.def(other));
+        let pos = match sibling_def {
+            Some(def)
+                if self.f[def].may_load()
+                    && self.f[def].ops[1].frame_index() == Some(slot)
+                    && self.f[def].is(Flags::SPILL) =>
+            {
+                None
+            }
+            // Stored at once, the value frees its register as soon as its uses end.
+            Some(def)
+                if self.families[self.original(reg)].has_one_def
+                    && self.f.block_of(def) == self.f.block_of(id)
+                    && !self.f[def].is_terminator() =>
+            {
+                Some(Pos::After(def))
+            }
+            _ => Some(Pos::Before(id)),
         };
-        let plans: Vec<(bool, bool)> = groups.iter().map(|group| plan(group)).collect();
-        for (group, (copies_in, copies_out)) in groups.into_iter().zip(plans) {
-            let piece = self.f.new_vreg(self.f.class(reg));
-            group.iter().for_each(|&id| self.rename(id, reg, piece));
-            if copies_in {
-                self.insert(Pos::Before(group[0]), Inst::copy(&self.f.target, piece, reg));
+        match pos {
+            Some(Pos::Before(_)) => {
+                self.f.replace(id, slot_access(self.f, other, slot, is_store).because(Reason::Spill))
             }
-            if copies_out {
-                self.insert(Pos::After(group[group.len() - 1]), Inst::copy(&self.f.target, reg, piece));
+            _ => {
+                pos.into_iter().for_each(|pos| _ = self.insert(pos, slot_access(self.f, other, slot, true)));
+                self.f.erase(id);
+                other.virt().into_iter().for_each(|other| self.erase_unused_definitions(other));
             }
-            self.requeue(piece, Stage::Assign);
         }
-        self.requeue(reg, Stage::Spill);
         true
     }
 
-    fn is_in_prologue(&self, id: InstId) -> bool {
-        let end = self.f.inst_at(after_prologue(self.f, self.f.block_of(id)));
-        end.is_none_or(|end| self.intervals.slots.of(id) < self.intervals.slots.of(end))
-    }
-
-    /// The one instruction that defines all of `reg`, if it can be repeated anywhere.
-    fn constant_definition(&self, reg: VReg) -> Option<InstId> {
-        let def = self.f.def(reg).filter(|&def| self.f.is_rematerializable(&self.f[def]))?;
-        let is_available = |&user: &InstId| {
-            operands_available(self.f, &self.intervals, def, self.intervals.slots.of(user))
-                && !self.f[user].ops.iter().any(Operand::is_tied)
-        };
-        (self.f[def].uses().all(|op| op.vreg().is_none()) && self.f.users(reg).iter().all(is_available)).then_some(def)
-    }
-
-    pub(super) fn spill(&mut self, reg: VReg) -> Result<()> {
-        let (class, repeated) = (self.f.class(reg), self.constant_definition(reg));
-        let plan = |id: InstId| (id, self.needs_value(id, reg), self.f[id].writes(reg) && !self.f[id].def_is_dead(reg));
-        let accesses: Vec<_> = self.accesses(reg).into_iter().filter(|&id| Some(id) != repeated).map(plan).collect();
-        let kind = if class.is_sgpr() { ObjectUse::ScalarSpill } else { ObjectUse::VectorSpill };
-        let slot = repeated.is_none().then(|| self.f.frame.add(kind, class.dwords() * 4, 4));
-        let mut pieces = SmallVec::<[VReg; 8]>::new();
-        for (id, reads, writes) in accesses {
-            if self.f[id].opcode == Opcode::KILL {
-                self.f.erase(id);
-                continue;
-            }
-            if writes && self.f[id].is_terminator() && self.f[id].opcode.without_terminator().is_none() {
-                return Err(Error::not_built(self.f[id].origin, "spilling the result of a branch"));
-            }
-            let piece = self.f.new_vreg(class.limited(Limits::NO_M0 | Limits::NO_EXEC));
-            self.rename(id, reg, piece);
-            let reload = match (repeated, slot) {
-                (Some(def), _) => Some(self.f[def].clone()),
-                (_, slot) => slot.map(|slot| slot_access(self.f, piece, slot, false)),
-            };
-            if let Some(mut reload) = reload.filter(|_| reads) {
-                reload.ops[0].set_reg(piece);
-                self.insert(Pos::Before(id), reload);
-            }
-            if let Some(slot) = slot.filter(|_| writes) {
-                self.f.info.spilled_vgprs += if class.is_sgpr() { 0 } else { class.dwords() };
-                self.insert(Pos::After(id), slot_access(self.f, piece, slot, true));
-            }
-            pieces.push(piece);
+    fn spill_around(&mut self, id: InstId, reg: VReg) -> Result<VReg> {
+        let inst = &self.f[id];
+        let reads = inst.ops.iter().any(|op| op.vreg() == Some(reg) && op.reads_reg());
+        let writes = inst.writes(reg) && !inst.def_is_dead(reg) && inst.opcode != Opcode::IMPLICIT_DEF;
+        if writes && inst.is_terminator() && inst.opcode.without_terminator().is_none() {
+            return Err(Error::not_built(inst.origin, "spilling the result of a branch"));
         }
-        repeated.into_iter().for_each(|def| self.f.erase(def));
-        self.intervals.update(self.f, reg);
-        pieces.into_iter().for_each(|piece| self.requeue(piece, Stage::Done));
-        Ok(())
+        let (slot, piece) = (self.slot(reg), self.new_sibling(reg));
+        self.f.constrain_class(piece, self.f.class(reg).limited(Limits::NO_M0 | Limits::NO_EXEC));
+        self.rename(id, reg, piece);
+        if reads {
+            self.insert(Pos::Before(id), slot_access(self.f, piece, slot, false));
+        }
+        if writes {
+            self.insert(Pos::After(id), slot_access(self.f, piece, slot, true));
+        }
+        self.widen_class(piece);
+        Ok(piece)
+    }
+
+    /// A register with one definition needs no store that another has always come before.
+    pub(super) fn drop_repeated_stores(&mut self) {
+        let mut stores = SecondaryMap::<FrameIndex, Vec<InstId>>::new();
+        for id in self.f.find_all(|inst| inst.is(Flags::SPILL) && inst.may_store()) {
+            self.f[id].ops[1].frame_index().into_iter().for_each(|slot| stores[slot].push(id));
+        }
+        for slot in self.families.values().filter(|family| family.has_one_def).filter_map(|family| family.slot) {
+            let dominators = self.dominators.get_or_insert_with(|| Dominators::new(self.f));
+            for (index, &id) in stores[slot].iter().enumerate() {
+                let precedes =
+                    |(position, &other): (usize, &InstId)| match (self.f.block_of(other), self.f.block_of(id)) {
+                        (a, b) if a == b => position < index,
+                        (a, b) => dominators.dominates(a, b),
+                    };
+                if stores[slot].iter().enumerate().any(precedes) {
+                    self.f.erase(id);
+                }
+            }
+        }
     }
 }
 

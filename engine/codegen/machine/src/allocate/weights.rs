@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use wavebolt_mir::*;
 
-use super::greedy::Greedy;
+use super::greedy::{Greedy, Stage};
 
 impl Greedy<'_> {
     /// Sets the weight and the hints of `reg`.
@@ -48,8 +48,9 @@ impl Greedy<'_> {
                 && slots.block_at(segment.start) == slots.block_at(segment.end.previous())
         });
         let state = &mut self.states[reg];
-        let is_unspillable =
-            state.weight == f32::INFINITY || (spans_nothing && self.matrix.fixed.calls_across(range).next().is_none());
+        let is_unspillable = state.weight == f32::INFINITY
+            || state.stage == Stage::Done
+            || (spans_nothing && self.matrix.fixed.calls_across(range).next().is_none());
         state.weight = if is_unspillable { f32::INFINITY } else { total / (range.size() + 25 * 16) as f32 };
         state.hints = hints.iter().map(|hint| hint.0).collect();
         // A hint of another width pairs a half with a whole register, and outranks the copies.
@@ -74,12 +75,17 @@ impl Greedy<'_> {
         }
     }
 
-    /// Whether every value of `reg` could be computed again from nothing.
+    /// Whether every value of `reg` could be computed again where it is used.
     fn is_repeatable(&self, reg: VReg) -> bool {
-        let is_trivial = |inst: &Inst| self.f.is_rematerializable(inst) && inst.uses().all(|op| op.vreg().is_none());
-        self.intervals[reg]
-            .main
-            .values()
-            .all(|value| self.intervals.slots.inst_at(value).is_some_and(|def| is_trivial(&self.f[def])))
+        let (f, slots) = (&*self.f, &self.intervals.slots);
+        let is_available = |def: InstId| {
+            f[def].uses().all(|op| op.vreg().is_none())
+                || f.users(reg)
+                    .iter()
+                    .all(|&user| crate::coalesce::operands_available(f, &self.intervals, def, slots.of(user)))
+        };
+        let is_repeatable =
+            |value| slots.inst_at(value).is_some_and(|def| f.is_rematerializable(&f[def]) && is_available(def));
+        self.constant_of(reg).is_some() || self.intervals[reg].main.values().all(is_repeatable)
     }
 }

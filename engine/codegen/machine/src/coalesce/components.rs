@@ -11,7 +11,7 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
     let mut intervals = Intervals::of_some(f, |reg| may_split(f, reg));
     for reg in f.vregs() {
         if may_split(f, reg) {
-            separate(f, &mut intervals, reg);
+            separate(f, &mut intervals, reg, true);
         }
     }
     Ok(())
@@ -38,7 +38,8 @@ impl Groups {
 }
 
 /// Splits `reg` into its connected components, and returns the registers made for all but the first.
-pub fn separate(f: &mut MachineFunction, intervals: &mut Intervals, reg: VReg) -> Vec<VReg> {
+/// Unless it goes `by_lanes`, lanes that are live together stay together.
+pub fn separate(f: &mut MachineFunction, intervals: &mut Intervals, reg: VReg, by_lanes: bool) -> Vec<VReg> {
     let (slots, parts): (_, SmallVec<[_; 8]>) = (&intervals.slots, intervals[reg].lane_ranges().collect());
     let members: Vec<_> = parts
         .iter()
@@ -57,6 +58,9 @@ pub fn separate(f: &mut MachineFunction, intervals: &mut Intervals, reg: VReg) -
         match value.is_block_start() {
             true => f.preds(slots.block_at(value)).iter().for_each(|&pred| meet(slots.end(pred))),
             false => meet(value),
+        }
+        for (other, (_, range)) in parts.iter().enumerate().filter(|_| !by_lanes) {
+            range.value_at(value).into_iter().for_each(|beside| groups.unite((part, value), (other, beside)));
         }
     }
     let touched = |id: InstId, op: Operand| {

@@ -38,7 +38,7 @@ fn has_frame_pointer(f: &MachineFunction) -> bool {
 }
 
 /// The register that offsets in the frame are from; none where the frame starts at zero.
-fn frame_register(f: &MachineFunction) -> Option<PhysReg> {
+pub fn frame_register(f: &MachineFunction) -> Option<PhysReg> {
     match has_frame_pointer(f) {
         true => Some(f.info.frame_pointer),
         false => (!f.info.convention.starts_the_stack()).then_some(f.info.stack_pointer),

@@ -1,9 +1,6 @@
 //! `si-late-branch-lowering`: the early exit of a shader whose lanes are all dead, and the fall into its epilogue.
-//! Also `branch-relaxation`, which so far only checks that every branch reaches.
 
 use wavebolt_mir::{Opcode::*, *};
-
-use crate::usage::inst_size;
 
 pub fn run(f: &mut MachineFunction) -> Result<()> {
     for id in f.find_all(|inst| inst.opcode == S_BRANCH) {
@@ -60,21 +57,4 @@ fn add_exit_block(f: &mut MachineFunction) -> BlockId {
     }
     f.build(Pos::End(block), S_ENDPGM, ops![0]);
     block
-}
-
-pub fn check_reach(f: &mut MachineFunction) -> Result<()> {
-    const REACH: u32 = 1 << 17;
-    let (mut starts, mut branches, mut offset) = (SecondaryMap::<BlockId, u32>::new(), Vec::new(), 0u32);
-    for &block in f.layout().iter().filter(|_| f.layout().len() > 1) {
-        offset = offset.next_multiple_of(1 << f[block].log2_align);
-        starts[block] = offset;
-        for inst in f.insts(block).map(|id| &f[id]) {
-            offset += inst_size(f, inst);
-            branches.extend(inst.branch_target().map(|target| (offset, target, inst.origin)));
-        }
-    }
-    match branches.into_iter().find(|&(from, target, _)| from.abs_diff(starts[target]) >= REACH) {
-        Some((.., origin)) => Err(Error::not_built(origin, "a branch over more than 128 KiB of code")),
-        None => Ok(()),
-    }
 }

@@ -4,16 +4,22 @@
 use wavebolt_mir::*;
 
 pub fn run(f: &mut MachineFunction) -> Result<()> {
-    // Each round shrinks the graph or moves a block; the bound is for moves that undo each other.
-    for _ in 0..if f.layout().len() > 1 { 64 } else { 0 } {
-        if !simplify_branches(f) {
-            break;
-        }
-    }
+    fold(f, false);
     Ok(())
 }
 
-pub(super) fn simplify_branches(f: &mut MachineFunction) -> bool {
+/// Once blocks `are_placed`, only merging can start a change. True if anything changed.
+pub(super) fn fold(f: &mut MachineFunction, are_placed: bool) -> bool {
+    let mut round = || {
+        let merged = super::merging::merge_tails(f, are_placed);
+        let simplified = (merged || !are_placed) && simplify_branches(f);
+        (!are_placed && super::hoisting::hoist_common_code(f)) || merged || simplified
+    };
+    // Each round shrinks the graph or moves a block; the bound is for moves that undo each other.
+    (0..64).take_while(|_| round()).count() > 0
+}
+
+fn simplify_branches(f: &mut MachineFunction) -> bool {
     let mut changed = false;
     for block in f.block_list().into_iter().skip(1) {
         changed |= simplify(f, block);

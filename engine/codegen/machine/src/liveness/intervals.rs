@@ -262,6 +262,19 @@ impl Intervals {
         (!range.start().is_block_start() && range.end() < self.slots.end(block)).then_some(block)
     }
 
+    /// The blocks that `reg` is live anywhere in, in layout order.
+    pub fn live_blocks(&self, f: &MachineFunction, reg: VReg) -> Vec<BlockId> {
+        let place = |slot| f.position(self.slots.block_at(slot));
+        let spans = self[reg]
+            .main
+            .0
+            .iter()
+            .flat_map(|segment| &f.layout()[place(segment.start)..=place(segment.end.previous())]);
+        let mut blocks: Vec<BlockId> = spans.copied().collect();
+        blocks.dedup();
+        blocks
+    }
+
     /// Makes the dead and undef flags of `reg`'s operands agree with its interval.
     pub fn fix_flags(&self, f: &mut MachineFunction, reg: VReg) {
         let interval = &self[reg];

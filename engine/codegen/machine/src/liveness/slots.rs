@@ -3,7 +3,7 @@
 use wavebolt_mir::*;
 
 /// The distance between neighbouring instructions.
-const STEP: u32 = 1 << 10;
+const STEP: u32 = 1 << 12;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Slot(u32);
@@ -27,6 +27,11 @@ impl Slot {
     /// Where an unused result ends.
     pub fn dead(self) -> Slot {
         Slot(self.0 | 3)
+    }
+
+    /// The earliest that the next instruction can be.
+    pub fn following(self) -> Slot {
+        Slot(self.dead().0 + 1)
     }
 
     pub fn previous(self) -> Slot {

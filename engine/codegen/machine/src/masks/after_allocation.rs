@@ -32,7 +32,7 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
 
 /// Returns the lowest instruction that is not a terminator any more.
 fn lower_terminators(f: &mut MachineFunction, block: BlockId) -> Option<InstId> {
-    for id in f.insts_rev(block).take_while(|&id| f[id].is_terminator()).collect::<Vec<_>>() {
+    for id in std::iter::successors(f.first_terminator(block), |&id| f.next(id)).collect::<Vec<_>>() {
         if let Some(opcode) = f[id].opcode.without_terminator() {
             let is_copy = matches!(opcode, S_MOV_B32 | S_MOV_B64) && f[id].ops[1].is_reg();
             f.edit(id, |inst| inst.opcode = if is_copy { COPY } else { opcode });

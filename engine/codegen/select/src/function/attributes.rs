@@ -78,5 +78,6 @@ pub(super) fn read(ir: &Function, machine: &mut MachineFunction) {
     info.no_return = attrs.has("noreturn");
     info.optimize_for_size = attrs.has("optsize") || attrs.has("minsize");
     info.skip_optimizations = attrs.has("optnone");
+    info.is_strict_fp = attrs.has("strictfp");
     info.wants_frame_pointer = attrs.string("frame-pointer") == Some("all");
 }
