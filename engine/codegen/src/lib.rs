@@ -24,9 +24,10 @@ pub fn compile(module: &Module, options: &Options) -> Listing {
     };
     let (spellings, mut compiled) = (emit::Spellings::of(module), Vec::new());
     let (mut diagnostics, mut trace) = (Vec::new(), trace::Trace::default());
+    let mut preserved = pipeline::Preserved::new();
     for id in order::callees_first(module, options.only_function.as_deref()) {
         let mut function = module.functions[id].clone();
-        let machine = pipeline::run(module, &mut function, &settings, &mut diagnostics, &mut trace);
+        let machine = pipeline::run(module, &mut function, &settings, &mut diagnostics, &mut trace, &mut preserved);
         match machine.and_then(|machine| emit::Compiled::new(function, machine, compiled.len(), &spellings)) {
             Ok(function) => compiled.push(function),
             Err(error) => {

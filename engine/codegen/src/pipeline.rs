@@ -7,6 +7,9 @@ use wavebolt_prepare::Environment;
 use crate::Settings;
 use crate::trace::{self, Trace};
 
+/// For each callable function compiled so far, the registers that a call to it leaves alone.
+pub type Preserved = std::collections::HashMap<String, wavebolt_mir::RegSet>;
+
 /// The machine passes, from just after instruction selection to the last.
 pub fn machine_passes() -> impl Iterator<Item = &'static Pass> {
     const STAGES: &[&[Pass]] = &[wavebolt_ssa::PASSES, wavebolt_machine::PASSES];
@@ -20,6 +23,7 @@ pub fn run(
     settings: &Settings<'_>,
     warnings: &mut Vec<Diagnostic>,
     trace: &mut Trace,
+    preserved: &mut Preserved,
 ) -> Result<MachineFunction, Diagnostic> {
     let target = settings.function_target(function, warnings)?;
     settings.apply_defaults(function);
@@ -35,9 +39,20 @@ pub fn run(
     let mut machine = wavebolt_select::select(module, function, &target, settings.passes).map_err(diagnose)?;
     trace.choices.append(&mut machine.info.choices);
     trace.after(trace::SELECTION, &function.name, options, || machine.to_string());
+    if machine.info.uses_unallocated_lds {
+        let message = "no kernel allocates the LDS that this function uses, so it traps";
+        warnings.push(Diagnostic::warning(function.loc, message).in_function(&function.name));
+    }
+    wavebolt_machine::propagate_register_usage(&mut machine, |name| preserved.get(name).cloned());
     for pass in machine_passes() {
         pass.apply(&mut machine).map_err(diagnose)?;
         trace.after(pass.name, &function.name, options, || machine.to_string());
+    }
+    // The linker may pick another definition of anything weak.
+    if !function.conv.is_entry()
+        && (function.properties.linkage.is_local() || function.properties.linkage == wavebolt_ir::Linkage::External)
+    {
+        preserved.insert(function.name.clone(), wavebolt_machine::preserved_registers(&machine));
     }
     Ok(machine)
 }

@@ -168,6 +168,8 @@ pub struct FunctionInfo {
     pub lds_bytes: u32,
     pub gds_bytes: u32,
     pub uses_dynamic_lds: bool,
+    /// It uses a variable in LDS that has no address, and traps there.
+    pub uses_unallocated_lds: bool,
     /// The least and greatest flat workgroup size.
     pub workgroup_size: (u32, u32),
     /// The least and greatest waves per SIMD.
@@ -244,6 +246,7 @@ impl FunctionInfo {
             lds_bytes: 0,
             gds_bytes: 0,
             uses_dynamic_lds: false,
+            uses_unallocated_lds: false,
             workgroup_size: (1, if is_single_wave { target.wave_size() } else { 1024 }),
             waves_per_eu: (1, 1),
             occupancy: 1,

@@ -14,7 +14,7 @@ use wavebolt_ir::{Diagnostic, Function, Module};
 use wavebolt_isa::Target;
 
 pub use analysis::{Cause, Uniformity};
-pub use module::lower_module;
+pub use module::{CALLEES_USE_DYNAMIC_LDS, lower_module};
 
 /// What a pass may know beyond its function.
 #[derive(Clone, Copy)]
@@ -75,6 +75,7 @@ pub const PASSES: &[Pass] = &[
     pass!("unreachableblockelim", control::unreachable_blocks::run),
     pass!("expand-reductions", expand::reductions::run),
     optimization!("early-cse", scalar::early_cse::run),
+    optimization!("amdgpu-preload-kernel-arguments", memory::preload::run),
     pass!("amdgpu-lower-kernel-arguments", memory::kernel_arguments::run),
     optimization!("codegenprepare", scalar::codegen_prepare::run),
     optimization!("load-store-vectorizer", memory::vectorizer::run),

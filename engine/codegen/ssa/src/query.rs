@@ -75,7 +75,13 @@ pub fn has_source_modifiers(inst: &Inst) -> bool {
 }
 
 pub fn has_any_modifiers(inst: &Inst) -> bool {
-    has_source_modifiers(inst) || inst.fields.clamp || inst.fields.omod != 0
+    has_source_modifiers(inst)
+        || inst.fields.clamp
+        || inst.fields.omod != 0
+        || inst.fields.part != 0
+        || inst.fields.op_sel.0 != 0
+        || inst.fields.fetch_inactive
+        || inst.fields.bound_ctrl
 }
 
 /// Whether EXEC may change between two instructions. Only a short stretch of one block is searched.

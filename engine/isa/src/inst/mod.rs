@@ -281,7 +281,8 @@ impl Inst {
 
     /// Where an image instruction's address operands are.
     pub fn address_indices(&self) -> std::ops::Range<usize> {
-        self.index_of(Role::Vaddr).map_or(0..0, |first| first..first + 1 + self.extra_addresses())
+        let listed = self.row().operands.iter().filter(|info| info.role == Role::Vaddr).count();
+        self.index_of(Role::Vaddr).map_or(0..0, |first| first..first + listed + self.extra_addresses())
     }
 
     /// The indices of `src0`, `src1` and `src2`, as far as they exist.

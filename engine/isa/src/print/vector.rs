@@ -26,7 +26,16 @@ impl Printer<'_> {
         if inst.is(Flags::MFMA) {
             self.field("cbsz", inst.fields.cbsz)?;
             self.field("abid", inst.fields.abid)?;
-            self.field("blgp", inst.fields.blgp)?;
+            match inst.fields.blgp {
+                // For doubles, the field negates each source.
+                bits @ 1.. if inst.is(Flags::DGEMM) && self.target.has(Feature::Gfx940Insts) => {
+                    write!(self.out, " neg:[{},{},{}]", bits & 1, bits >> 1 & 1, bits >> 2 & 1)?
+                }
+                pattern => self.field("blgp", pattern)?,
+            }
+        } else if inst.encoding == Encoding::E64 {
+            self.field("bound_ctrl", inst.fields.bound_ctrl)?;
+            self.field("fi", inst.fields.fetch_inactive)?;
         }
         match inst.fields.bitop3 {
             table @ 0..=10 => self.field("bitop3", table)?,
@@ -176,7 +185,10 @@ impl Printer<'_> {
     fn sdwa(&mut self) -> Result {
         let name = |sel: SdwaSel| ["BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD"][sel as usize];
         let fields = &self.inst.fields;
-        if !self.inst.is_vector_compare() {
+        if !self.inst.is_vector_compare()
+            && !self.inst.opcode.name().contains("_F32_FP8")
+            && !self.inst.opcode.name().contains("_F32_BF8")
+        {
             let unused = ["PAD", "SEXT", "PRESERVE"][fields.dst_unused as usize];
             write!(self.out, " dst_sel:{} dst_unused:UNUSED_{unused}", name(fields.dst_sel))?;
         }

@@ -8,6 +8,11 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
             f.erase(id);
         }
     }
+    for id in f.find_all(|inst| inst.opcode == SI_CS_CHAIN_TC) {
+        f.build(Pos::Before(id), f.target.mask_ops().mov, ops![f.target.exec(), f[id].ops[1]]);
+        let arguments = f[id].ops[2..].iter().copied();
+        f.replace(id, f.make(S_SETPC_B64_return, [f[id].ops[0]].into_iter().chain(arguments)));
+    }
     let exits = f.find_all(|inst| inst.opcode == SI_EARLY_TERMINATE_SCC0);
     let exit_block = (!exits.is_empty()).then(|| add_exit_block(f));
     for (id, exit) in exits.into_iter().zip(std::iter::repeat(exit_block).flatten()) {

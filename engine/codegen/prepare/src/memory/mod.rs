@@ -2,5 +2,6 @@
 
 pub mod annotate_uniform;
 pub mod kernel_arguments;
+pub mod preload;
 pub mod promote_alloca;
 pub mod vectorizer;

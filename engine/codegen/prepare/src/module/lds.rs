@@ -1,12 +1,14 @@
 //! `amdgpu-lower-module-lds`: gives every LDS variable a fixed address.
 //!
-//! Each kernel's variables are packed into one block. Those that a function uses on behalf of several kernels go in a
-//! shared block instead, at address 0 of each kernel that needs it. Dynamic LDS follows the blocks.
+//! Each kernel's variables are packed into one block. The variable that functions use on behalf of most kernels goes
+//! in a shared block instead, at address 0, with any others that only those kernels need. Functions find the rest of
+//! what several kernels reach in a [table](super::lds_tables). Dynamic LDS follows the blocks.
 
 use cranelift_entity::SecondaryMap;
 use wavebolt_ir::{AttrValue, Context, FuncId, Global, GlobalId, Linkage, Md, MdId, MdNode, SymbolProperties};
 
-use super::{address_taken, callees, constants_in, visit_symbols};
+use super::lds_tables::{self, Row};
+use super::{address_taken, constants_in, reachable, visit_symbols};
 use crate::analysis::address::Address;
 use crate::prelude::*;
 
@@ -19,10 +21,20 @@ pub fn is_movable(cx: &Context, global: &Global) -> bool {
         && global.metadata.get(cx, "absolute_symbol").is_none()
 }
 
+/// An external array of no size, which lies after everything else and is sized at launch.
+pub fn is_dynamic(cx: &Context, global: &Global) -> bool {
+    global.properties.address_space == LOCAL
+        && global.initializer.is_none()
+        && cx.alloc_size(global.ty) == 0
+        && global.metadata.get(cx, "absolute_symbol").is_none()
+}
+
 /// Where a variable has gone.
 #[derive(Clone, Copy)]
 struct Slot {
     address: ConstId,
+    /// From the start of LDS.
+    offset: u64,
     align: u64,
     /// Its alias scope and those of its neighbours.
     scopes: Option<[MdId; 2]>,
@@ -36,7 +48,11 @@ pub fn run(module: &mut Module) {
     for (id, f) in &module.functions {
         for constant in constants_in(f) {
             visit_symbols(&f.cx, constant, &mut |symbol| match *symbol {
-                Constant::Global(global) if is_movable(&f.cx, &module.globals[global]) => _ = direct[id].insert(global),
+                Constant::Global(global)
+                    if [is_movable, is_dynamic].iter().any(|is| is(&f.cx, &module.globals[global])) =>
+                {
+                    _ = direct[id].insert(global)
+                }
                 _ => {}
             });
         }
@@ -44,21 +60,42 @@ pub fn run(module: &mut Module) {
     let taken = address_taken(module);
     let kernels = module.functions.iter().filter(|(_, f)| f.has_body() && f.conv.is_kernel());
     let kernels: Vec<_> = kernels.map(|(id, _)| (id, used_by_callees(module, id, &direct, &taken))).collect();
-    let mut reach = IndexMap::<GlobalId, usize>::default();
-    kernels.iter().flat_map(|kernel| &kernel.1).for_each(|&variable| *reach.entry(variable).or_default() += 1);
-    let shared: Variables = reach.iter().filter(|entry| *entry.1 > 1).map(|entry| *entry.0).collect();
+    let is_static = |module: &Module, id: GlobalId| is_movable(&module.cx, &module.globals[id]);
+    let mut reach = IndexMap::<GlobalId, Vec<FuncId>>::default();
+    for (kernel, variables) in &kernels {
+        variables.iter().for_each(|&variable| reach.entry(variable).or_default().push(*kernel));
+    }
+    let contested = || reach.iter().filter(|(id, users)| users.len() > 1 && is_static(module, **id));
+    let rank = |&(&id, users): &(&GlobalId, &Vec<FuncId>)| {
+        (users.len(), std::cmp::Reverse(module.cx.alloc_size(module.globals[id].ty)), &module.globals[id].name)
+    };
+    let sharers = contested().max_by_key(rank).map_or(&[][..], |entry| entry.1);
+    let (shared, mut looked_up): (Variables, Variables) = contested()
+        .map(|entry| *entry.0)
+        .partition(|variable| reach[variable].iter().all(|kernel| sharers.contains(kernel)));
+    looked_up.sort_by(|a, b| module.globals[*a].name.cmp(&module.globals[*b].name));
     let (mut for_functions, shared_size) = pack(module, "llvm.amdgcn.module.lds".into(), &shared, 0);
-    let (shared_slots, mut moved) = (for_functions.clone(), shared.clone());
+    let (shared_slots, mut moved, mut rows) = (for_functions.clone(), shared.clone(), Vec::new());
     for (kernel, indirect) in kernels {
         let needs_shared = !indirect.is_disjoint(&shared);
-        let own: Variables = direct[kernel]
-            .union(&indirect)
-            .copied()
-            .filter(|variable| !(needs_shared && shared.contains(variable)))
-            .collect();
+        let (mut own, dynamic): (Variables, Variables) =
+            direct[kernel].union(&indirect).partition(|&&id| is_static(module, id));
+        own.retain(|variable| !(needs_shared && shared.contains(variable)));
         let name = format!("llvm.amdgcn.kernel.{}.lds", module.functions[kernel].name);
-        let (mut slots, size) = pack(module, name, &own, if needs_shared { shared_size } else { 0 });
-        for_functions.extend(indirect.iter().filter_map(|variable| Some((*variable, *slots.get(variable)?))));
+        let (mut slots, mut size) = pack(module, name, &own, if needs_shared { shared_size } else { 0 });
+        let fixed = indirect.iter().filter(|variable| !looked_up.contains(*variable));
+        for_functions.extend(fixed.filter_map(|variable| Some((*variable, *slots.get(variable)?))));
+        let dynamic_start = (!indirect.is_disjoint(&dynamic)).then(|| {
+            let align = |&id: &GlobalId| {
+                module.globals[id].properties.align.unwrap_or(module.cx.abi_align(module.globals[id].ty))
+            };
+            size = size.next_multiple_of(dynamic.iter().map(align).max().unwrap_or(1));
+            size
+        });
+        if dynamic_start.is_some() || !indirect.is_disjoint(&looked_up) {
+            let offsets = looked_up.iter().map(|variable| slots.get(variable).map(|slot| slot.offset)).collect();
+            rows.push(Row { kernel, offsets, dynamic_start });
+        }
         moved.extend(own);
         slots.extend(shared_slots.iter().filter(|_| needs_shared));
         if size > 0 {
@@ -66,6 +103,8 @@ pub fn run(module: &mut Module) {
             module.edit_function(kernel, |f| relocate(f, &slots));
         }
     }
+    let dynamic: Variables = reach.keys().copied().filter(|&id| !is_static(module, id)).collect();
+    lds_tables::look_up(module, rows, &looked_up, &dynamic);
     for id in module.functions.keys().filter(|&id| !direct[id].is_empty()) {
         if !module.functions[id].conv.is_kernel() {
             module.edit_function(id, |f| relocate(f, &for_functions));
@@ -85,19 +124,8 @@ fn used_by_callees(
     direct: &SecondaryMap<FuncId, Variables>,
     taken: &IndexSet<FuncId>,
 ) -> Variables {
-    let (mut reached, mut next) = (IndexSet::from_iter([kernel]), 0);
-    while let Some(f) = reached.get_index(next).map(|&id| &module.functions[id]) {
-        next += 1;
-        reached.extend(callees(f));
-        if f.all_insts().any(|inst| f[inst].op == Op::Call(Callee::Indirect)) {
-            reached.extend(taken);
-        }
-    }
-    reached
-        .into_iter()
-        .filter(|&id| !module.functions[id].conv.is_kernel())
-        .flat_map(|id| direct[id].iter().copied())
-        .collect()
+    let callable = reachable(module, kernel, taken).into_iter().filter(|&id| !module.functions[id].conv.is_kernel());
+    callable.flat_map(|id| direct[id].iter().copied()).collect()
 }
 
 /// Raised so far that the widest instruction which fits in the variable can be used.
@@ -152,7 +180,15 @@ fn pack(module: &mut Module, name: String, variables: &Variables, start: u64) ->
         let member =
             Constant::Expr { op: Op::GetElementPtr { source: ty }, flags: IN_BOUNDS, operands: operands.into() };
         let address = if offset == 0 { base } else { cx.intern_constant(pointer, member) };
-        (id, Slot { address, align: common_align(align, offset), scopes: scopes.get(position).copied() })
+        (
+            id,
+            Slot {
+                address,
+                offset: start + offset,
+                align: common_align(align, offset),
+                scopes: scopes.get(position).copied(),
+            },
+        )
     };
     let slots = placed.into_iter().enumerate().map(slot).collect();
     (slots, start + cx.alloc_size(ty))

@@ -2,9 +2,13 @@
 
 mod inline;
 mod lds;
+mod lds_tables;
 
 use std::borrow::Cow;
 
+use wavebolt_ir::FuncId;
+
+pub use self::lds_tables::CALLEES_USE_DYNAMIC_LDS;
 use crate::prelude::*;
 
 /// The module after `always-inline` and `amdgpu-lower-module-lds`; copied only if they have something to do.
@@ -13,7 +17,8 @@ pub fn lower_module(module: &Module) -> Cow<'_, Module> {
     if module.functions.values().any(inline::is_forced) {
         inline::run(module.to_mut());
     }
-    if module.globals.values().any(|global| lds::is_movable(&module.cx, global)) {
+    if module.globals.values().any(|global| lds::is_movable(&module.cx, global) || lds::is_dynamic(&module.cx, global))
+    {
         lds::run(module.to_mut());
     }
     module
@@ -35,13 +40,13 @@ fn constants_in(f: &Function) -> impl Iterator<Item = ConstId> + '_ {
     f.all_insts().flat_map(|inst| f[inst].operands()).filter_map(|operand| operand.as_const())
 }
 
-fn callees(f: &Function) -> impl Iterator<Item = wavebolt_ir::FuncId> + '_ {
+fn callees(f: &Function) -> impl Iterator<Item = FuncId> + '_ {
     f.all_insts()
         .filter_map(|inst| if let Op::Call(Callee::Function(callee)) = f[inst].op { Some(callee) } else { None })
 }
 
 /// The functions that are used other than by calling them.
-fn address_taken(module: &Module) -> IndexSet<wavebolt_ir::FuncId> {
+fn address_taken(module: &Module) -> IndexSet<FuncId> {
     let data = module
         .globals
         .values()
@@ -56,4 +61,17 @@ fn address_taken(module: &Module) -> IndexSet<wavebolt_ir::FuncId> {
         });
     }
     found
+}
+
+/// `root` and all that it may call, given the functions whose address is `taken`.
+fn reachable(module: &Module, root: FuncId, taken: &IndexSet<FuncId>) -> IndexSet<FuncId> {
+    let (mut reached, mut next) = (IndexSet::from_iter([root]), 0);
+    while let Some(f) = reached.get_index(next).map(|&id| &module.functions[id]) {
+        next += 1;
+        reached.extend(callees(f));
+        if f.all_insts().any(|inst| f[inst].op == Op::Call(Callee::Indirect)) {
+            reached.extend(taken);
+        }
+    }
+    reached
 }

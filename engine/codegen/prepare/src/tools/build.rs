@@ -286,3 +286,25 @@ impl<'a> Build<'a> {
         self.insert(Inst::new(Op::CondBr, TypeId::VOID, &[condition]).with_blocks(&[if_true, if_false]))
     }
 }
+
+/// `constant` as instructions, with the parts that `replace` gives values for; `None` if it gives none.
+pub fn materialize(
+    b: &mut Build<'_>,
+    constant: ConstId,
+    replace: &mut dyn FnMut(&mut Build<'_>, ConstId) -> Option<Value>,
+) -> Option<Value> {
+    let (ty, whole) = (b.ty(constant.into()), b.f.cx[constant].clone());
+    let (Constant::Aggregate(parts) | Constant::Expr { operands: parts, .. }) = &whole else {
+        return replace(b, constant);
+    };
+    let replaced: Vec<_> = parts.iter().map(|&part| materialize(b, part, replace)).collect();
+    replaced.iter().find_map(|&part| part)?;
+    let values: Vec<Value> = replaced.into_iter().zip(parts).map(|(new, &old)| new.unwrap_or(old.into())).collect();
+    Some(match whole {
+        Constant::Expr { op, flags, .. } => b.op_with(op, flags, ty, &values),
+        _ if b.f.cx.is_aggregate(ty) => {
+            values.into_iter().zip(0..).fold(b.f.poison(ty), |all, (one, at)| b.with_member(all, one, at))
+        }
+        _ => b.gather(ty, &values),
+    })
+}

@@ -21,9 +21,7 @@ impl<'g> Builder<'_, '_, 'g> {
         if conv.is_shader() && self.target.os() == Os::AmdHsa {
             return Err(self.invalid("graphics shaders cannot be compiled for the amdhsa operating system"));
         }
-        if self.ir.variadic {
-            return Err(self.not_built("variadic functions"));
-        }
+
         if conv.is_entry() {
             self.place_user_inputs(&mut places)
         } else {
@@ -137,7 +135,11 @@ impl<'g> Builder<'_, '_, 'g> {
             Place::Register(reg) => Ok(self.entry_value(reg, vt)),
             Place::Stack(offset) => {
                 let memory = if whole == I1 { I1 } else { vt };
-                let slot = self.incoming_slot(offset, memory.bytes(), true);
+                let makes_tail_call = |id| {
+                    self.ir[id].call.as_ref().is_some_and(|site| site.tail != ir::TailKind::None)
+                        && self.ir[id].intrinsic().is_none()
+                };
+                let slot = self.incoming_slot(offset, memory.bytes(), !self.ir.all_insts().any(makes_tail_call));
                 let mut access =
                     Access::new(memory, space::PRIVATE, 1 << (offset | 16).trailing_zeros(), MemFlags::LOAD);
                 access.details.location = Location::Frame(slot);

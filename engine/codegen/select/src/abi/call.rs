@@ -5,7 +5,7 @@ use wavebolt_mir::{
     CallingConvention, Input, InstFlags, Location, MemFlags, ObjectUse, Opcode, PhysReg, Reloc, Result, space,
 };
 
-use super::inputs::{PACKED_IDS, PASSED, WORKITEM_IDS, wants};
+use super::inputs::{CHAIN_DESCRIPTOR, PACKED_IDS, PASSED, WORKITEM_IDS, wants};
 use super::{Place, Places, assume_extended, extension_of, parts_of};
 use crate::build::Builder;
 use crate::function::convention_of;
@@ -23,7 +23,21 @@ struct Outgoing<'g> {
     copies: Vec<(u32, ir::Value, u32)>,
 }
 
+fn uniform_address(address: Value) -> Value {
+    let [low, high] = address.halves_here().map(crate::intrinsics::first_lane);
+    low.join(high)
+}
+
 impl<'g> Outgoing<'g> {
+    fn new(convention: CallingConvention) -> Self {
+        Outgoing {
+            places: Places::for_arguments(convention),
+            registers: Vec::new(),
+            stack: Vec::new(),
+            copies: Vec::new(),
+        }
+    }
+
     fn fixed(&mut self, reg: PhysReg, value: Value<'g>) {
         self.places.taken.insert(reg);
         self.registers.push((reg, value));
@@ -31,7 +45,7 @@ impl<'g> Outgoing<'g> {
 
     fn pass(&mut self, value: Value<'g>, is_scalar: bool) {
         match self.places.next(is_scalar) {
-            Place::Register(reg) if reg.is_scalar() && value.is_divergent() => {
+            Place::Register(reg) if reg.is_scalar() && !value.is(Op::Const) => {
                 self.registers.push((reg, crate::intrinsics::first_lane(value)))
             }
             Place::Register(reg) => self.registers.push((reg, value)),
@@ -45,11 +59,11 @@ impl<'g> Builder<'_, '_, 'g> {
         let (graph, inst) = (self.graph, &self.ir[id]);
         let site = inst.call.as_deref();
         let convention = convention_of(site.map(|site| site.conv).unwrap_or_default(), inst.loc)?;
-        if convention.is_entry() {
+        if convention.is_shader() || convention.is_entry() {
             return Err(self.invalid("a kernel or shader cannot be called"));
         }
         if site.is_some_and(|site| site.fixed_args.is_some()) {
-            return Err(self.not_built("calls to variadic functions"));
+            return Err(self.invalid("a variadic function cannot be called"));
         }
         let (address, name) = match callee {
             Callee::Function(function) => {
@@ -86,7 +100,9 @@ impl<'g> Builder<'_, '_, 'g> {
             *descriptor = graph.intern(Op::CopyFromReg, &[V4I32, CHAIN], &[chain], own, Flags::empty());
             chain = descriptor.chain();
         }
-        chain = self.store_arguments(chain, &outgoing)?;
+        chain =
+            if is_tail { self.overwrite_arguments(chain, &outgoing) } else { self.store_arguments(chain, &outgoing)? };
+        let address = if is_tail && callee == Callee::Indirect { uniform_address(address) } else { address };
         let mask = self.function.machine.reg_masks.push(convention.callee_saved(self.target));
         let instr = match (is_tail, convention) {
             (false, _) => graph.instr(Opcode::SI_CALL_ISEL).args([address, name]),
@@ -107,6 +123,38 @@ impl<'g> Builder<'_, '_, 'g> {
         self.finish_call(id, instr, outgoing.places.stack_bytes, result_slot)
     }
 
+    /// A jump that never returns, with a new EXEC mask. Its arguments are one scalar and one vector aggregate.
+    pub fn chain_call(&mut self, id: InstId) -> Result<()> {
+        let (graph, args) = (self.graph, self.ir[id].args());
+        if args.len() > 5 {
+            return Err(self.not_built("a chain call that changes the number of VGPRs"));
+        }
+        let (address, mask) = (self.value(args[0])?, self.value(args[1])?);
+        if mask.bits() != self.target.wave_size() {
+            return Err(self.invalid("the EXEC mask of a chain call must have a bit for each lane"));
+        }
+        let mut outgoing = Outgoing::new(CallingConvention::Chain);
+        if !self.target.uses_flat_scratch() {
+            let own = self.function.machine.info.scratch_rsrc;
+            outgoing.fixed(CHAIN_DESCRIPTOR, self.read_register(own, V4I32, false));
+        }
+        for (argument, is_scalar) in [(args[2], true), (args[3], false)] {
+            for &leaf in self.leaves(argument)? {
+                let parts = parts_of(self.target, leaf.vt(), Op::AnyExtend).split(leaf, Op::AnyExtend);
+                parts.into_iter().for_each(|part| outgoing.pass(part, is_scalar));
+            }
+        }
+        if !outgoing.stack.is_empty() {
+            return Err(self.invalid("the arguments of a chain call must fit in registers"));
+        }
+        let address = if args[0].as_const().is_some() { address } else { uniform_address(address) };
+        let mask = mask.signed_constant().map_or(mask, |lanes| graph.immediate(lanes as i64));
+        let jump = graph.instr(Opcode::SI_CS_CHAIN_TC).args([address, mask]).chain(self.root());
+        graph.set_root(outgoing.registers.iter().fold(jump, |jump, &(reg, value)| jump.input(reg, value)).effect());
+        (self.has_left, self.function.machine.frame.has_tail_call) = (true, true);
+        Ok(())
+    }
+
     fn outgoing(
         &mut self,
         id: InstId,
@@ -114,12 +162,7 @@ impl<'g> Builder<'_, '_, 'g> {
         result_address: Option<Value<'g>>,
     ) -> Result<Outgoing<'g>> {
         let inst = &self.ir[id];
-        let mut outgoing = Outgoing {
-            places: Places::for_arguments(convention),
-            registers: Vec::new(),
-            stack: Vec::new(),
-            copies: Vec::new(),
-        };
+        let mut outgoing = Outgoing::new(convention);
         if convention != CallingConvention::Gfx {
             self.pass_inputs(inst.call_attrs(), &mut outgoing)?;
         }
@@ -207,8 +250,23 @@ impl<'g> Builder<'_, '_, 'g> {
             && convention == self.function.machine.info.convention
             && !ir.attrs.is_true("disable-tail-calls")
             && !ir.params.iter().any(|param| param.attrs.has("byval"))
-            && outgoing.places.stack_bytes == 0
+            && outgoing.places.stack_bytes <= self.function.stack_argument_bytes
+            && outgoing.copies.is_empty()
             && !outgoing.registers.iter().any(|&(reg, _)| preserved.overlaps(reg))
+    }
+
+    /// A tail call's arguments take the place of this function's own, once those have been read.
+    fn overwrite_arguments(&mut self, chain: Value<'g>, outgoing: &Outgoing<'g>) -> Value<'g> {
+        let store = |&(offset, value): &(u32, Value<'g>)| {
+            let slot = self.incoming_slot(offset, value.vt().bytes(), false);
+            let mut access =
+                Access::new(value.vt(), space::PRIVATE, 1 << (offset | 16).trailing_zeros(), MemFlags::STORE);
+            // The place is that of another object too, so nothing is claimed about it.
+            access.details.location = Location::Unknown;
+            self.graph.store(chain, self.frame_address(slot), value, access)
+        };
+        let stores: Values = outgoing.stack.iter().map(store).collect();
+        if stores.is_empty() { chain } else { self.graph.token_factor(&stores) }
     }
 
     fn store_arguments(&mut self, chain: Value<'g>, outgoing: &Outgoing<'g>) -> Result<Value<'g>> {

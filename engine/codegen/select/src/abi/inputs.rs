@@ -26,6 +26,9 @@ pub(super) const WORKITEM_IDS: [(Input, &str); 3] = [
     (Input::WorkitemIdZ, "amdgpu-no-workitem-id-z"),
 ];
 
+/// Where a chain function has the descriptor for private memory.
+pub(super) const CHAIN_DESCRIPTOR: PhysReg = PhysReg::sgprs(48, 4);
+
 /// The register in which a caller packs the three workitem ids.
 pub(super) const PACKED_IDS: PhysReg = PhysReg::vgpr(31);
 
@@ -130,7 +133,11 @@ impl<'g> Builder<'_, '_, 'g> {
     }
 
     pub(super) fn place_passed_inputs(&mut self, places: &mut Places) {
-        if !self.target.uses_flat_scratch() {
+        if self.ir.conv.is_chain() {
+            if !self.target.uses_flat_scratch() {
+                self.function.machine.info.scratch_rsrc = CHAIN_DESCRIPTOR;
+            }
+        } else if !self.target.uses_flat_scratch() {
             self.add_input(places, Input::PrivateSegmentBuffer, PhysReg::sgprs(0, 4), u32::MAX);
         }
         if self.ir.conv.is_graphics() {
@@ -186,9 +193,7 @@ impl<'g> Builder<'_, '_, 'g> {
     /// What the hardware gives as the workgroup's id, which in a cluster is the cluster's.
     pub fn cluster_id(&mut self, dimension: usize) -> Result<Value<'g>> {
         let input = [Input::WorkgroupIdX, Input::WorkgroupIdY, Input::WorkgroupIdZ][dimension];
-        if !self.has(Feature::ArchitectedSgprs)
-            || !self.ir.conv.is_compute() && self.ir.conv != wavebolt_ir::CallingConv::Gfx
-        {
+        if !self.has(Feature::ArchitectedSgprs) || !self.ir.conv.is_compute() && self.ir.conv.is_entry() {
             return self.input(input);
         }
         let id = self.entry_value(PhysReg::ttmps(if dimension == 0 { 9 } else { 7 }, 1), I32);

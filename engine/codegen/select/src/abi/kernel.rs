@@ -32,22 +32,28 @@ impl<'g> Builder<'_, '_, 'g> {
         if !self.ir.conv.is_kernel() {
             return self.input(Input::ImplicitArgPtr);
         }
-        let align = if self.target.os() == Os::AmdHsa { 8 } else { 4 };
-        let offset =
-            self.function.machine.info.explicit_kernarg_bytes.next_multiple_of(align) + self.first_argument_offset();
+        let offset = self.implicit_offset() + self.first_argument_offset();
         Ok(self.input(Input::KernargSegmentPtr)?.offset_by(offset, Flags::NUW | Flags::IN_BOUNDS))
     }
 
-    fn next_slot(&mut self, param: &ir::Param) -> Slot {
+    /// Where the implicit arguments start, counting from the first explicit one.
+    fn implicit_offset(&self) -> u32 {
+        self.function.machine.info.explicit_kernarg_bytes.next_multiple_of(if self.target.os() == Os::AmdHsa {
+            8
+        } else {
+            4
+        })
+    }
+
+    fn next_slot(&mut self, param: &ir::Param, end: u32) -> Slot {
         let (cx, by_reference) = (&self.ir.cx, param.attrs.ty("byref"));
         let ty = by_reference.unwrap_or(param.ty);
         let align = by_reference.and(param.attrs.int("align")).unwrap_or(cx.abi_align(ty)) as u32;
-        let (start, bytes) = (
-            self.function.machine.info.explicit_kernarg_bytes.next_multiple_of(align),
-            cx.alloc_size(ty).min(1 << 24) as u32,
-        );
+        let is_hidden = param.attrs.has("amdgpu-hidden-argument");
+        let end = if is_hidden { end.max(self.implicit_offset()) } else { end };
+        let (start, bytes) = (end.next_multiple_of(align), cx.alloc_size(ty).min(1 << 24) as u32);
         let info = &mut self.function.machine.info;
-        if !param.attrs.has("amdgpu-hidden-argument") {
+        if !is_hidden {
             (info.explicit_kernarg_bytes, info.kernarg_align) = (start + bytes, info.kernarg_align.max(align));
         }
         Slot { offset: start + self.first_argument_offset(), bytes }
@@ -55,15 +61,15 @@ impl<'g> Builder<'_, '_, 'g> {
 
     pub(super) fn receive_kernel_arguments(&mut self, places: &mut Places) -> Result<()> {
         let mut may_preload = self.has(Feature::KernargPreload);
-        let first_preloaded = self.function.machine.info.user_sgprs;
+        let (first_preloaded, mut used) = (self.function.machine.info.user_sgprs, 0);
         for (index, param) in (0..).zip(&self.ir.params) {
-            let (argument, slot) = (ir::Value::Arg(index), self.next_slot(param));
-            if param.attrs.has("amdgpu-hidden-argument") {
-                return Err(self.not_built("preloaded implicit arguments"));
-            }
+            let (argument, slot) = (ir::Value::Arg(index), self.next_slot(param, used));
+            used = slot.offset + slot.bytes - self.first_argument_offset();
+
             let end = first_preloaded + (slot.offset + slot.bytes).div_ceil(4);
             may_preload &= param.attrs.has("inreg")
                 && !param.attrs.has("byref")
+                && !self.ir.cx.is_aggregate(param.ty)
                 && end <= if self.has(Feature::Gfx1250Insts) { 32 } else { 16 };
             if may_preload {
                 let info = &mut self.function.machine.info;
@@ -90,11 +96,16 @@ impl<'g> Builder<'_, '_, 'g> {
     }
 
     fn preloaded_argument(&mut self, first: u32, byte: u32, vt: Vt) -> Value<'g> {
-        let dwords: Values = (first..first + (byte + vt.bytes()).div_ceil(4))
-            .map(|index| self.entry_value(PhysReg::sgpr(index), I32))
-            .collect();
-        let all = self.graph.gather(&dwords);
-        all.bitcast(all.vt().as_wide_int()).srl(8 * byte).trunc(vt.as_wide_int()).bitcast(vt)
+        let count = (byte + vt.bytes()).div_ceil(4);
+        let is_tuple =
+            count > 1 && first.is_multiple_of(count.next_power_of_two().min(4)) && (count <= 12 || count == 16);
+        let all = match is_tuple {
+            true => self.entry_value(PhysReg::sgprs(first, count), if count == 2 { I64 } else { Vt::dwords(count) }),
+            false => self.graph.gather(
+                &(first..first + count).map(|index| self.entry_value(PhysReg::sgpr(index), I32)).collect::<Values>(),
+            ),
+        };
+        crate::intrinsics::from_register(if byte == 0 { all } else { all.srl(8 * byte) }, vt)
     }
 
     /// Anything smaller than a dword is cut from an aligned one, so that neighbours share a load.

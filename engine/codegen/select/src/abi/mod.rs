@@ -36,6 +36,7 @@ impl Places {
         match convention {
             CallingConvention::C => Places::new(0..30, 0..32),
             CallingConvention::Gfx => Places::new(4..30, 0..32),
+            CallingConvention::Chain | CallingConvention::ChainPreserve => Places::new(0..105, 8..255),
             _ => Places::new(0..44, 0..136),
         }
     }

@@ -35,7 +35,7 @@ impl<'g> Builder<'_, '_, 'g> {
             );
             leaves = &[];
         }
-        let mut instr = match convention.is_entry() {
+        let mut instr = match convention.is_entry() || convention.is_chain() {
             true if leaves.is_empty() => graph.instr(Opcode::S_ENDPGM).imm(0),
             true => graph.instr(Opcode::SI_RETURN_TO_EPILOG),
             false => graph.instr(Opcode::SI_RETURN),

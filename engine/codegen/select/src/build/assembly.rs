@@ -42,6 +42,10 @@ pub fn mark_assembly_operands(operands: &mut [Operand]) {
 /// A register written as `v3`, `s[4:7]` or by name.
 fn named_register(name: &str) -> Option<PhysReg> {
     let name = name.to_ascii_lowercase();
+    if let Some((whole, half @ ("l" | "h"))) = name.split_once('.') {
+        let part = if half == "l" { wavebolt_mir::SubReg::LO16 } else { wavebolt_mir::SubReg::HI16 };
+        return named_register(whole).filter(|reg| reg.is_vgpr() && reg.bits() == 32).map(|reg| reg.sub(part));
+    }
     let numbered = || {
         let (bank, range) = name.split_at_checked(1)?;
         let range = range.trim_matches(['[', ']']);
@@ -64,7 +68,9 @@ impl<'g> Builder<'_, '_, 'g> {
         let bits = if vt == I1 { self.target.wave_size() } else { register_type(self.target, vt).bits() };
         let is_half = bits == 16 && self.target.uses_real_true16();
         let class = |bank| RegClass::new(bank, if is_half && bank == Bank::Vgpr { 16 } else { bits.max(32) });
-        let class = match code {
+        // Of several letters, the first that names a kind of register counts.
+        let first = code.get(..1).filter(|_| !code.contains("VA")).unwrap_or(code);
+        let class = match first {
             _ if bits > 1024 => None,
             "s" | "r" if bits == 64 => Some(RegClass::SGPR_64),
             "s" | "r" => Some(class(Bank::Sgpr)),
@@ -76,7 +82,7 @@ impl<'g> Builder<'_, '_, 'g> {
         let named = code
             .strip_prefix('{')
             .and_then(|name| named_register(name.strip_suffix('}')?))
-            .filter(|reg| reg.bits() == bits.max(32));
+            .filter(|reg| reg.bits() == bits.max(32) || reg.bits() == bits);
         let new = class.map(|class| self.function.machine.new_vreg(class).into());
         new.or(named.map(Reg::from))
             .ok_or_else(|| self.invalid(format!("no register holds a {vt} under the constraint '{code}'")))

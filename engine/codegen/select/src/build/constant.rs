@@ -51,7 +51,12 @@ impl<'g> Builder<'_, '_, 'g> {
             return Ok(self.graph.i32(address));
         }
         if !self.ir.conv.is_module_entry() {
-            return Err(self.not_built("an LDS variable that no kernel allocates for this function"));
+            self.function.machine.info.uses_unallocated_lds = true;
+            if let Some(trap) = self.trap_instruction(false)? {
+                let trap = trap.chain(self.graph.entry()).effect();
+                self.graph.set_root(self.graph.token_factor(&[trap, self.graph.root()]));
+            }
+            return Ok(self.graph.undef(I32));
         }
         let is_linked_later = global.initializer.is_none() && !matches!(self.target.os(), Os::AmdHsa | Os::AmdPal);
         if is_linked_later && !self.function.is_dynamic_lds(id) && global.properties.address_space == space::LOCAL {

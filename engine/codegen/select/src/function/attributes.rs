@@ -18,7 +18,9 @@ pub fn convention_of(conv: CallingConv, loc: Loc) -> Result<CallingConvention> {
         CallingConv::Ps => To::Pixel,
         CallingConv::Cs => To::Compute,
         CallingConv::Gfx => To::Gfx,
-        CallingConv::CsChain | CallingConv::CsChainPreserve | CallingConv::GfxWholeWave => {
+        CallingConv::CsChain => To::Chain,
+        CallingConv::CsChainPreserve => To::ChainPreserve,
+        CallingConv::GfxWholeWave => {
             return Err(Error::not_built(origin_of(loc), format!("the {} calling convention", conv.keyword())));
         }
         _ => To::C,
@@ -75,6 +77,8 @@ pub(super) fn read(ir: &Function, machine: &mut MachineFunction) {
     info.color_export = attrs.number("amdgpu-color-export").map_or(info.color_export, |value| value != 0);
     info.depth_export = attrs.number("amdgpu-depth-export").is_some_and(|value| value != 0);
     info.git_ptr_high = attrs.number("amdgpu-git-ptr-high").unwrap_or(u32::MAX);
+    info.wants_realignment = attrs.has("stackrealign") || attrs.has("alignstack");
+    info.uses_dynamic_lds = attrs.has(wavebolt_prepare::CALLEES_USE_DYNAMIC_LDS);
     info.no_return = attrs.has("noreturn");
     info.optimize_for_size = attrs.has("optsize") || attrs.has("minsize");
     info.skip_optimizations = attrs.has("optnone");

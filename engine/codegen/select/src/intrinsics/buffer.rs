@@ -121,14 +121,24 @@ impl<'g> Builder<'_, '_, 'g> {
         // gfx6 cannot move three dwords, so it loads four.
         let bits = if vt.bits() == 96 && !is_store && !self.has(Feature::CiInsts) { 128 } else { vt.bits() };
         let opcode = match has_format {
-            true => "XYZW".get(..if is_d16 { vt.lanes() } else { vt.bits() / 32 } as usize).and_then(|channels| {
-                opcode_named(&[
-                    if is_typed { "T" } else { "" },
-                    verb,
-                    if is_d16 { "FORMAT_D16_" } else { "FORMAT_" },
-                    channels,
-                ])
-            }),
+            true => "XYZW"
+                .get(
+                    ..if is_d16 {
+                        vt.lanes()
+                    } else if is_typed {
+                        bits / 32
+                    } else {
+                        vt.bits() / 32
+                    } as usize,
+                )
+                .and_then(|channels| {
+                    opcode_named(&[
+                        if is_typed { "T" } else { "" },
+                        verb,
+                        if is_d16 { "FORMAT_D16_" } else { "FORMAT_" },
+                        channels,
+                    ])
+                }),
             false => size_name(bits, is_store).and_then(|size| opcode_named(&[verb, size])),
         };
         let opcode = opcode.ok_or_else(unknown)?;
@@ -145,7 +155,7 @@ impl<'g> Builder<'_, '_, 'g> {
         let has_status = call.types.len() > 1;
         let dwords = if is_d16 && self.has(Feature::UnpackedD16Vmem) {
             vt.lanes()
-        } else if has_format {
+        } else if has_format && (is_d16 || !is_typed) {
             vt.bits().div_ceil(32)
         } else {
             bits.div_ceil(32)

@@ -14,8 +14,21 @@ impl<'g> Builder<'_, '_, 'g> {
         let names = names.replace('%', &name.replace('.', "_").to_ascii_uppercase());
         let names =
             names.replace('$', &call.vt().to_string().to_ascii_uppercase()).replace('#', &call.vt().bits().to_string());
+        // Without clamping, a dot product can accumulate in place.
+        let in_place = [
+            ("sdot2", "V_DOT2C_I32_I16"),
+            ("sdot4", "V_DOT4C_I32_I8"),
+            ("sdot8", "V_DOT8C_I32_I4"),
+            ("fdot2", "V_DOT2C_F32_F16"),
+        ];
+        let in_place = in_place.iter().find(|row| {
+            row.0 == name
+                && call.number(3) == 0
+                && call.args[..3].iter().all(|arg| !matches!(arg.op(), Op::FNeg | Op::FAbs))
+        });
+        let names = in_place.map_or(names.clone(), |row| format!("{} {names}", row.1));
         let opcodes = || names.split(' ').filter_map(Opcode::by_name);
-        let Some(opcode) = opcodes().find(|opcode| opcode.exists_on(self.target)).or(opcodes().next()) else {
+        let Some(opcode) = opcodes().find(|opcode| opcode.exists_on(self.target)).or(opcodes().next_back()) else {
             return Ok(None);
         };
         let mut instr = self.graph.instr(opcode).pending(Pending::Modifiers);
@@ -51,6 +64,9 @@ impl<'g> Builder<'_, '_, 'g> {
         if name.ends_with("e5m3") {
             self.require("the E5M3 format", wavebolt_isa::predicate!(isGFX1250Plus))?;
             instr.machine.fields.clamp = true;
+        }
+        if opcode.is(wavebolt_mir::Flags::DOT) && opcode.has_e32(self.target) && !instr.machine.fields.clamp {
+            instr = instr.encoded(Encoding::E32).pending(Pending::Nothing);
         }
         if name.ends_with(".d2") {
             instr = instr.maybe(None).maybe(None);

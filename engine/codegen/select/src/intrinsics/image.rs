@@ -178,6 +178,7 @@ impl<'g> Builder<'_, '_, 'g> {
         match self.has(Feature::UnpackedD16Vmem) {
             _ if !value.vt().is_vector() => value.to_bits().anyext(I32),
             true => self.graph.gather(&value.to_bits().lanes().map(|lane| lane.zext(I32)).collect::<Values>()),
+            false if value.vt().lanes() == 3 => value.bitcast(Vt::int(48)).zext(I64).bitcast(value.vt().vector(4)),
             false => super::to_register(value),
         }
     }

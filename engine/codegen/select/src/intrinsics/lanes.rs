@@ -117,9 +117,9 @@ impl<'g> Builder<'_, '_, 'g> {
                 let Some(cond) = cond else { return one(graph.undef(call.vt())) };
                 one(self.ballot(args[0].compare(cond, args[1])).resize(Op::ZeroExtend, call.vt()))
             }
-            "inverse.ballot" if args[0].bits() == self.target.wave_size() => {
+            "inverse.ballot" => {
                 one(instr(if self.target.is_wave32() { S_INVERSE_BALLOT_U32 } else { S_INVERSE_BALLOT_U64 })
-                    .arg(args[0])
+                    .arg(args[0].resize(Op::ZeroExtend, Vt::int(self.target.wave_size())))
                     .value(I1))
             }
             "wqm.vote" => one(instr(self.target.mask_ops().wqm).arg(args[0]).value(I1)),

@@ -106,7 +106,13 @@ impl<'g> Builder<'_, '_, 'g> {
                 self.issue(call, graph.instr(Opcode::ENDPGM_TRAP), &[]);
                 nothing()
             }
-            "trap" | "ubsantrap" | "debugtrap" => self.trap(call),
+            "trap" | "ubsantrap" | "debugtrap" => {
+                if let Some(trap) = self.trap_instruction(call.name == "debugtrap")? {
+                    self.issue(call, trap, &[]);
+                }
+                nothing()
+            }
+            "cs.chain" => self.chain_call(call.id).and_then(|()| nothing()),
             "read_register" | "read_volatile_register" | "write_register" => self.named_register(call),
             _ => Ok(None),
         }
@@ -155,29 +161,27 @@ impl<'g> Builder<'_, '_, 'g> {
         nothing()
     }
 
-    fn trap(&mut self, call: &Call<'_, 'g>) -> Built<'g> {
-        let has_handler = self.target.os() == Os::AmdHsa && self.has(Feature::TrapHandler);
-        let instr = match (call.name.trim_start_matches("ubsan"), has_handler) {
-            ("trap", false) => self.graph.instr(Opcode::ENDPGM_TRAP),
-            (_, false) => return nothing(),
-            ("trap", _) if self.has(Feature::PrivEnabledTrap2NopBug) => self.graph.instr(Opcode::SIMULATED_TRAP),
-            ("trap", _) if self.target.generation() < Generation::Gfx9 => {
+    /// `None` for a breakpoint with no handler to take it.
+    pub fn trap_instruction(&mut self, is_breakpoint: bool) -> wavebolt_mir::Result<Option<Instr<'g>>> {
+        let (graph, has_handler) = (self.graph, self.target.os() == Os::AmdHsa && self.has(Feature::TrapHandler));
+        Ok(Some(match (is_breakpoint, has_handler) {
+            (true, false) => return Ok(None),
+            (true, true) => graph.instr(Opcode::S_TRAP).imm(3),
+            (false, false) => graph.instr(Opcode::ENDPGM_TRAP),
+            _ if self.has(Feature::PrivEnabledTrap2NopBug) => graph.instr(Opcode::SIMULATED_TRAP),
+            _ if self.target.generation() >= Generation::Gfx9 => graph.instr(Opcode::S_TRAP).imm(2),
+            _ => {
                 // The handler cannot find the queue by itself.
                 let queue = match self.function.machine.info.options.code_object_version {
-                    5.. => self.graph.load(
-                        I64,
-                        self.graph.entry(),
-                        self.implicit_arguments()?.offset_by(200, Flags::NUW),
-                        Access::constant(I64, 8),
-                    ),
-                    _ => self.input(Input::QueuePtr)?,
+                    5.. => {
+                        let address = self.implicit_arguments()?.offset_by(200, Flags::NUW);
+                        graph.load(I64, graph.entry(), address, Access::constant(I64, 8))
+                    }
+                    _ => self.input_register(Input::QueuePtr).map_or(graph.constant(I64, 0), |input| input.0),
                 };
-                self.graph.instr(Opcode::S_TRAP).imm(2).input(PhysReg::sgprs(0, 2), queue)
+                graph.instr(Opcode::S_TRAP).imm(2).input(PhysReg::sgprs(0, 2), queue)
             }
-            (name, _) => self.graph.instr(Opcode::S_TRAP).imm(if name == "trap" { 2 } else { 3 }),
-        };
-        self.issue(call, instr, &[]);
-        nothing()
+        }))
     }
 
     fn named_register(&mut self, call: &Call<'_, 'g>) -> Built<'g> {

@@ -119,11 +119,16 @@ impl<'g> Builder<'_, '_, 'g> {
     /// A named barrier's number is in bits 4 to 9 of its address. M0 has it, below the count of members if any.
     fn named_barrier(&mut self, call: &Call<'_, 'g>, opcode: Opcode) -> Built<'g> {
         let (graph, barrier) = (self.graph, call.args[0]);
-        let number = if call.name.ends_with("get.barrier.state") { barrier } else { barrier.srl(4) & 0x3f };
+        let six_bits = |value: Value<'g>| graph.instr(Opcode::S_AND_B32).arg(value).imm(0x3f).value(I32);
+        let number = match () {
+            () if call.name.ends_with("get.barrier.state") => barrier,
+            () if barrier.is(Op::Const) => barrier.srl(4) & 0x3f,
+            () => six_bits(barrier.srl(4)),
+        };
         let instr = match (number.signed_constant(), call.args.get(1)) {
             (Some(number), None) => graph.instr(opcode).imm(number as i32),
             (_, members) => {
-                let m0 = members.map_or(number, |&members| (members & 0x3f).shl(16) | number);
+                let m0 = members.map_or(number, |&members| members.shl(16) | number);
                 graph.instr(opcode).imm(PhysReg::M0).input(PhysReg::M0, m0)
             }
         };

@@ -134,7 +134,7 @@ const TABLE: &[(&str, &str, &[Arg])] = &[
     ("interp.p1.f16", "V_INTERP_P1LL_F16", &[Src, CHANNEL, ATTRIBUTE, HIGH, M0]),
     ("interp.inreg.p10", "V_INTERP_P10_F32_inreg", TERNARY),
     ("interp.inreg.p2", "V_INTERP_P2_F32_inreg", TERNARY),
-    ("interp.p2.f16", "V_INTERP_P2_F16_gfx9 V_INTERP_P2_F16", &[Later, Src, CHANNEL, ATTRIBUTE, HIGH, M0]),
+    ("interp.p2.f16", "V_INTERP_P2_F16", &[Later, Src, CHANNEL, ATTRIBUTE, HIGH, M0]),
     ("interp.inreg.p10.f16", "V_INTERP_P10_F16_F32_inreg", P10_F16),
     ("interp.p10.rtz.f16", "V_INTERP_P10_RTZ_F16_F32_inreg", P10_F16),
     ("interp.inreg.p2.f16", "V_INTERP_P2_F16_F32_inreg", P2_F16),

@@ -27,6 +27,7 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
             V_CNDMASK_B64_PSEUDO => arithmetic::select_64(f, id)?,
             SI_INDIRECT_SRC | SI_INDIRECT_DST => indexing::expand(f, id),
             SI_INIT_M0 => {
+                crate::legalize::read_first_lanes(f, id);
                 let value = f[id].ops[0].as_source();
                 f.replace(id, f.make(if value.is_reg() { COPY } else { S_MOV_B32 }, ops![PhysReg::M0, value]));
             }
