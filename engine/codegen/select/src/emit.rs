@@ -140,9 +140,13 @@ impl Emitter<'_> {
 
     fn result(&mut self, node: Value, machine: &Machine, index: usize) -> Operand {
         let is_extraction = machine.opcode == Opcode::COPY && machine.part.is_some();
+        let reads_register = machine.opcode == Opcode::COPY && node.operands().any(|it| it.is(Op::Immediate));
         let class = self.result_class(node, machine, index);
-        let takes_export =
-            |export: &VReg| machine.opcode != Opcode::REG_SEQUENCE && (is_extraction || self.f.class(*export) == class);
+        let takes_export = |export: &VReg| {
+            machine.opcode != Opcode::REG_SEQUENCE
+                && !reads_register
+                && (is_extraction || self.f.class(*export) == class)
+        };
         let export =
             node.results().nth(index).filter(|value| value.vt() != CHAIN).and_then(export_of).filter(takes_export);
         match (machine.result, index) {

@@ -69,8 +69,7 @@ fn integer_action(target: &Target, op: Op, vt: Vt) -> Action {
             Legal
         }
         (Select | SetCc, 1) => Promote,
-        (SintToFp | UintToFp, 1) => Legal,
-        (FpToSint | FpToUint, 1) => Custom,
+        (SintToFp | UintToFp | FpToSint | FpToUint, 1) => Legal,
 
         (Select, 64) | (FpToFp16, _) => Custom,
         (Select | SetCc | Shl | Srl | Sra, _) => Legal,

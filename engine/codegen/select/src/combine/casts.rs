@@ -79,9 +79,7 @@ pub fn any_extend(node: Value) -> Option<Value> {
     if let Some(source) = inner.unary(Op::Truncate) {
         return Some(if super::loads::narrow_in_place(inner) { node } else { source.resize(Op::AnyExtend, vt) });
     }
-    if inner.is(Op::SetCc) && !vt.is_vector() {
-        return Some(inner.zext(vt));
-    }
+
     let (truncated, mask) = inner.with_constant(Op::And)?;
     let source = truncated.unary(Op::Truncate).filter(|source| !truncation_is_free(source.vt(), inner.vt()))?;
     Some(source.resize(Op::AnyExtend, vt) & mask)
@@ -165,7 +163,9 @@ pub fn truncate_early(node: Value) -> Option<Value> {
 /// `trunc (x op c)` is computed in the narrow type.
 pub fn narrow_operation(node: Value) -> Option<Value> {
     let (inner, vt) = (node.arg(0), node.vt());
-    if let Some(vector) = inner.unary(Op::Bitcast).filter(|it| it.vt().is_vector() && it.vt().element() == vt) {
+    if let Some(vector) = inner.unary(Op::Bitcast).filter(|it| {
+        it.vt().is_vector() && it.vt().element() == vt && (vt.bits() == 32 || node.before(Stage::VectorsLegal))
+    }) {
         return Some(vector.lane(0));
     }
     let narrowable = matches!(inner.op(), Op::Add | Op::Sub | Op::Mul) || inner.op().is_logic();

@@ -75,6 +75,14 @@ fn through_operation<'g>(node: Value<'g>, left: Value<'g>, cond: Cond, constant:
                 truth(cond == Cond::NE)
             })
         }
+        Op::Sra
+            if cond.is_equality()
+                && constant == left.vt().mask()
+                && left.has_one_use()
+                && left.arg(1).constant() == Some((left.bits() - 1).into()) =>
+        {
+            Some(left.arg(0).compare(if cond == Cond::EQ { Cond::LT } else { Cond::GE }, 0))
+        }
         Op::SetCc if cond.is_equality() => Some(if (cond == Cond::EQ) == (constant == 1) { left } else { !left }),
         Op::Xor if cond.is_equality() && left.has_one_use() && left.arg(1).is(Op::Const) => {
             Some(left.arg(0).compare(cond, left.arg(1) ^ constant))

@@ -189,3 +189,13 @@ pub fn mask_to_select(node: Value) -> Option<Value> {
         .filter(|_| node.vt() == I32 && node.reached(Stage::TypesLegal))
         .find_map(|[value, mask]| Some(mask.unary(Op::SignExtend).filter(|mask| mask.is_lane_mask())?.select(value, 0)))
 }
+
+/// `(a & m) | (b & ~m)` becomes `((a ^ b) & m) ^ b`, which needs no complement.
+pub fn merge_by_mask(node: Value) -> Option<Value> {
+    node.commuted().into_iter().filter(|_| node.vt().is_scalar_int() && node.bits() > 1).find_map(|[set, clear]| {
+        [set, clear].iter().all(|it| it.is(Op::And) && it.has_one_use()).then_some(())?;
+        let (mask, b) = clear.commuted().into_iter().find_map(|[not, b]| Some((not.sole()?.not_operand()?, b)))?;
+        let [_, a] = set.commuted().into_iter().find(|&[it, _]| it == mask)?;
+        Some(((a ^ b) & mask) ^ b)
+    })
+}

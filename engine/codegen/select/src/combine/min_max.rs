@@ -116,3 +116,9 @@ pub fn ignore_nans(node: Value) -> Option<Value> {
     (node.has(Flags::NO_NANS) && !has_own && node.graph().has_operation(op, node.vt()))
         .then(|| node.arg(0).with(op, node.arg(1)))
 }
+
+/// A signed lower bound followed by an unsigned upper one is a signed range.
+pub fn match_signedness(node: Value) -> Option<Value> {
+    let [inner, bound] = node.binary(Op::UMin)?;
+    (inner.is(Op::SMax) && inner.is_non_negative() && bound.is_non_negative()).then(|| inner.with(Op::SMin, bound))
+}

@@ -10,6 +10,7 @@ mod chains;
 mod compare;
 mod demanded;
 mod divide;
+mod dot;
 mod float;
 mod float_sign;
 mod fuse;
@@ -96,7 +97,7 @@ pub fn combine<'g>(graph: &'g Graph<'g>) {
 
 fn visit(node: Value) {
     let rewrite = |rewrite: &Rewrite| rewrite(node);
-    let replacement = table::rewrites_for(node.op()).iter().find_map(rewrite).or_else(|| commuted_twin(node));
+    let replacement = table::rewrites_for(node).iter().find_map(rewrite).or_else(|| commuted_twin(node));
     match replacement {
         Some(new) if new.same_node(node) => {}
         Some(new) if node.results().len() == 1 => node.replace_with(new),

@@ -5,7 +5,7 @@ use wavebolt_isa::Feature;
 use crate::graph::*;
 
 /// The selectors of `v_perm_b32` for a zero byte and a byte of ones.
-const ZERO: u8 = 0x0c;
+pub const ZERO: u8 = 0x0c;
 const ONES: u8 = 0xff;
 
 fn can_permute(node: Value) -> bool {
@@ -96,10 +96,20 @@ fn trace_byte(value: Value<'_>, index: u32, depth: u32) -> Option<Byte<'_>> {
         Op::ZeroExtend | Op::AnyExtend | Op::SignExtend if index < value.arg(0).bits() / 8 => inner(index),
         Op::ZeroExtend if value.arg(0).bits() <= 8 * index => Some(Byte::Zero),
         Op::Truncate => inner(index),
+        Op::SignExtendInReg | Op::AssertZext | Op::AssertSext if index < value.inner_type().bits() / 8 => inner(index),
+        Op::AssertZext if value.inner_type().bits() <= 8 * index => Some(Byte::Zero),
+        Op::Sra => source(value.arg(0), Some(index + whole_bytes(Op::Sra)?).filter(|&it| it < width)?),
+        Op::Fshr => {
+            let byte = index + Some(value.arg(2).constant()? as u32 % value.bits()).filter(|it| it % 8 == 0)? / 8;
+            trace_byte(value.arg(usize::from(byte < width)), byte % width, depth + 1)
+        }
         Op::Bswap => inner(width - 1 - index),
         Op::Load if index < value.access().vt.bits() / 8 => source(value, index),
         Op::Load if value.access().extension == Extension::Zero && value.access().vt.bits() <= 8 * index => {
             Some(Byte::Zero)
+        }
+        Op::ExtractElement if value.bits() < 32 => {
+            value.extracted_lane().map(|(vector, lane)| Byte::From(vector, lane * width + index))
         }
         Op::CopyFromReg | Op::ExtractElement => source(value, index),
         Op::Perm => match (value.arg(2).constant()? >> (8 * index)) as u8 {
@@ -140,7 +150,7 @@ pub fn gather_bytes<'g>(node: Value<'g>) -> Option<Value<'g>> {
         }
         *selector = index as u8 % 4 + if dwords[0] == (value, index / 4) { 4 } else { 0 };
     }
-    let dword = |&(value, index): &(Value<'g>, u32)| value.to_bits().srl(32 * index).resize(Op::AnyExtend, I32);
+    let dword = |&(value, index): &(Value<'g>, u32)| dword_at(value, index);
     let (first, second) = (dwords.first()?, dwords.last()?);
     if dwords.len() == 1 && selectors == [4, 5, 6, 7] {
         return Some(dword(first));
@@ -152,4 +162,20 @@ pub fn gather_bytes<'g>(node: Value<'g>) -> Option<Value<'g>> {
     let only_packs =
         selectors.chunks(2).all(is_word) && (dwords.iter().any(is_16_bit) || dwords.iter().all(|it| it.0.bits() >= 32));
     (dwords.len() <= 2 && !only_packs).then(|| permute(dword(first), dword(second), selectors))
+}
+
+/// Where the lowest byte of `value` comes from.
+pub fn byte_of(value: Value<'_>) -> Option<(Value<'_>, u32)> {
+    match trace_byte(value, 0, 0)? {
+        Byte::From(source, index) => Some((source, index)),
+        Byte::Zero => None,
+    }
+}
+
+/// One dword of a scalar or a vector.
+pub fn dword_at(value: Value<'_>, index: u32) -> Value<'_> {
+    if value.vt().is_vector() && value.bits().is_multiple_of(32) {
+        return value.bitcast(Vt::dwords(value.bits() / 32)).lane(index);
+    }
+    value.bitcast(value.vt().as_wide_int()).srl(32 * index).resize(Op::AnyExtend, I32)
 }

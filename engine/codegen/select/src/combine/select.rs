@@ -218,3 +218,18 @@ pub fn branch_on_comparison(node: Value) -> Option<Value> {
     }
     Some(node.remake(&[node.arg(0), a.compare(if is_inverted { Cond::EQ } else { Cond::NE }, b), node.arg(2)]))
 }
+
+/// A choice on each lane's sign between a constant and 0 or -1 needs no comparison.
+pub fn from_signs(node: Value) -> Option<Value> {
+    let [condition, yes, no] = node.args();
+    let [value, bound] = condition
+        .sole()?
+        .binary(Op::SetCc)
+        .filter(|[value, _]| value.vt() == node.vt() && value.vt().is_int() && yes.is_constant())?;
+    let sign = || value.sra(node.vt().element_bits() - 1);
+    match (condition.cond(), bound.signed_constant()?, no.signed_constant()?) {
+        (Cond::GT, -1, -1) => Some(sign() | yes),
+        (Cond::LT, 0, 0) => Some(sign() & yes),
+        _ => None,
+    }
+}

@@ -17,8 +17,15 @@ fn commutes_with_shift(shift: Value) -> bool {
     let inner = shift.arg(0);
     // The pair of shifts that extracts a field is better left together.
     let feeds_extraction = shift.has_one_use() && shift.users().all(|user| matches!(user.op(), Op::Srl | Op::Sra));
-    let splits_field = shift.reached(Stage::TypesLegal) && inner.is(Op::Or) && shift.vt() == I32 && feeds_extraction;
-    inner.has_one_use() && !(shift.is(Op::Shl) && splits_field)
+    // So are two loads that make up one value.
+    let loaded_bits =
+        |it: Value| (it.is(Op::Load) && it.access().extension == Extension::Zero).then(|| it.access().vt.bits());
+    let joins_loads = |[high, low]: [Value; 2]| {
+        loaded_bits(low).is_some()
+            && high.shift_by(Op::Shl).is_some_and(|(load, amount)| loaded_bits(load) == Some(amount))
+    };
+    let is_delicate = || shift.vt() == I32 && feeds_extraction || inner.commuted().into_iter().any(joins_loads);
+    inner.has_one_use() && !(shift.is(Op::Shl) && shift.reached(Stage::TypesLegal) && inner.is(Op::Or) && is_delicate())
 }
 
 pub fn simplify_left(node: Value) -> Option<Value> {
@@ -164,7 +171,7 @@ pub fn narrow_left(node: Value) -> Option<Value> {
     }
     if let Some((extended, amount)) = node.shift_by(Op::Shl).filter(|it| it.0.op().is_extension()) {
         let value = extended.arg(0);
-        if node.vt() == I32 && amount == 16 && value.vt() == I16 && node.target().uses_real_true16() {
+        if node.vt() == I32 && amount == 16 && value.vt() == I16 && node.target_has(wavebolt_isa::Feature::Vop3p) {
             return Some(node.graph().build_vector(&[value.like(0), value]).bitcast(I32));
         }
         let is_signed = extended.is(Op::SignExtend) && amount == 0;
@@ -200,15 +207,15 @@ pub fn narrow_arithmetic_right(node: Value) -> Option<Value> {
 
 /// `(a << n) | (b >> (32 - n))` is one `v_alignbit_b32`.
 pub fn form_rotate(node: Value) -> Option<Value> {
-    node.commuted().into_iter().filter(|_| node.vt() == I32).find_map(|[left, right]| {
+    node.commuted().into_iter().filter(|_| matches!(node.vt(), I32 | V2I32)).find_map(|[left, right]| {
         let ([high, up], [low, down]) = (left.binary(Op::Shl)?, right.binary(Op::Srl)?);
         let complements =
-            |a: Value, b: Value| a.binary(Op::Sub).is_some_and(|[it, c]| it.constant() == Some(32) && c.id() == b.id());
-        let constants = up.constant().zip(down.constant()).is_some_and(|(up, down)| up + down == 32);
+            |a: Value, b: Value| a.binary(Op::Sub).is_some_and(|[it, c]| it.splat() == Some(32) && c.id() == b.id());
+        let constants = up.splat().zip(down.splat()).is_some_and(|(up, down)| up + down == 32);
         if high == low && (constants || complements(up, down) || complements(down, up)) {
             return Some(low.with(Op::Rotr, down));
         }
-        (constants || complements(up, down)).then(|| high.with2(Op::Fshr, low, down))
+        (node.vt() == I32 && (constants || complements(up, down))).then(|| high.with2(Op::Fshr, low, down))
     })
 }
 

@@ -4,10 +4,10 @@ use super::demanded::simplify_demanded_bits;
 use super::uniform::widen_uniform;
 use super::*;
 
-pub fn rewrites_for(op: Op) -> &'static [Rewrite] {
+pub fn rewrites_for(node: Value<'_>) -> &'static [Rewrite] {
     use Op::*;
     use {arithmetic as arith, reassociate::*, select::fold_into_select};
-    match op {
+    match node.op() {
         TokenFactor => &[chains::flatten_token_factor],
         Load => &[
             loads::drop_unused,
@@ -43,6 +43,7 @@ pub fn rewrites_for(op: Op) -> &'static [Rewrite] {
             multiply::wide_multiply_add,
             gather_uniform_operands,
             arith::add_high_half_only,
+            dot::form_byte_product,
             arith::add_with_carry,
         ],
         PtrAdd => &[
@@ -114,6 +115,7 @@ pub fn rewrites_for(op: Op) -> &'static [Rewrite] {
             logic::factor_shifts,
             shifts::form_rotate,
             simplify_demanded_bits,
+            logic::merge_by_mask,
             widen_uniform,
             compare::merge_class_tests,
             permute::merge_byte_masks,
@@ -177,6 +179,7 @@ pub fn rewrites_for(op: Op) -> &'static [Rewrite] {
             refold,
             logic::same_operands,
             reassociate,
+            min_max::match_signedness,
             simplify_demanded_bits,
             widen_uniform,
             min_max::form_three_way,
@@ -208,6 +211,7 @@ pub fn rewrites_for(op: Op) -> &'static [Rewrite] {
         Bitcast => &[refold, vectors::bitcast_constants, loads::load_as_cast_type, vectors::bitcast_lanes],
         BuildPair => &[refold, loads::join_adjacent],
         SetCc => &[refold, compare::simplify, widen_uniform, compare::compare_mask, compare::form_class_test],
+        Select if node.arg(0).vt().is_vector() => &[refold, select::simplify, select::form_min_max, select::from_signs],
         Select => &[
             refold,
             select::simplify,
@@ -235,7 +239,8 @@ pub fn rewrites_for(op: Op) -> &'static [Rewrite] {
             float::scale_by_selection,
         ],
         FDiv => &[refold, fold_into_select, float::simplify_quotient],
-        Fma | Fmad => &[refold, float::simplify_fused],
+        Fma => &[refold, float::simplify_fused, dot::form_half_product],
+        Fmad => &[refold, float::simplify_fused],
         FNeg => &[refold, float_sign::negate_operands, float_sign::push_negation_down],
         FAbs => &[refold, float_sign::simplify_abs],
         FCopySign => &[float_sign::simplify_copy_sign],

@@ -146,7 +146,7 @@ impl Parts {
             return graph.build_vector(parts).bitcast(vt);
         }
         let lane = |parts: &[Value<'g>]| match parts {
-            [only] if vt.is_float() => only.resize_float(vt.element()),
+            [only] if vt.is_float() => graph.make(Op::FpRound, vt.element(), &[*only], Attr::None, Flags::EXACT),
             _ => join_integers(parts).trunc(vt.element().as_int()).bitcast(vt.element()),
         };
         let lanes: Values = parts.chunks(each).map(lane).collect();

@@ -41,7 +41,7 @@ impl Extension {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Eq)]
 pub struct Access {
     /// The type in memory, which may be narrower than the value.
     pub vt: Vt,
@@ -58,6 +58,18 @@ pub struct Access {
     pub readable_bytes: u32,
     /// What an atomic operation does; `None` is compare-and-swap.
     pub update: Option<RmwOp>,
+}
+
+/// Two accesses at one address are the same if they do the same, whatever else is known of that address.
+impl PartialEq for Access {
+    fn eq(&self, other: &Access) -> bool {
+        let effect =
+            |it: &Access| (it.vt, it.extension, it.space, it.update, it.active_bits, it.signed_bits, it.details.flags);
+        let order = |it: &Access| {
+            (it.details.ordering, it.details.failure_ordering, it.details.scope, it.details.one_address_space)
+        };
+        effect(self) == effect(other) && order(self) == order(other)
+    }
 }
 
 impl std::hash::Hash for Access {

@@ -233,7 +233,8 @@ fn fold_build_vector<'g>(vt: Vt, lanes: &[Value<'g>]) -> Option<Value<'g>> {
     let is_packed = vt.element_bits() == 16
         && lanes[0].graph().stage() < Stage::Legal
         && source.graph().env.target.is_legal_type(source.vt());
-    let is_cut_up = source.op().is_lanewise() && !source.target().is_legal_or_custom(source.op(), source.vt());
+    let is_cut_up = source.is(Op::BuildVector)
+        || source.op().is_lanewise() && !source.target().is_legal_or_custom(source.op(), source.vt());
     let in_place = |(lane, index): (&Value<'g>, u32)| {
         is_packed && !is_cut_up && lane.is(Op::Undef) || lane.extracted_lane() == Some((source, index))
     };

@@ -3,6 +3,7 @@
 use super::{Built, Call, one};
 use crate::build::Builder;
 use crate::graph::*;
+use crate::legality::Legality;
 
 const REDUCTIONS: [(&str, Op); 15] = {
     use Op::*;
@@ -49,9 +50,20 @@ impl<'g> Builder<'_, '_, 'g> {
         };
         // A float sum or product starts from a given value, and goes in order.
         let (start, mut vector) = (args.get(1).map(|_| args[0]), args[args.len() - 1]);
+        let is_legal = |vt| self.target.is_legal_type(vt);
+        if start.is_none() && !is_legal(vector.vt()) {
+            let padding = std::iter::repeat(neutral(op, vector.lane(0)));
+            vector = graph.build_vector(
+                &vector
+                    .lanes()
+                    .chain(padding)
+                    .take(vector.vt().lanes().next_power_of_two() as usize)
+                    .collect::<Values>(),
+            );
+        }
         while start.is_none() && vector.vt().lanes().is_power_of_two() && vector.vt().lanes() > 2 {
             let half = vector.vt().vector(vector.vt().lanes() / 2);
-            if !graph.has_operation(op, half) {
+            if is_legal(vector.vt()) && !graph.has_operation(op, half) {
                 break;
             }
             vector = vector.slice(0, half).with(op, vector.slice(half.lanes(), half));
@@ -61,5 +73,19 @@ impl<'g> Builder<'_, '_, 'g> {
             .chain(vector.lanes())
             .reduce(|so_far, lane| so_far.with(op, lane))
             .map(|it| Values::from_elem(it, 1)))
+    }
+}
+
+/// The value, of the type of `like`, that leaves the other operand of `op` as it is.
+fn neutral(op: Op, like: Value<'_>) -> Value<'_> {
+    match op {
+        Op::Mul => like.like(1),
+        Op::And | Op::UMin => like.like(-1),
+        Op::SMin => like.like(like.vt().sign_bit() - 1),
+        Op::SMax => like.like(like.vt().sign_bit()),
+        Op::FMinNum | Op::FMaxNum => like.like(like.vt().quiet_nan()),
+        Op::FMinimum => like.like(f64::INFINITY),
+        Op::FMaximum => like.like(f64::NEG_INFINITY),
+        _ => like.like(0),
     }
 }

@@ -51,7 +51,7 @@ pub(super) fn float_to_integer(node: Value) -> Option<Value> {
     match (source.vt(), node.vt()) {
         (F16, I16) => None,
         (BF16, _) => fix_legal_conversion(node),
-        (_, I1) => Some(source.compare(Cond::OEQ, if signed { -1.0 } else { 1.0 })),
+
         (F16, _) | (_, I16) => Some(through_i32()),
         _ if source.is(Op::Fp16ToFp) => Some(through_i32()),
         (vt, _) => {

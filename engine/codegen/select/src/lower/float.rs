@@ -97,34 +97,6 @@ pub(super) fn split_exponent(node: Value<'_>) -> [Value<'_>; 2] {
     [parts[0], parts[1].resize(Op::SignExtend, node.result(1).vt())]
 }
 
-/// A class test in integer operations, for formats that `v_cmp_class` does not know.
-pub fn class_from_bits<'g>(x: Value<'g>, mask: Value<'g>) -> Value<'g> {
-    let (graph, vt) = (x.graph(), x.vt());
-    let Some(wavebolt_mir::OperandKind::Imm(mask)) = mask.immediate() else { return graph.not_built(x, I1) };
-    let (bits, smallest_normal) = (x.to_bits(), 1 << vt.mantissa_bits());
-    let magnitude = bits & !vt.sign_bit();
-    let between = |low: u128, high: u128| (magnitude - low).compare(Cond::ULT, high - low);
-    // Each class as a range of magnitudes, with its bits in the mask for a negative and a positive sign.
-    let classes = [
-        (vt.infinity() + 1, vt.quiet_nan(), 0, 0),
-        (vt.quiet_nan(), vt.sign_bit(), 1, 1),
-        (vt.infinity(), vt.infinity() + 1, 2, 9),
-        (smallest_normal, vt.infinity(), 3, 8),
-        (1, smallest_normal, 4, 7),
-        (0, 1, 5, 6),
-    ];
-    let tests = classes.into_iter().filter_map(|(low, high, negative, positive)| {
-        match (mask >> negative & 1, mask >> positive & 1) {
-            (0, 0) => None,
-            (1, 1) => Some(between(low, high)),
-            (negative, _) => {
-                Some(between(low, high) & bits.compare(if negative == 1 { Cond::LT } else { Cond::GE }, 0))
-            }
-        }
-    });
-    tests.fold(graph.constant(I1, 0), |any, test| any | test)
-}
-
 /// `minimumnum` or `maximumnum` by comparisons, for a type that has no instruction for it.
 fn choose_number(node: Value) -> Value {
     let ([mut a, mut b], is_max) = (node.args(), node.is(Op::FMaximumNum));

@@ -3,6 +3,7 @@
 //! [`Legality::action`] says what is needed. Vector operations go first, in a phase of their own, because cutting
 //! them into lanes can leave types that need legalizing again.
 
+mod class;
 mod convert;
 mod divide;
 mod float;
@@ -14,8 +15,8 @@ mod vector;
 
 use smallvec::smallvec;
 
+pub use self::class::class_from_bits;
 pub use self::convert::round_to_bfloat;
-pub use self::float::class_from_bits;
 pub use self::integer::{in_wider_integer, join_bits};
 pub use self::memory::{split_load, split_store};
 pub use self::transcendental::roughly;

@@ -50,7 +50,13 @@ pub(super) fn lower_build(node: Value) -> Option<Value> {
         (_, &[low, high]) => {
             smallvec![low.to_bits().zext(I32).with_flags(Op::Or, high.to_bits().zext(I32).shl(16), Flags::DISJOINT)]
         }
-        _ => lanes.chunks(2).map(|pair| graph.build_vector(pair).bitcast(I32)).collect(),
+        _ => lanes
+            .chunks(2)
+            .map(|pair| match pair[0].constant().zip(pair[1].constant()) {
+                Some((low, high)) => graph.constant(I32, high << 16 | low),
+                None => graph.build_vector(pair).bitcast(I32),
+            })
+            .collect(),
     };
     Some(graph.gather(&dwords).bitcast(vt))
 }
@@ -75,7 +81,7 @@ pub(super) fn lower_extract(node: Value) -> Option<Value> {
     };
     Some(match node.bits() {
         32 => return None,
-        64 => dword(index + index).join(dword(index + index + 1)).bitcast(node.vt()),
+        64 => dword(index.shl(1)).join(dword(index.shl(1) + 1)).bitcast(node.vt()),
         _ if index.is(Op::Const) => dword(index.srl(1)).srl((index & 1).shl(4)).trunc(I16).bitcast(node.vt()),
         _ if vector.bits() <= 64 => extract_by_shift(vector, index),
         _ => select_lane(vector, index),
@@ -90,7 +96,7 @@ pub(super) fn lower_insert(node: Value) -> Option<Value> {
         (32, _) => return None,
         (64, _) => {
             let [low, high] = element.halves_here();
-            insert(insert(dwords(), low, index + index), high, index + index + 1).bitcast(vt)
+            insert(insert(dwords(), low, index.shl(1)), high, index.shl(1) + 1).bitcast(vt)
         }
         (_, Some(lane)) if vt.lanes() == 2 => {
             graph.build_vector(&[0, 1].map(|n| if n == lane { element } else { vector.lane(n) }))

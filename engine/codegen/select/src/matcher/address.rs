@@ -70,7 +70,13 @@ pub fn scalar(address: Value<'_>, space: u32) -> Address<'_> {
         found = Address { scalar: Some(base), scalar_offset: Some(index), ..found };
     }
     let widen = |low| {
-        graph.sequence(RegClass::SREG_64_XEXEC, I64, &[low, graph.scalar_constant(graph.env.constant_high_bits.into())])
+        graph.at(low, || {
+            graph.sequence(
+                RegClass::SREG_64_XEXEC,
+                I64,
+                &[low, graph.scalar_constant(graph.env.constant_high_bits.into())],
+            )
+        })
     };
     Address { scalar: found.scalar.map(|base| if is_narrow { widen(base) } else { base }), ..found }
 }

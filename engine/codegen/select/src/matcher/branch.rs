@@ -21,7 +21,7 @@ pub(super) fn select(node: Value) -> Value {
         let opcode = if condition.cond() == Cond::EQ { Opcode::S_CBRANCH_VCCZ } else { Opcode::S_CBRANCH_VCCNZ };
         return branch(opcode).input(target.vcc(), ballot).effect();
     }
-    if compared.is_some() && !condition.is_divergent() && scalar_comparison(condition).is_some() {
+    if compared.is_some() && scalar_comparison(condition).is_some() {
         return branch(Opcode::S_CBRANCH_SCC1).input(PhysReg::SCC, condition).effect();
     }
     let active = graph.instr(target.mask_ops().and).imm(target.exec()).arg(condition).value(I1);

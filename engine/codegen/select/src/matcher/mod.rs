@@ -34,6 +34,7 @@ static BY_ROOT: LazyLock<Vec<Vec<&'static Rule>>> = LazyLock::new(|| {
 pub fn select_all<'g>(graph: &'g Graph<'g>) {
     graph.reach(Stage::Selecting);
     memory::fold_half_loads(graph);
+    unify_min_max(graph);
     let mut pending = graph.topological_order();
     // Selecting a node may ask for plain ones, such as constants, which are selected in their turn.
     while !pending.is_empty() && !graph.env.has_failed() {
@@ -93,4 +94,17 @@ pub fn by_rules(node: Value) -> Value {
         graph.env.fail(Error::lacks(graph.origin(), rule.describe(target), predicate, target));
     }
     graph.not_built(node, node.vt())
+}
+
+/// Outside IEEE mode, where they are left as they are, the same instructions serve every kind of `minnum`.
+fn unify_min_max<'g>(graph: &'g Graph<'g>) {
+    for node in graph.nodes() {
+        let op = match node.op() {
+            Op::FMinNum | Op::FMinimumNum => Op::FMinNumIeee,
+            Op::FMaxNum | Op::FMaximumNum => Op::FMaxNumIeee,
+            _ => continue,
+        };
+        graph.work_on(node);
+        replace(node, &[graph.intern(op, &[node.vt()], &node.args::<2>(), Attr::None, node.flags())]);
+    }
 }

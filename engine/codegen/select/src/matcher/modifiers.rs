@@ -103,7 +103,7 @@ fn packed_source(source: Value<'_>, opcode: Opcode) -> (Value<'_>, Mods) {
 
 /// A 16-bit value as the low half of a dword, where halves are registers of their own.
 fn widened(value: Value) -> Value {
-    if value.bits() > 16 || !value.target().uses_real_true16() {
+    if value.bits() > 16 || value.is(Op::Const) || !value.target().uses_real_true16() {
         return value;
     }
     let graph = value.graph();

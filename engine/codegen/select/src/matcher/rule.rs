@@ -163,7 +163,7 @@ impl Output {
         match *self {
             Output::Bound(var) => bound[var as usize],
             Output::Immediate(number) => {
-                Some(graph.immediate(if number < 1 << 32 { i64::from(number as i32) } else { number }))
+                Some(graph.immediate(if (0..1 << 32).contains(&number) { i64::from(number as i32) } else { number }))
             }
             Output::Call(construct, arguments) => construct(&build_all(arguments)?, root.map_or(I32, Value::vt)),
             Output::Instruction(opcode, sources) => Some(instruction(graph, opcode, &build_all(sources)?, root)),

@@ -7,6 +7,7 @@ pub const RULES: &[Rule] = rules! {
     zext_mask_true16: any [I16] (ZeroExtend [I1 a]) if UseRealTrue16Insts => (V_CNDMASK_B16 0 1 a);
     zext_mask: any [I16 I32] (ZeroExtend [I1 a]) => (V_CNDMASK_B32 0 1 a);
     zext_mask_64: any [I64] (ZeroExtend [I1 a]) => {vector_pair (V_CNDMASK_B32 0 1 a) (S_MOV_B32 0)};
+    zext_cleared_half: any [I32] (ZeroExtend {clearing_float a}) => {copy a};
     zext_cleared_16: any [I32] (ZeroExtend {clears_high_half a}) => a;
     zext_16_scalar: uniform [I32] (ZeroExtend a) => (S_AND_B32 (S_MOV_B32 0xffff) a);
     zext_true16: any [I32] (ZeroExtend a) if UseRealTrue16Insts => {halves a (V_MOV_B16 0)};
@@ -68,33 +69,37 @@ pub const RULES: &[Rule] = rules! {
 fn clears_high_half(value: Value) -> Option<Value> {
     use Op::*;
     let is_arithmetic = matches!(value.op(), Add | Sub | Mul | SMin | SMax | UMin | UMax | Shl | Srl | Sra);
-    if let Some(float) = value.unary(Bitcast).filter(|it| it.vt() == F16) {
-        let always = matches!(
-            float.op(),
-            FAdd | FSub
-                | FMul
-                | FCanonicalize
-                | UintToFp
-                | SintToFp
-                | FAbs
-                | FSqrt
-                | FLog2
-                | FExp2
-                | FCeil
-                | FTrunc
-                | FRoundEven
-                | FFloor
-        ) || matches!(
-            float.op(),
-            FMinNum | FMaxNum | FLdexp | Fract | Clamp | HwCos | HwSin | FMin3 | FMax3 | FMed3 | FmadFtz | Rcp | Rsq
-        );
-        let on_gfx8 = matches!(float.op(), FpRound | Fma | Fmad | DivFixup) && !value.target_has(Feature::Gfx9Insts);
-        return (always && !value.target_has(Feature::Gfx10Insts) || on_gfx8).then_some(float);
-    }
     let fuses =
         value.is(Add) && value.operands().any(|operand| operand.is(Mul)) && value.target_has(Feature::Gfx9Insts);
     (value.vt() == I16 && is_arithmetic && !fuses && value.is_divergent() && !value.target_has(Feature::Gfx10Insts))
         .then_some(value)
+}
+
+/// So do most operations on halves.
+fn clearing_float(value: Value) -> Option<Value> {
+    use Op::*;
+    let float = value.unary(Bitcast).filter(|it| it.vt() == F16)?;
+    let always = matches!(
+        float.op(),
+        FAdd | FSub
+            | FMul
+            | FCanonicalize
+            | UintToFp
+            | SintToFp
+            | FAbs
+            | FSqrt
+            | FLog2
+            | FExp2
+            | FCeil
+            | FTrunc
+            | FRoundEven
+            | FFloor
+    ) || matches!(
+        float.op(),
+        FMinNum | FMaxNum | FLdexp | Fract | Clamp | HwCos | HwSin | FMin3 | FMax3 | FMed3 | FmadFtz | Rcp | Rsq
+    );
+    let on_gfx8 = matches!(float.op(), FpRound | Fma | Fmad | DivFixup) && !value.target_has(Feature::Gfx9Insts);
+    (always && !value.target_has(Feature::Gfx10Insts) || on_gfx8).then_some(float)
 }
 
 /// A 16-bit value in a whole register.

@@ -16,7 +16,7 @@ pub const RULES: &[Rule] = rules! {
     class_f16: any [F16] (FpClass a b) => (V_CMP_CLASS_F16 a b);
 
     select_scalar: uniform [I32] (Select a b c) => (S_CSELECT_B32 b c a);
-    select_true16: any [I16 F16] (Select a b c) => (V_CNDMASK_B16 c b a);
+    select_true16: any [I16 F16] (Select a b c) if UseRealTrue16Insts => (V_CNDMASK_B16 c b a);
     select: any [I32 F32 I16 F16] (Select a b c) => (V_CNDMASK_B32 c b a);
 };
 

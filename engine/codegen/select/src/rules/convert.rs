@@ -23,6 +23,12 @@ pub const RULES: &[Rule] = rules! {
     u32_to_f64: any [F64] (UintToFp a) => (V_CVT_F64_U32 a);
     byte_to_f32: any [F32] (CvtF32UByte a) => {convert_byte root};
 
+    f16_to_mask_signed: any [I1] (FpToSint [F16 a]) => (V_CMP_EQ_F16 0xbc00 a);
+    f16_to_mask: any [I1] (FpToUint [F16 a]) => (V_CMP_EQ_F16 0x3c00 a);
+    f32_to_mask_signed: any [I1] (FpToSint [F32 a]) => (V_CMP_EQ_F32 0xbf800000 a);
+    f32_to_mask: any [I1] (FpToUint [F32 a]) => (V_CMP_EQ_F32 0x3f800000 a);
+    f64_to_mask_signed: any [I1] (FpToSint [F64 a]) => (V_CMP_EQ_F64 (-0x4010000000000000) a);
+    f64_to_mask: any [I1] (FpToUint [F64 a]) => (V_CMP_EQ_F64 0x3ff0000000000000 a);
     nearest_to_i32: any [I32] (FpToSint (FFloor (FAdd [F32 a] 0x3f000000))) when is_never_nan => (V_CVT_RPI_I32_F32 a);
     floor_to_i32: any [I32] (FpToSint (FFloor [F32 a])) when is_never_nan => (V_CVT_FLR_I32_F32 a);
     f32_to_i32_scalar: uniform [I32] (FpToSint [F32 a]) => (S_CVT_I32_F32 a);

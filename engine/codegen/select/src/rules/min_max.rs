@@ -49,18 +49,13 @@ pub const RULES: &[Rule] = rules! {
     umax3_16: any [I16] (UMax3 a b c) => (V_MAX3_U16 a b c);
     umed3_16: any [I16] (UMed3 a b c) => (V_MED3_U16 a b c);
 
-    // Outside IEEE mode the same instructions serve the plain operations.
-    min_without_quieting: any [] (FMinNum a b) => {as_ieee root};
-    max_without_quieting: any [] (FMaxNum a b) => {as_ieee root};
-    minimum_number: any [] (FMinimumNum a b) => {as_ieee root};
-    maximum_number: any [] (FMaximumNum a b) => {as_ieee root};
-    median_of_floats: any [F32] (FMaxNumIeee {sole {min (FMinNumIeee a b)}} {sole {min (FMinNumIeee {sole {max (FMaxNumIeee a b)}} c)}})
+    median_of_floats: any [F32] (FMaxNumIeee {sole (FMinNumIeee a b)} {sole (FMinNumIeee {sole (FMaxNumIeee a b)} c)})
         when has_no_nans => (V_MED3_F32 a b c);
-    median_of_halves: any [F16] (FMaxNumIeee {sole {min (FMinNumIeee a b)}} {sole {min (FMinNumIeee {sole {max (FMaxNumIeee a b)}} c)}}) when has_no_nans => (V_MED3_F16 a b c);
-    min_max_f32: any [F32] (FMaxNumIeee {sole {min (FMinNumIeee a b)}} c) when is_vector_work => (V_MINMAX_F32 a b c);
-    max_min_f32: any [F32] (FMinNumIeee {sole {max (FMaxNumIeee a b)}} c) when is_vector_work => (V_MAXMIN_F32 a b c);
-    min_max_f16: any [F16] (FMaxNumIeee {sole {min (FMinNumIeee a b)}} c) when is_vector_work => (V_MINMAX_F16 a b c);
-    max_min_f16: any [F16] (FMinNumIeee {sole {max (FMaxNumIeee a b)}} c) when is_vector_work => (V_MAXMIN_F16 a b c);
+    median_of_halves: any [F16] (FMaxNumIeee {sole (FMinNumIeee a b)} {sole (FMinNumIeee {sole (FMaxNumIeee a b)} c)}) when has_no_nans => (V_MED3_F16 a b c);
+    min_max_f32: any [F32] (FMaxNumIeee {sole (FMinNumIeee a b)} c) when is_vector_work => (V_MINMAX_F32 a b c);
+    max_min_f32: any [F32] (FMinNumIeee {sole (FMaxNumIeee a b)} c) when is_vector_work => (V_MAXMIN_F32 a b c);
+    min_max_f16: any [F16] (FMaxNumIeee {sole (FMinNumIeee a b)} c) when is_vector_work => (V_MINMAX_F16 a b c);
+    max_min_f16: any [F16] (FMinNumIeee {sole (FMaxNumIeee a b)} c) when is_vector_work => (V_MAXMIN_F16 a b c);
     min_f32_scalar: uniform [F32] (FMinNumIeee a b) => (S_MIN_F32 a b);
     max_f32_scalar: uniform [F32] (FMaxNumIeee a b) => (S_MAX_F32 a b);
     min_f16_scalar: uniform [F16] (FMinNumIeee a b) => (S_MIN_F16 a b);
@@ -109,23 +104,6 @@ pub const RULES: &[Rule] = rules! {
     minimum3_packed: any [V2F16] (FMinimum3 a b c) => (V_PK_MINIMUM3_F16 a b c);
     maximum3_packed: any [V2F16] (FMaximum3 a b c) => (V_PK_MAXIMUM3_F16 a b c);
 };
-
-fn with_op(value: Value<'_>, op: Op) -> Value<'_> {
-    value.graph().intern(op, &[value.vt()], &value.args::<2>(), Attr::None, value.flags())
-}
-
-/// Any of the minimums that ignore a NaN, as the IEEE one.
-fn min(value: Value) -> Option<Value> {
-    matches!(value.op(), Op::FMinNum | Op::FMinimumNum | Op::FMinNumIeee).then(|| with_op(value, Op::FMinNumIeee))
-}
-
-fn max(value: Value) -> Option<Value> {
-    matches!(value.op(), Op::FMaxNum | Op::FMaximumNum | Op::FMaxNumIeee).then(|| with_op(value, Op::FMaxNumIeee))
-}
-
-fn as_ieee<'g>(args: &[Value<'g>], _: Vt) -> Option<Value<'g>> {
-    Some(crate::matcher::by_rules(min(args[0]).or_else(|| max(args[0]))?))
-}
 
 fn has_no_nans(_: Value, sources: &[Value]) -> bool {
     sources.iter().all(|source| source.is_never_nan())

@@ -7,6 +7,7 @@ mod bitwise;
 mod casts;
 mod compare;
 mod convert;
+mod dot;
 mod float;
 mod float_sign;
 mod integer;
@@ -22,6 +23,7 @@ use crate::matcher::{Output, Pattern, Rule, Uniformity, Var, instruction, output
 
 pub const ALL: &[&[Rule]] = &[
     vector::RULES,
+    dot::RULES,
     integer::RULES,
     bitwise::RULES,
     min_max::RULES,
@@ -49,7 +51,7 @@ fn imm(value: Value) -> Option<Value> {
 
 /// Whether the scalars and literals among three sources fit one vector instruction.
 fn fits_constant_bus(node: Value, sources: &[Value]) -> bool {
-    let on_bus = |source: &&Value| !source.is_divergent() && !is_inline(**source) && !source.is(Op::FrameIndex);
+    let on_bus = |source: &&Value| !source.is_divergent() && !is_inline(**source);
     sources.iter().filter(on_bus).count() <= 1 + usize::from(node.target_has(Feature::Gfx10Insts))
 }
 

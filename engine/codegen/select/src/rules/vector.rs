@@ -9,16 +9,16 @@ pub const RULES: &[Rule] = rules! {
     pack_low: any [V2I16 V2F16 V2BF16] (BuildVector a (Undef)) => {copy a};
     pack_high_scalar: uniform [V2I16 V2F16 V2BF16] (BuildVector {blank a} b) => (S_LSHL_B32 b 16);
     pack_zero_high_scalar: uniform [V2I16 V2F16 V2BF16] (BuildVector a 0) => (S_AND_B32 (S_MOV_B32 0xffff) a);
+    pack_mix_high: any [V2F16] (BuildVector d (FpRound (Fma [F32 a] b c))) when lacks_half_registers => (V_FMA_MIXHI_F16 a b c d);
+    pack_mad_mix_high: any [V2F16] (BuildVector d (FpRound (Fmad [F32 a] b c))) when lacks_half_registers => (V_MAD_MIXHI_F16 a b c d);
+    pack_canonical: any [V2F16] (BuildVector {canonical a} {canonical b}) when lacks_half_registers => (V_PACK_B32_F16 a b);
     pack_highs_scalar: uniform [V2I16] (BuildVector {high_half a} {high_half b}) => (S_PACK_HH_B32_B16 a b);
     pack_low_high_scalar: uniform [V2I16] (BuildVector a {high_half b}) => (S_PACK_LH_B32_B16 a b);
     pack_high_low_scalar: uniform [V2I16] (BuildVector {high_half a} b) => (S_PACK_HL_B32_B16 a b);
     pack_scalar: uniform [V2I16 V2F16 V2BF16] (BuildVector a b) => (S_PACK_LL_B32_B16 a b);
     pack_true16: any [V2I16 V2F16 V2BF16] (BuildVector a b) if UseRealTrue16Insts => {halves a b};
-    pack_mix_high: any [V2F16] (BuildVector d (FpRound (Fma [F32 a] b c))) => (V_FMA_MIXHI_F16 a b c d);
-    pack_mad_mix_high: any [V2F16] (BuildVector d (FpRound (Fmad [F32 a] b c))) => (V_MAD_MIXHI_F16 a b c d);
     pack_high: any [V2I16 V2F16 V2BF16] (BuildVector {blank a} b) => (V_LSHLREV_B32 16 b);
     pack_zero_high: any [V2I16 V2F16 V2BF16] (BuildVector a 0) => (V_AND_B32 (S_MOV_B32 0xffff) a);
-    pack_canonical: any [V2F16] (BuildVector {canonical a} {canonical b}) => (V_PACK_B32_F16 a b);
     pack_highs: any [V2I16 V2F16 V2BF16] (BuildVector {high_half a} {high_half b}) => (V_PERM_B32 b a (S_MOV_B32 0x07060302));
     pack_low_high: any [V2I16 V2F16 V2BF16] (BuildVector a {high_half b}) => (V_BFI_B32 (S_MOV_B32 0xffff) a b);
     pack_high_low: any [V2I16 V2F16 V2BF16] (BuildVector {high_half a} b) => (V_ALIGNBIT_B32 b a 16);
@@ -96,4 +96,8 @@ fn indexed<'g>(args: &[Value<'g>], vt: Vt) -> Option<Value<'g>> {
         }
         .value(vt),
     )
+}
+
+fn lacks_half_registers(node: Value, _: &[Value]) -> bool {
+    !node.target().uses_real_true16()
 }

@@ -62,7 +62,12 @@ impl<'g> Legalizer<'g> {
         match value.vt() {
             F16 => wide.convert(Op::FpToFp16, I32),
             _ if wide.is(Op::Bitcast) || wide.is(Op::Const) => wide.to_bits().srl(16),
-            _ => wide.apply(Op::FCanonicalize).to_bits().srl(16),
+            _ if matches!(wide.op(), Op::Select | Op::FNeg | Op::FAbs | Op::FCopySign)
+                || wide.op().is_float_min_max() =>
+            {
+                cut_to_bfloat(wide)
+            }
+            _ => lower::round_to_bfloat(wide),
         }
     }
 
@@ -80,6 +85,7 @@ impl<'g> Legalizer<'g> {
             Op::Const => node.convert(Op::FpExtend, vt),
             Op::Bitcast => from_bits(node.arg(0).bitcast(I16)),
             Op::ExtractElement => self.promoted(self.extract(node)),
+            Op::FpRound if node.has(Flags::EXACT) && node.vt() == BF16 => from_bits(cut_to_bfloat(node.arg(0))),
             Op::FpRound => rounded(node.arg(0)),
             Op::SintToFp | Op::UintToFp => rounded(node.remake_as(vt, &[node.arg(0)])),
             Op::Load => {
@@ -105,4 +111,9 @@ impl<'g> Legalizer<'g> {
             _ => self.graph.not_built(node, vt),
         }
     }
+}
+
+/// The bits of a bfloat, from a single that holds one exactly.
+fn cut_to_bfloat(wide: Value) -> Value {
+    wide.apply(Op::FCanonicalize).to_bits().srl(16)
 }

@@ -29,6 +29,10 @@ impl<'g> Legalizer<'g> {
         if self.shape(vector.vt()) == Shape::Pieces(vt) && first.is_multiple_of(vt.lanes()) {
             return self.parts(vector)[(first / vt.lanes()) as usize];
         }
+        let is_inside = first + vt.lanes() <= vector.vt().lanes() && first.is_multiple_of(vt.lanes());
+        if self.is_legal(vector) && self.shape(vt) == Shape::Legal && is_inside {
+            return vector.slice(first, vt);
+        }
         self.piece(&(first..first + vt.lanes()).map(|lane| self.lane(vector, lane)).collect::<Values>(), 0, vt)
     }
 
@@ -124,10 +128,14 @@ impl<'g> Legalizer<'g> {
         let (mut runs, mut first) = (Vec::new(), 0);
         while first < vt.lanes() {
             let fitting = 1 << (readable_lanes - first).ilog2();
-            let most = if piece.is_vector() { piece.lanes() } else { (32 / vt.element_bits()).max(1) };
+            let most = if piece.is_vector() { piece.lanes() } else { (64 / vt.element_bits()).max(1) };
             let count = if is_regular { piece.lanes() } else { most.min(fitting) };
             let run = vt.times(count);
-            runs.push((first, count, if is_regular || run.bits() > 32 { run } else { run.as_wide_int() }));
+            runs.push((
+                first,
+                count,
+                if is_regular || piece.is_vector() && run.bits() > 32 { run } else { run.as_wide_int() },
+            ));
             first += count;
         }
         runs
@@ -167,7 +175,10 @@ impl<'g> Legalizer<'g> {
         }
         let runs = self.memory_runs(vt, self.parts(vector)[0].vt(), vt.lanes());
         let run = |(first, count, run)| {
-            store(first * vt.element().bytes(), self.window(vector, first, vt.times(count)).bitcast(run))
+            store(
+                first * vt.element().bytes(),
+                self.graph.at(vector, || self.window(vector, first, vt.times(count))).bitcast(run),
+            )
         };
         self.graph.token_factor(&runs.into_iter().map(run).collect::<Values>())
     }
