@@ -101,6 +101,7 @@ impl<'a> Settings<'a> {
             delay_alu: options.enable_delay_alu,
             vopd: options.enable_vopd,
             explain: options.explain,
+            verify: options.verify,
             code_object_version: version,
         };
         Ok(Settings { options, triple, target, passes, cpu })

@@ -14,7 +14,7 @@ pub fn canonical(f: &MachineFunction) -> String {
     for (position, &block) in f.layout().iter().enumerate() {
         let successors: Vec<usize> = f.succs(block).iter().map(|&succ| f.position(succ)).collect();
         text += &format!("bb.{position}: -> {successors:?}\n");
-        for id in f.insts(block) {
+        for id in f.insts(block).filter(|&id| f[id].opcode != wavebolt_mir::Opcode::KILL) {
             let mut inst = f[id].clone();
             inst.ops.retain(|op| !op.is_implicit() || op.vreg().is_some());
             inst.ops

@@ -42,6 +42,9 @@ struct Options {
     /// How many functions to show
     #[arg(long, default_value_t = 3)]
     count: usize,
+    /// Run the machine verifier after each pass
+    #[arg(long)]
+    verify: bool,
     /// Compare comments too
     #[arg(long)]
     comments: bool,
@@ -133,7 +136,10 @@ impl Comparison<'_> {
             match result.unwrap_or_else(|_| Err("panic".into())) {
                 Ok(ours) if ours == theirs => {}
                 Ok(ours) => differing.push((source, Difference { weight, place, theirs, ours })),
-                Err(ours) => self.record(ours.chars().take(70).collect(), Difference { weight, place, theirs, ours }),
+                Err(ours) => self.record(
+                    ours.chars().take(if ours.starts_with("cannot read") { 11 } else { 70 }).collect(),
+                    Difference { weight, place, theirs, ours },
+                ),
             }
         }
         differing.sort_by_key(|entry| entry.1.theirs.len());
@@ -166,6 +172,7 @@ impl Comparison<'_> {
 
     fn read(&self, source: &Source) -> Result<MachineFunction, String> {
         let mut f = source.read()?;
+        f.info.options.verify = self.options.verify;
         let known = |name: &str| self.preserved.borrow().get(name).copied().filter(|_| name != source.name);
         wavebolt_machine::propagate_register_usage(&mut f, known);
         Ok(f)

@@ -28,6 +28,7 @@ macro_rules! passes {
 }
 
 pub const PASSES: &[Pass] = passes! {
+    "amdgpu-prepare-agpr-alloc" -> allocate::classes::free_constants,
     "detect-dead-lanes" => lower::dead_lanes::run,
     "dead-mi-elimination" -> wavebolt_ssa::eliminate_dead_instructions,
     "processimpdefs" => lower::implicit_defs::run,
@@ -52,7 +53,7 @@ pub const PASSES: &[Pass] = passes! {
     "machine-cp" -> late::copy_propagation::run,
     "machinelicm" -> late::motion::hoist_invariants,
     "si-fix-vgpr-copies" => late::copy_propagation::add_exec_uses,
-    "si-optimize-exec-masking" => masks::after_allocation::run,
+    "si-optimize-exec-masking" -> masks::after_allocation::run,
     "postra-machine-sink" -> late::motion::sink_copies,
     "prologepilog" => frame::run,
     "machine-latecleanup" -> late::cleanup::run,

@@ -112,6 +112,7 @@ pub struct FloatMode {
 pub struct PassOptions {
     pub delay_alu: bool,
     pub vopd: bool,
+    pub verify: bool,
     /// Whether selection records its choices.
     pub explain: bool,
     pub code_object_version: u32,
@@ -210,7 +211,7 @@ impl FunctionInfo {
         let mut info = FunctionInfo {
             convention,
             choices: Vec::new(),
-            options: PassOptions { delay_alu: true, vopd: true, explain: false, code_object_version: 6 },
+            options: PassOptions { delay_alu: true, vopd: true, verify: false, explain: false, code_object_version: 6 },
             origin: Origin::default(),
             inputs: Vec::new(),
             user_sgprs: 0,

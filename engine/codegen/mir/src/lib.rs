@@ -9,6 +9,7 @@ mod function;
 mod info;
 mod legal;
 mod query;
+mod verify;
 mod vregs;
 
 pub use analysis::{BlockFrequencies, Dominators, Loop, LoopId, Loops, reverse_post_order};
@@ -32,6 +33,9 @@ impl Pass {
     /// Runs the pass, crediting it with the instructions that it inserts.
     pub fn apply(&self, f: &mut MachineFunction) -> Result<()> {
         f.current_pass = self.name;
-        (self.run)(f)
+        (self.run)(f)?;
+        // Until divergent values have left the scalar classes, and masks theirs, operands may be of any kind.
+        let is_early = matches!(self.name, "si-fix-sgpr-copies" | "si-i1-copies");
+        if f.info.options.verify && !is_early { f.verify() } else { Ok(()) }
     }
 }

@@ -17,7 +17,7 @@ fn sweep(f: &mut MachineFunction, block: BlockId, reserved: &RegSet) -> bool {
         let inst = &f[id];
         let is_needed = |op: &Operand| match op.reg() {
             Some(Reg::Phys(reg)) => live.overlaps(reg) || reserved.overlaps(reg),
-            Some(Reg::Virt(reg)) => f.users(reg).iter().any(|&user| user != id),
+            Some(Reg::Virt(reg)) => !op.is_dead() && f.users(reg).iter().any(|&user| user != id),
             None => false,
         };
         let is_lifetime = matches!(inst.opcode, Opcode::LIFETIME_START | Opcode::LIFETIME_END);

@@ -92,7 +92,7 @@ impl Reader<'_> {
             .map(|text| self.memory_operand(text))
             .collect();
         if opcode == Opcode::ATOMIC_FENCE {
-            inst.mem.push(fence(&inst));
+            inst.mem.push(fence(&inst, self.ir.module));
         }
         Ok(Some(inst))
     }
@@ -126,12 +126,18 @@ fn inline_assembly(mut inst: Inst, is_dump: bool) -> Inst {
 }
 
 /// A fence's operands are LLVM's ordering and the scope's id, which follows the order in which llc names them.
-fn fence(inst: &Inst) -> MemOperand {
+fn fence(inst: &Inst, module: &str) -> MemOperand {
     use AtomicOrdering::*;
     const SCOPES: &str = "singlethread system agent workgroup wavefront cluster one-as agent-one-as workgroup-one-as \
         wavefront-one-as singlethread-one-as cluster-one-as";
     let number = |index: usize| inst.ops[index].imm().unwrap_or(0) as usize;
-    let (scope, one_address_space) = scope(SCOPES.split_whitespace().nth(number(1)).unwrap_or(""));
+    let mut names = vec!["singlethread", "system"];
+    for name in
+        module.split("syncscope(\"").skip(1).filter_map(|rest| rest.split('"').next()).chain(SCOPES.split_whitespace())
+    {
+        names.extend((!names.contains(&name)).then_some(name));
+    }
+    let (scope, one_address_space) = scope(names.get(number(1)).unwrap_or(&""));
     let ordering = [Acquire, Release, AcqRel, SeqCst][number(0) & 3];
     MemOperand { ordering, scope, one_address_space, ..MemOperand::default() }
 }
@@ -292,7 +298,14 @@ impl Translation<'_> {
             if info.tied && opcode.is(Flags::MIX) {
                 self.fields.clamp = self.imm() != 0;
             }
-            let mods = if has_modifiers && !is_bare { self.imm() } else { 0 };
+            let has_own = if info.role == Role::Src2 {
+                self.sources.iter().take(2).any(Operand::is_reg) && self.sources[0].imm().is_some()
+                    || !opcode.name().contains("_IU") && !opcode.name().contains("SW")
+            } else {
+                self.sources.front().is_some_and(|op| op.imm().is_some())
+            };
+            let mods =
+                if if opcode.is(Flags::WMMA) { has_own } else { has_modifiers && !is_bare } { self.imm() } else { 0 };
             let op = if is_mask && !encoding.is_vop3() && encoding != Encoding::Plain {
                 self.take_vcc(false)
             } else {

@@ -8,6 +8,7 @@ use wavebolt_mir::*;
 #[derive(Default)]
 pub(super) struct IrFunction<'a> {
     pub triple: &'a str,
+    pub module: &'a str,
     pub signature: &'a str,
     attributes: &'a str,
     /// What follows the `=` of each named value.
@@ -39,7 +40,12 @@ impl<'a> IrFunction<'a> {
     pub fn all(module: &'a str) -> FxHashMap<&'a str, IrFunction<'a>> {
         let triple = between(module, "target triple = \"", "\"").unwrap_or("");
         let groups = &module[module.find("\n  attributes #").unwrap_or(module.len())..];
-        let named = |text| Some((between(text, "@", "(")?.trim_matches('"'), IrFunction::read(text, triple, groups)));
+        let named = |text| {
+            Some((
+                between(text, "@", "(")?.trim_matches('"'),
+                IrFunction { module, ..IrFunction::read(text, triple, groups) },
+            ))
+        };
         module.split("\n  define ").skip(1).filter_map(named).collect()
     }
 
@@ -49,6 +55,7 @@ impl<'a> IrFunction<'a> {
         let group = signature.rsplit_once(" #").and_then(|split| split.1.split(' ').next()).unwrap_or("");
         IrFunction {
             triple,
+            module: "",
             signature,
             attributes: between(groups, &format!("attributes #{group} = "), "\n").unwrap_or(""),
             values: body.lines().filter_map(|line| line.trim().split_once(" = ")).collect(),
@@ -73,7 +80,9 @@ impl<'a> IrFunction<'a> {
 
     pub fn apply_attributes(&self, target: &Target, info: &mut FunctionInfo) {
         let pair = |name: &str| {
-            let mut numbers = self.attribute(name)?.split(',').map(|number| number.trim().parse::<u32>().ok());
+            let mut numbers = self.attribute(name)?.split(',').map(|number| {
+                number.strip_prefix("0x").map_or(number.trim().parse::<u32>(), |hex| u32::from_str_radix(hex, 16)).ok()
+            });
             Some((numbers.next()??, numbers.next().flatten()))
         };
         let first = |name: &str| pair(name).map(|pair| pair.0);

@@ -1,5 +1,7 @@
 //! Register allocation: scalar registers first, so that their spills can take lanes of VGPRs, then vector ones.
 
+mod check;
+pub mod classes;
 pub mod clauses;
 mod greedy;
 mod matrix;
@@ -23,7 +25,7 @@ pub use spill::slot_access;
 pub fn scalars(f: &mut MachineFunction) -> Result<()> {
     let mut greedy = Greedy::new(f, true);
     greedy.allocate()?;
-    greedy.rewrite();
+    greedy.rewrite()?;
     slots::share(f, ObjectUse::ScalarSpill);
     Ok(())
 }
@@ -32,7 +34,7 @@ pub fn vectors(f: &mut MachineFunction) -> Result<()> {
     let mut greedy = Greedy::new(f, false);
     greedy.allocate()?;
     greedy.make_addresses_contiguous();
-    greedy.rewrite();
+    greedy.rewrite()?;
     slots::share(f, ObjectUse::VectorSpill);
     Ok(())
 }

@@ -72,40 +72,4 @@ impl Greedy<'_> {
         self.weigh(reg);
         self.enqueue(reg);
     }
-
-    /// The class that a piece of `reg` could have if it were only copied.
-    pub(super) fn widest_class(&self, reg: VReg) -> RegClass {
-        let class = self.f.class(reg);
-        let has_both_files =
-            self.f.target.has(Feature::Gfx90aInsts) && self.f.info.max_vgprs_and_agprs(&self.f.target).1 > 0;
-        if has_both_files && class.is_vector() && class.bits() >= 32 { class.in_bank(Bank::Av) } else { class }
-    }
-
-    /// `class` narrowed to what instruction `id` needs of `reg`.
-    pub(super) fn class_for(&self, id: InstId, reg: VReg, class: RegClass) -> Option<RegClass> {
-        let inst = &self.f[id];
-        let is_free = inst.is(Flags::META) || inst.is_copy();
-        inst.ops.iter().enumerate().filter(|(_, op)| !is_free && op.vreg() == Some(reg)).try_fold(
-            class,
-            |class, (index, op)| {
-                // The operands of a matrix product or a store pair must agree on their file.
-                let is_bound = inst.info(index).is_none()
-                    || inst.is(Flags::MFMA | Flags::ATOMIC | Flags::TWO_OFFSETS)
-                    || op.is_tied();
-                if is_bound {
-                    class.common(self.f.class(reg))
-                } else {
-                    self.f.constrained_class(inst, index, class, op.sub)
-                }
-            },
-        )
-    }
-
-    pub(super) fn widen_class(&mut self, reg: VReg) {
-        let widest = self.widest_class(reg);
-        if widest != self.f.class(reg) {
-            let class = self.accesses(reg).into_iter().try_fold(widest, |class, id| self.class_for(id, reg, class));
-            class.into_iter().for_each(|class| self.f.set_class(reg, class));
-        }
-    }
 }

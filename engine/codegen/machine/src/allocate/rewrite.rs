@@ -7,10 +7,14 @@ use super::greedy::Greedy;
 use crate::liveness::Intervals;
 
 impl Greedy<'_> {
-    pub(super) fn rewrite(self) {
+    pub(super) fn rewrite(self) -> Result<()> {
+        if self.f.info.options.verify {
+            super::check::check(self.f, &self.matrix.assigned)?;
+        }
         let assigned: Vec<(VReg, PhysReg)> =
             self.matrix.assigned.iter().filter_map(|(reg, physical)| Some((reg, (*physical)?))).collect();
         substitute(self.f, &self.intervals, &assigned, OpFlags::RENAMABLE);
+        Ok(())
     }
 }
 

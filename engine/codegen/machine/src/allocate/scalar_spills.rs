@@ -13,16 +13,19 @@ type Lanes = SecondaryMap<FrameIndex, Vec<(PhysReg, u32)>>;
 pub fn run(f: &mut MachineFunction) -> Result<()> {
     let mut lanes = Lanes::new();
     for slot in save_preserved(f) {
-        lanes[slot] = vec![next_saved_lane(f, true)?];
+        lanes[slot].extend(next_saved_lane(f, true));
     }
     let spills = f.find_all(|inst| matches!(inst.opcode, Opcode::SI_SPILL_S_SAVE | Opcode::SI_SPILL_S_RESTORE));
-    let vgprs = assign_lanes(f, &spills, &mut lanes)?;
+    let vgprs = assign_lanes(f, &spills, &mut lanes);
     let mut writes = Vec::new();
     for id in spills {
         let (Some(reg), Some(slot)) = (f[id].ops[0].phys(), f[id].ops[1].frame_index()) else { continue };
         let is_save = f[id].opcode == Opcode::SI_SPILL_S_SAVE;
-        f.frame.objects[slot].kind = ObjectUse::Dead;
         f.info.spilled_sgprs += if is_save { reg.dwords() } else { 0 };
+        if lanes[slot].is_empty() {
+            continue;
+        }
+        f.frame.objects[slot].kind = ObjectUse::Dead;
         for (index, &(vgpr, lane)) in (0..reg.dwords()).zip(&lanes[slot]) {
             let mut inst = match is_save {
                 true => f.make(Opcode::SI_SPILL_S32_TO_VGPR, ops![vgpr, reg.dword(index), lane, vgpr]),
@@ -40,32 +43,30 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
     Ok(())
 }
 
-fn no_vgpr(f: &MachineFunction) -> Error {
-    Error::not_built(f.info.origin, "spilling scalar registers to memory")
-}
-
-/// Gives each slot of `spills` that has no lanes its own, and returns the VGPRs that this takes.
-fn assign_lanes(f: &mut MachineFunction, spills: &[InstId], lanes: &mut Lanes) -> Result<Vec<PhysReg>> {
+/// Gives each slot of `spills` that has no lanes its own, and returns the VGPRs that this takes. A slot for which
+/// none is left stays in memory.
+fn assign_lanes(f: &mut MachineFunction, spills: &[InstId], lanes: &mut Lanes) -> Vec<PhysReg> {
     let mut slots: Vec<FrameIndex> = spills.iter().filter_map(|&id| f[id].ops[1].frame_index()).collect();
     let mut seen = SecondaryMap::<FrameIndex, bool>::new();
     slots.retain(|&slot| lanes[slot].is_empty() && !std::mem::replace(&mut seen[slot], true));
     let (width, total) = (f.target.wave_size(), slots.iter().map(|&slot| f.frame.objects[slot].size / 4).sum::<u32>());
     if total == 0 {
-        return Ok(Vec::new());
+        return Vec::new();
     }
     let (taken, count) = (unavailable(f), total.div_ceil(width) as usize);
     let mut vgprs: Vec<PhysReg> =
         members(RegClass::VGPR_32, &f.target).rev().filter(|&reg| !taken.overlaps(reg)).take(count).collect();
-    if vgprs.len() < count {
-        return Err(no_vgpr(f));
-    }
+
     vgprs.reverse();
-    let mut next = (0..total).map(|lane| (vgprs[(lane / width) as usize], lane % width));
-    slots
-        .into_iter()
-        .for_each(|slot| lanes[slot] = next.by_ref().take(f.frame.objects[slot].size as usize / 4).collect());
+    let mut next =
+        (0..total.min(width * vgprs.len() as u32)).map(|lane| (vgprs[(lane / width) as usize], lane % width));
+    for (slot, count) in slots.into_iter().map(|slot| (slot, f.frame.objects[slot].size as usize / 4)) {
+        if next.len() >= count {
+            lanes[slot] = next.by_ref().take(count).collect();
+        }
+    }
     f.info.whole_wave_vgprs.extend(&vgprs);
-    Ok(vgprs)
+    vgprs
 }
 
 /// Marks where each of `vgprs` starts to matter: the last place that comes before all `writes` to it.
@@ -83,17 +84,17 @@ fn start_lives(f: &mut MachineFunction, vgprs: &[PhysReg], writes: &[(PhysReg, I
 }
 
 /// The next free lane for a callee-saved scalar. A new VGPR comes `from_top` while the others are yet to be allocated.
-pub fn next_saved_lane(f: &mut MachineFunction, from_top: bool) -> Result<(PhysReg, u32)> {
+pub fn next_saved_lane(f: &mut MachineFunction, from_top: bool) -> Option<(PhysReg, u32)> {
     let lane = f.info.spill_lanes % f.target.wave_size();
     if lane == 0 {
         let taken = unavailable(f);
         let mut free = members(RegClass::VGPR_32, &f.target).filter(|&reg| !taken.overlaps(reg));
-        let vgpr = if from_top { free.next_back() } else { free.next() }.ok_or_else(|| no_vgpr(f))?;
+        let vgpr = if from_top { free.next_back() } else { free.next() }?;
         f.info.whole_wave_vgprs.push(vgpr);
         f.info.spill_vgprs.push(vgpr);
     }
     f.info.spill_lanes += 1;
-    Ok((f.info.spill_vgprs[f.info.spill_vgprs.len() - 1], lane))
+    Some((f.info.spill_vgprs[f.info.spill_vgprs.len() - 1], lane))
 }
 
 /// Saves on entry, and restores on return, the callee-saved SGPRs that the function writes. Returns their slots.

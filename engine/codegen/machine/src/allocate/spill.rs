@@ -1,6 +1,7 @@
 //! What becomes of a register that finds no place and cannot be split further: it is computed again, or reloaded, at
 //! each use. All the pieces of one register share a slot, so a value that is there already is not stored again.
 
+use crate::allocate::classes;
 use wavebolt_mir::*;
 
 use super::greedy::{Greedy, Stage};
@@ -153,7 +154,7 @@ impl Greedy<'_> {
         if writes {
             self.insert(Pos::After(id), slot_access(self.f, piece, slot, true));
         }
-        self.widen_class(piece);
+        classes::widen_class(self.f, piece);
         Ok(piece)
     }
 

@@ -1,6 +1,7 @@
 //! `si-pre-allocate-wwm-regs`. Liveness says nothing of inactive lanes, so a VGPR written with extra lanes on
 //! gets a register that ordinary values never use.
 
+use super::matrix::Matrix;
 use crate::frame::registers::named_registers;
 use wavebolt_mir::*;
 
@@ -26,30 +27,23 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
     }
     let (intervals, mut taken) = (Intervals::of_some(f, |reg| regs.contains(&reg)), named_registers(f, false));
     taken.union_with(&f.reserved_regs());
-    let calls: Vec<InstId> = f.find_all(|inst| inst.is(Flags::CALL));
-    let mut assigned: Vec<(VReg, PhysReg)> = Vec::new();
+    let (mut matrix, mut assigned) = (Matrix::new(f, &intervals, &f.reserved_regs()), Vec::new());
     for reg in regs {
-        if assigned.iter().any(|entry| entry.0 == reg) {
+        if matrix.assigned[reg].is_some() {
             continue;
         }
-        let (class, range) = (f.class(reg), &intervals[reg].main);
+        let (class, interval) = (f.class(reg), &intervals[reg]);
         let is_free = |&physical: &PhysReg| {
-            let clashes =
-                |&(other, place): &(VReg, PhysReg)| place.overlaps(physical) && intervals[other].main.overlaps(range);
-            let is_clobbered = calls
-                .iter()
-                .any(|&call| range.is_live_at(intervals.slots.of(call).register()) && f.modifies(&f[call], physical));
             class.contains(physical, &f.target)
                 && !taken.overlaps(physical)
-                && !is_clobbered
-                && !assigned.iter().any(clashes)
+                && !matrix.is_occupied(interval, physical)
+                && !matrix.is_ruled_out(f, &intervals, reg, physical)
         };
         let physical =
             (0..256).map(|index| PhysReg::vgpr(index).sub(SubReg::halves_at(0, class.halves()))).find(is_free);
-        assigned.push((
-            reg,
-            physical.ok_or_else(|| Error::invalid(f.info.origin, "ran out of VGPRs for whole wave mode"))?,
-        ));
+        let physical = physical.ok_or_else(|| Error::invalid(f.info.origin, "ran out of VGPRs for whole wave mode"))?;
+        matrix.assign(reg, interval, physical);
+        assigned.push((reg, physical));
     }
     substitute(f, &intervals, &assigned, OpFlags::empty());
     let dwords: RegSet = assigned.iter().map(|entry| entry.1.widened()).collect();

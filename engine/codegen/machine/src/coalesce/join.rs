@@ -40,20 +40,17 @@ impl Pair {
             if class.halves() == halves { SubReg::NONE } else { SubReg::halves_at(start, class.halves()) }
         };
         let (kept_place, merged_place) = (place(to_start, to_class), place(from_start, from_class));
-        let is_misplaced = |place: SubReg| place.halves() > 1 && place.offset() % 2 == 1;
+        let is_misplaced =
+            |place: SubReg| place.halves() > 1 && (place.offset() % 2 == 1 || !matches!(place.halves(), 2..=16 | 32));
         let is_scalar_half = to_class.is_sgpr() && to.sub.halves() == 1;
-        if is_misplaced(kept_place)
-            || is_misplaced(merged_place)
-            || is_scalar_half
-            || (kept_place.is_some() && merged_place.is_some())
-        {
+        if is_misplaced(kept_place) || is_misplaced(merged_place) || is_scalar_half {
             return None;
         }
         let widest = RegClass::new(to_class.bank.common(from_class.bank)?, halves * 16);
         let class =
             widest.with_sub_in(kept_place, to_class, &f.target)?.with_sub_in(merged_place, from_class, &f.target)?;
         let is_partial = to.sub.is_some() || from.sub.is_some();
-        Some(match kept_place.is_some() {
+        Some(match kept_place.is_some() && merged_place.is_none() {
             true => Pair {
                 kept: merged,
                 merged: kept,
@@ -122,6 +119,7 @@ impl Coalescer<'_> {
             }
         }
         self.f.set_class(kept, pair.class);
+        self.joined.push(kept);
         self.intervals.update(self.f, merged);
         sources.into_iter().chain([kept]).for_each(|reg| self.refresh(reg));
         true

@@ -18,8 +18,12 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
     mark_kills(f);
     f.clear_vacancies();
     let (intervals, reserved) = (Intervals::new(f), f.reserved_regs());
-    let mut coalescer = Coalescer { f, intervals, reserved };
+    let mut coalescer = Coalescer { f, intervals, reserved, joined: Vec::new() };
     coalescer.join_all();
+    let mut joined = coalescer.joined;
+    joined.sort_unstable();
+    joined.dedup();
+    joined.into_iter().for_each(|reg| crate::allocate::classes::widen_class(f, reg));
     Ok(())
 }
 
@@ -27,6 +31,8 @@ struct Coalescer<'a> {
     f: &'a mut MachineFunction,
     intervals: Intervals,
     reserved: RegSet,
+    /// The results of joins, whose classes may be narrower than they now need to be.
+    joined: Vec<VReg>,
 }
 
 enum Outcome {
@@ -186,7 +192,12 @@ impl Coalescer<'_> {
                 && self.intervals.only_block(reg).is_some()
                 && !during().skip(1).any(|id| f[id].reads(whole))
         };
-        if is_clobbered || !(is_from_physical || can_write_early()) {
+        // The upper half of an aperture cannot be named by itself.
+        let names_a_part = whole.is_constant()
+            && whole.bits() == 64
+            && whole != PhysReg::FLAT_SCRATCH_BASE
+            && f.uses(reg).iter().any(|&(id, index)| f[id].ops[index].sub.is_some());
+        if is_clobbered || names_a_part || !(is_from_physical || can_write_early()) {
             return if !is_from_physical && sub.is_none() && self.rematerialize(copy) {
                 Outcome::Removed
             } else {

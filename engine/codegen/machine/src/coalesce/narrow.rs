@@ -7,7 +7,11 @@ use super::join::tuple_of_at_least;
 
 pub fn run(f: &mut MachineFunction) -> Result<()> {
     for reg in f.vregs() {
-        if f.class(reg).halves() > 1 && f.defs(reg).first().is_some_and(|&def| f[def].defs().any(|op| op.sub.is_some()))
+        if f.defs(reg)
+            .iter()
+            .chain(f.users(reg))
+            .next()
+            .is_some_and(|&id| f[id].ops.iter().any(|op| op.vreg() == Some(reg) && op.sub.is_some()))
         {
             narrow(f, reg);
         }

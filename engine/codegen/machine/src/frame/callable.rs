@@ -26,8 +26,9 @@ fn site<'a>(f: &'a mut MachineFunction, pos: Pos, mut taken: RegSet, saves: &Sav
     taken.union_with(&f.reserved_regs());
     taken.union_with(&f.info.convention.callee_saved(&f.target));
     for keeper in saves.frame_pointer.into_iter().chain(saves.base_pointer) {
-        let (Keeper::Register(reg) | Keeper::Lane(reg, _)) = keeper;
-        taken.insert(reg);
+        if let Keeper::Register(reg) | Keeper::Lane(reg, _) = keeper {
+            taken.insert(reg);
+        }
     }
     Site { base: frame_register(f), origin: f.info.origin, f, pos, taken, borrowing: None }
 }
@@ -36,24 +37,38 @@ fn site<'a>(f: &'a mut MachineFunction, pos: Pos, mut taken: RegSet, saves: &Sav
 fn holder(site: &mut Site, keeper: Keeper) -> Result<PhysReg> {
     match keeper {
         Keeper::Register(reg) => Ok(reg),
-        Keeper::Lane(..) => site.take(RegClass::SGPR_32),
+        _ => site.take(RegClass::SGPR_32),
     }
 }
 
-fn keep(site: &mut Site, reg: PhysReg, keeper: Keeper) {
+fn keep(site: &mut Site, reg: PhysReg, keeper: Keeper) -> Result<()> {
     match keeper {
-        Keeper::Register(holder) if holder == reg => return,
-        Keeper::Register(holder) => site.emit(COPY, ops![holder, reg]),
-        Keeper::Lane(vgpr, lane) => site.emit(SI_SPILL_S32_TO_VGPR, ops![vgpr, reg, lane, vgpr]),
-    };
+        Keeper::Register(holder) if holder == reg => {}
+        Keeper::Register(holder) => _ = site.emit(COPY, ops![holder, reg]),
+        Keeper::Lane(vgpr, lane) => _ = site.emit(SI_SPILL_S32_TO_VGPR, ops![vgpr, reg, lane, vgpr]),
+        Keeper::Memory(slot) => {
+            let vgpr = site.take(RegClass::VGPR_32)?;
+            site.emit(V_MOV_B32, ops![vgpr, reg]);
+            site.access_slot(vgpr, slot, true, &[])?;
+            site.taken.remove(vgpr);
+        }
+    }
+    Ok(())
 }
 
-fn fetch(site: &mut Site, reg: PhysReg, keeper: Keeper) {
+fn fetch(site: &mut Site, reg: PhysReg, keeper: Keeper) -> Result<()> {
     match keeper {
-        Keeper::Register(holder) if holder == reg => return,
-        Keeper::Register(holder) => site.emit(COPY, ops![reg, holder]),
-        Keeper::Lane(vgpr, lane) => site.emit(SI_RESTORE_S32_FROM_VGPR, ops![reg, vgpr, lane]),
-    };
+        Keeper::Register(holder) if holder == reg => {}
+        Keeper::Register(holder) => _ = site.emit(COPY, ops![reg, holder]),
+        Keeper::Lane(vgpr, lane) => _ = site.emit(SI_RESTORE_S32_FROM_VGPR, ops![reg, vgpr, lane]),
+        Keeper::Memory(slot) => {
+            let vgpr = site.take(RegClass::VGPR_32)?;
+            site.access_slot(vgpr, slot, false, &[])?;
+            site.emit(V_READFIRSTLANE_B32, ops![reg, vgpr]);
+            site.taken.remove(vgpr);
+        }
+    }
+    Ok(())
 }
 
 fn prologue(mut site: Site, saves: &Saves, size: u32) -> Result<()> {
@@ -72,9 +87,9 @@ fn prologue(mut site: Site, saves: &Saves, size: u32) -> Result<()> {
         site.emit(COPY, ops![frame, stack]);
     }
     access_whole_wave_registers(&mut site, saves, true)?;
-    old_frame.into_iter().for_each(|(holder, keeper)| keep(&mut site, holder, keeper));
+    old_frame.into_iter().try_for_each(|(holder, keeper)| keep(&mut site, holder, keeper))?;
     if let Some((base, keeper)) = base.zip(saves.base_pointer) {
-        keep(&mut site, base, keeper);
+        keep(&mut site, base, keeper)?;
         site.emit(COPY, ops![base, stack]);
     }
     if has_pointer && size != 0 {
@@ -89,8 +104,8 @@ fn epilogue(mut site: Site, saves: &Saves, size: u32) -> Result<()> {
         site.emit(COPY, ops![stack, base.unwrap_or(frame)]);
     }
     let old_frame = saves.frame_pointer.map(|keeper| Ok((holder(&mut site, keeper)?, keeper))).transpose()?;
-    old_frame.into_iter().for_each(|(holder, keeper)| fetch(&mut site, holder, keeper));
-    base.zip(saves.base_pointer).into_iter().for_each(|(base, keeper)| fetch(&mut site, base, keeper));
+    old_frame.into_iter().try_for_each(|(holder, keeper)| fetch(&mut site, holder, keeper))?;
+    base.zip(saves.base_pointer).into_iter().try_for_each(|(base, keeper)| fetch(&mut site, base, keeper))?;
     access_whole_wave_registers(&mut site, saves, false)?;
     old_frame.into_iter().for_each(|(holder, _)| drop(site.emit(COPY, ops![frame, holder])));
     Ok(())

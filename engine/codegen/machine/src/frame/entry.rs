@@ -17,11 +17,13 @@ pub(super) fn add_prologue(f: &mut MachineFunction) -> Result<()> {
         !f.target.uses_flat_scratch() && (named.overlaps(f.info.scratch_rsrc) || f.frame.has_objects());
     let descriptor = has_descriptor.then(|| settle_descriptor(f));
     let sets_flat_scratch = f.info.input(Input::FlatScratchInit).is_some()
-        && (named.overlaps(PhysReg::FLAT_SCR) || (f.frame.has_objects() && f.target.uses_flat_scratch()));
+        && (named.overlaps(PhysReg::FLAT_SCR)
+            || f.frame.has_calls
+            || (f.frame.has_objects() && f.target.uses_flat_scratch()));
     let is_pal_flat_scratch = f.target.os() == Os::AmdPal
         && f.target.uses_flat_scratch()
         && !f.target.has(Feature::ArchitectedFlatScratch)
-        && (named.overlaps(PhysReg::FLAT_SCR) || f.frame.has_objects());
+        && (named.overlaps(PhysReg::FLAT_SCR) || f.frame.has_calls || f.frame.has_objects());
     let (entry, pos) = (f.entry(), f.anchored(Pos::Start(f.entry())));
     let mut site = Site { origin: f.info.origin, f, pos, taken: RegSet::default(), base: None, borrowing: None };
 

@@ -65,6 +65,10 @@ impl Site<'_> {
                 self.f.erase(id);
                 Ok(())
             }
+            SI_SPILL_S_SAVE | SI_SPILL_S_RESTORE => {
+                let reg = inst.ops[0].phys().ok_or_else(|| Error::internal(inst.origin, "a spill of no register"))?;
+                self.access_scalar_slot(reg, slot, inst.may_store()).map(|()| self.f.erase(id))
+            }
             S_ADD_I32 | S_ADD_U32 if has_one_index && inst.def_is_dead(PhysReg::SCC) => {
                 self.fold_into_scalar_add(id, index, offset)
             }

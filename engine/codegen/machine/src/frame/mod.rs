@@ -49,7 +49,7 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
     let brackets = f.find_all(|inst| matches!(inst.opcode, Opcode::ADJCALLSTACKUP | Opcode::ADJCALLSTACKDOWN));
     brackets.into_iter().for_each(|id| f.erase(id));
     registers::move_whole_wave_registers_down(f);
-    let saves = saves::Saves::plan(f)?;
+    let saves = saves::Saves::plan(f);
     let homes = spills::Homes::find(f);
     let emergency = f.frame.has_objects().then(|| f.frame.add(ObjectUse::VectorSpill, 4, 4));
     layout::assign_offsets(f, &saves.vector_slots, emergency)?;

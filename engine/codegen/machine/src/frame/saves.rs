@@ -12,6 +12,7 @@ use crate::allocate::slot_access;
 pub(super) enum Keeper {
     Register(PhysReg),
     Lane(PhysReg, u32),
+    Memory(FrameIndex),
 }
 
 #[derive(Default)]
@@ -26,11 +27,11 @@ pub(super) struct Saves {
 
 impl Saves {
     /// Also inserts the saves and restores of ordinary vector registers.
-    pub fn plan(f: &mut MachineFunction) -> Result<Saves> {
+    pub fn plan(f: &mut MachineFunction) -> Saves {
         let (mut saves, convention) = (Saves::default(), f.info.convention);
         f.info.exec_copy = None;
         if convention.is_entry() || (convention.is_chain() && !f.frame.has_tail_call) {
-            return Ok(saves);
+            return saves;
         }
         let (preserved, mut modified) = (convention.callee_saved(&f.target), modified_registers(f));
         let returns = return_points(f);
@@ -48,10 +49,10 @@ impl Saves {
         if has_frame_pointer(f)
             || (f.frame.has_calls && !convention.is_chain() && (!vectors.is_empty() || f.frame.has_objects()))
         {
-            saves.frame_pointer = Some(find_keeper(f, &mut taken)?);
+            saves.frame_pointer = Some(find_keeper(f, &mut taken));
         }
         if f.base_pointer().is_some() {
-            saves.base_pointer = Some(find_keeper(f, &mut taken)?);
+            saves.base_pointer = Some(find_keeper(f, &mut taken));
         }
         saves.add_whole_wave_slots(f);
 
@@ -59,7 +60,7 @@ impl Saves {
         saves.vector_slots = vectors.iter().map(|_| f.frame.add(ObjectUse::VectorSpill, 4, 4)).collect();
         save_and_restore(f, &vectors, &saves.vector_slots);
         f.info.saved_vector_regs = vectors;
-        Ok(saves)
+        saves
     }
 
     fn add_whole_wave_slots(&mut self, f: &mut MachineFunction) {
@@ -73,14 +74,15 @@ impl Saves {
     }
 }
 
-/// An SGPR that nothing uses, or else a lane.
-fn find_keeper(f: &mut MachineFunction, taken: &mut RegSet) -> Result<Keeper> {
+/// An SGPR that nothing uses, or else a lane, or else a slot.
+fn find_keeper(f: &mut MachineFunction, taken: &mut RegSet) -> Keeper {
     let Some(reg) = first_free(RegClass::SGPR_32, taken, &f.target) else {
-        return next_saved_lane(f, false).map(|(reg, lane)| Keeper::Lane(reg, lane));
+        let lane = next_saved_lane(f, false).map(|(reg, lane)| Keeper::Lane(reg, lane));
+        return lane.unwrap_or_else(|| Keeper::Memory(f.frame.add(ObjectUse::VectorSpill, 4, 4)));
     };
     taken.insert(reg);
     f.block_list().into_iter().for_each(|block| f[block].live_ins.push(reg));
-    Ok(Keeper::Register(reg))
+    Keeper::Register(reg)
 }
 
 /// Spills `regs` on entry and reloads them, in reverse, before each return.

@@ -114,6 +114,58 @@ impl Site<'_> {
         Ok(())
     }
 
+    /// Spills or reloads scalars through the lanes of a VGPR, whose own contents wait in the emergency slot.
+    pub fn access_scalar_slot(&mut self, reg: PhysReg, slot: FrameIndex, is_store: bool) -> Result<()> {
+        let (masks, exec, origin) = (self.f.target.mask_ops(), self.f.target.exec(), self.origin);
+        let stuck = || Error::not_built(origin, "spilling scalar registers with no register free");
+        let (_, emergency) = self.borrowing.take().ok_or_else(stuck)?;
+        let free = self.try_take(RegClass::VGPR_32);
+        let vgpr = free
+            .or_else(|| super::registers::first_free(RegClass::VGPR_32, &self.f.reserved_regs(), &self.f.target))
+            .ok_or_else(stuck)?;
+        let saved = self.try_take(self.f.target.bool_class());
+        if saved.is_none() && self.is_scc_live() {
+            return Err(stuck());
+        }
+        // With nowhere to keep EXEC, each access is made for the active lanes and then for the others.
+        let access = |site: &mut Site, slot, is_store| {
+            (0..if saved.is_some() { 1 } else { 2 }).try_for_each(|_| {
+                site.access_slot(vgpr, slot, is_store, &[])?;
+                if saved.is_none() {
+                    site.emit(masks.not, ops![exec, exec]);
+                }
+                Ok(())
+            })
+        };
+        if let Some(saved) = saved {
+            self.emit(masks.mov, ops![saved, exec]);
+            self.emit(
+                masks.mov,
+                ops![
+                    exec,
+                    if self.f.target.is_wave32() {
+                        i64::from(((1i64 << reg.dwords()) - 1) as i32)
+                    } else {
+                        (1 << reg.dwords()) - 1
+                    }
+                ],
+            );
+        }
+        access(self, emergency, true)?;
+        if is_store {
+            (0..reg.dwords())
+                .for_each(|lane| _ = self.emit(SI_SPILL_S32_TO_VGPR, ops![vgpr, reg.dword(lane), lane, vgpr]));
+            access(self, slot, true)?;
+        } else {
+            access(self, slot, false)?;
+            (0..reg.dwords())
+                .for_each(|lane| _ = self.emit(SI_RESTORE_S32_FROM_VGPR, ops![reg.dword(lane), vgpr, lane]));
+        }
+        access(self, emergency, false)?;
+        saved.into_iter().for_each(|saved| _ = self.emit(masks.mov, ops![exec, saved]));
+        Ok(())
+    }
+
     fn emit_move(&mut self, opcode: Opcode, to: PhysReg, from: PhysReg) -> InstId {
         self.insert(self.f.make(opcode, ops![to, from]).with_flags(InstFlags::REUSED_SPILL))
     }

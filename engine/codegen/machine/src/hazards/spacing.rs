@@ -141,7 +141,7 @@ impl Past<'_> {
     fn partial_write(&self) -> Shortfall {
         let touches = |reg: PhysReg| self.inst.reads(reg) || self.inst.writes(reg);
         let is_exposed = |earlier: &Inst| match earlier.opcode {
-            INLINEASM => earlier.defs().filter_map(Operand::phys).any(|reg| reg.is_vgpr() && touches(reg)),
+            INLINEASM => earlier.defs().filter_map(Operand::phys).any(touches),
             _ => partial_result(earlier).is_some_and(touches),
         };
         (

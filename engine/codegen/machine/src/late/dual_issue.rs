@@ -29,7 +29,7 @@ pub fn is_candidate(f: &MachineFunction, inst: &Inst) -> bool {
 
 /// Whether two candidates, in program order, can issue together.
 pub fn can_pair(f: &MachineFunction, a: &Inst, b: &Inst) -> bool {
-    let is_dependent = b.uses().filter_map(Operand::phys).any(|reg| a.writes(reg));
+    let is_dependent = b.ops[1..].iter().filter_map(Operand::phys).any(|reg| a.writes(reg));
     if is_dependent || !(can_be_first(a) || can_be_first(b)) {
         return false;
     }

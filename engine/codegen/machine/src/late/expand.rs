@@ -5,6 +5,10 @@ use wavebolt_mir::{Opcode::*, *};
 use super::expand_copy::{moves, packed_move};
 
 pub fn run(f: &mut MachineFunction) -> Result<()> {
+    // A global wave sync operation must complete before anything else is issued.
+    for id in f.find_all(|inst| inst.is(Flags::GWS)) {
+        f.insert(Pos::After(id), f.make(S_WAITCNT, ops![0]).with_flags(InstFlags::BUNDLED));
+    }
     for id in f.find_all(|inst| inst.is(Flags::PSEUDO) && !inst.is(Flags::META)) {
         let inst = &f[id];
         let Some(mut expansion) = (if inst.is_copy() { expand_copy(f, inst)? } else { expand(f, inst) }) else {

@@ -72,7 +72,9 @@ impl LiveRange {
     /// Appends a segment that starts no earlier than the last, joining it to that one if it continues it.
     pub fn push(&mut self, segment: Segment) {
         match self.0.last_mut() {
-            Some(last) if last.value == segment.value && last.end >= segment.start => {
+            Some(last)
+                if last.value == segment.value && last.end >= segment.start && segment.start != segment.value =>
+            {
                 last.end = last.end.max(segment.end)
             }
             _ => self.0.push(segment),

@@ -78,7 +78,8 @@ fn lower(f: &mut MachineFunction, phi: InstId, top: Pos, lowered: Option<&mut Ve
     };
     let shared = lowered.as_ref().and_then(|list| list.iter().find(|entry| is_same(entry.0))).map(|entry| entry.1);
     let incoming = shared.unwrap_or_else(|| f.new_vreg(f.class(result_reg)));
-    let end = f.inst_at(top);
+    // With nothing between it and the code, llc lets the last phi's copy wait for its first reader.
+    let end = f.inst_at(top).filter(|_| top != Pos::After(phi));
     let reader = f
         .insts(f.block_of(phi))
         .take_while(|&id| Some(id) != end)

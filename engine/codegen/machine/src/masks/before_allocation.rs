@@ -1,4 +1,5 @@
-//! `si-optimize-exec-masking-pre-ra`: three small folds on masks while they are still virtual.
+//! `si-optimize-exec-masking-pre-ra`: three small folds on masks while they are still virtual, and the removal of
+//! what has no effect before the program ends.
 
 use wavebolt_mir::*;
 
@@ -10,6 +11,9 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
         fold_else(f, block);
         fold_negated_condition(f, block);
         fold_exec_copy(f, block);
+        if f.last(block).is_some_and(|last| f[last].opcode == Opcode::S_ENDPGM && f[last].ops.len() == 1) {
+            trim_before_end(f, block);
+        }
     }
     Ok(())
 }
@@ -96,4 +100,22 @@ fn fold_exec_copy(f: &mut MachineFunction, block: BlockId) -> Option<()> {
         f.replace_reg(saved, exec);
     }
     Some(())
+}
+
+fn trim_before_end(f: &mut MachineFunction, block: BlockId) {
+    let mut pending = vec![block];
+    while let Some(block) = pending.pop() {
+        let is_kept = |inst: &Inst| {
+            inst.may_store()
+                || inst.is(Flags::BRANCH | Flags::CALL)
+                || inst.has_side_effects()
+                || inst.has_ordered_access()
+        };
+        let code = || f.insts_rev(block).skip_while(|&id| matches!(f[id].opcode, Opcode::S_ENDPGM | Opcode::S_BRANCH));
+        let useless: Vec<InstId> = code().take_while(|&id| !is_kept(&f[id])).collect();
+        if useless.len() == code().count() {
+            pending.extend(f.preds(block).iter().filter(|&&pred| f.succs(pred).len() == 1));
+        }
+        useless.into_iter().for_each(|id| f.erase(id));
+    }
 }

@@ -5,8 +5,9 @@ use wavebolt_mir::*;
 
 fn class(f: &MachineFunction, inst: &Inst) -> SchedClass {
     match f.operand_class(inst.ops.first().unwrap_or(&Operand::OFF)).filter(|_| inst.is_copy()) {
-        Some(class) if !class.is_vgpr() => SchedClass::Salu,
-        Some(class) if class.bits() > 32 => SchedClass::Valu64,
+        Some(class) if !class.is_vector() => SchedClass::Salu,
+        // llc compares the size in bytes with a number that means bits.
+        Some(class) if class.bits() > 256 => SchedClass::Valu64,
         _ => inst.row().sched,
     }
 }

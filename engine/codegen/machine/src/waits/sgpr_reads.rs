@@ -79,7 +79,7 @@ impl State {
     /// Passes `inst`, and gives the operand of the wait that it needs.
     fn step(&mut self, inst: &Inst, target: &Target) -> Option<i64> {
         let is_valu = inst.opcode.is_valu();
-        if inst.unit() == Unit::Smem || (inst.opcode.is_vmem() && inst.unit() != Unit::Flat) {
+        if inst.unit() == Unit::Smem || inst.opcode.is_buffer_or_image() {
             self.clear(0);
         } else if inst.opcode == Opcode::S_WAITCNT_DEPCTR {
             self.clear(inst.ops[0].imm()?);

@@ -96,8 +96,10 @@ pub fn drop_zero_extension(f: &mut MachineFunction, id: InstId) -> bool {
 }
 
 fn clears_high_half(inst: &Inst, target: &Target) -> bool {
-    let is_16_bit =
-        inst.opcode.is_valu() && inst.info(0).is_some_and(|info| info.ty.width == Width::Bits(16)) && is_ordinary(inst);
+    let is_16_bit = inst.opcode.is_valu()
+        && inst.info(0).is_some_and(|info| info.ty.width == Width::Bits(16))
+        && is_ordinary(inst)
+        && !matches!(inst.opcode, V_CVT_I16_F16 | V_CVT_U16_F16 | V_CVT_NORM_I16_F16 | V_CVT_NORM_U16_F16);
     let has_three_sources = inst.index_of(Role::Src2).is_some();
     is_16_bit
         && target.generation() <= if has_three_sources { Generation::Gfx8 } else { Generation::Gfx9 }

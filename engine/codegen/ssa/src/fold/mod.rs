@@ -48,7 +48,10 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
 
 fn fold_copy(f: &mut MachineFunction, id: InstId) {
     let (Some(result), source) = (f[id].ops[0].vreg(), crate::build::plain(f[id].ops[1])) else { return };
-    if source.phys().is_some_and(|reg| !reg.is_constant()) || agprs::build_in_place(f, id) {
+    if source.phys().is_some_and(|reg| !reg.is_constant())
+        || agprs::build_in_place(f, id)
+        || frame_arithmetic_in_vector(f, id).is_some()
+    {
         return;
     }
     if source.imm().is_some() {
@@ -75,4 +78,36 @@ fn erase_unused_chain(f: &mut MachineFunction, first: InstId) {
         cursor = cursor.filter(|&def| is_foldable_copy(&f[def]) || f[def].opcode == Opcode::REG_SEQUENCE);
         f.erase(id);
     }
+}
+
+/// Scalar arithmetic on a frame index, whose result is only copied to a VGPR, is done there instead.
+fn frame_arithmetic_in_vector(f: &mut MachineFunction, copy: InstId) -> Option<()> {
+    let (result, source) = (f[copy].ops[0], f[copy].ops[1].vreg()?);
+    let def = f.def(source).filter(|_| f[copy].is_copy() && f.is_vgpr(&result) && f.has_one_use(source))?;
+    let opcode = match f[def].opcode {
+        Opcode::S_ADD_I32 if f.target.has(Feature::AddNoCarryInsts) => Opcode::V_ADD_U32,
+        Opcode::S_ADD_I32 => Opcode::V_ADD_CO_U32,
+        Opcode::S_OR_B32 => Opcode::V_OR_B32,
+        Opcode::S_AND_B32 => Opcode::V_AND_B32,
+        _ => return None,
+    };
+    let (a, b) = (f[def].ops[1], f[def].ops[2]);
+    let (other, index) = [(b, a), (a, b)]
+        .into_iter()
+        .find(|pair| pair.1.frame_index().is_some())
+        .filter(|_| f[def].def_is_dead(PhysReg::SCC))?;
+    let is_short = other.imm().is_some_and(|value| !ValueType::I32.is_inline(value, &f.target));
+    let carry = match opcode {
+        Opcode::V_ADD_CO_U32 if is_short => {
+            Some(Reg::from(Some(f.target.vcc()).filter(|&vcc| crate::query::is_dead_before(f, vcc, def, 16))?))
+        }
+        Opcode::V_ADD_CO_U32 => Some(f.new_vreg(f.target.bool_class()).into()),
+        _ => None,
+    };
+    carry.and_then(Reg::virt).into_iter().for_each(|carry| f.set_hint(carry, f.target.vcc()));
+    let operands =
+        [result].into_iter().chain(carry.map(|carry| Operand::from(carry).with(OpFlags::DEAD))).chain([other, index]);
+    f.erase(copy);
+    f.replace(def, f.make(opcode, operands).encoded(if is_short { Encoding::E32 } else { Encoding::E64 }));
+    Some(())
 }

@@ -51,7 +51,7 @@ fn clamp_kind(inst: &Inst) -> Option<[bool; 2]> {
         .split('_')
         .find(|part| matches!(*part, "F16" | "F32" | "F64" | "BF16" | "I16" | "U16" | "I32" | "U32" | "U8"));
     let is_float = result.is_some_and(|ty| ty.contains('F')) && !name.contains("PKNORM") && !inst.is_vector_compare();
-    let is_pair = inst.is(Flags::PACKED) && !inst.is(Flags::MIX | Flags::DOT);
+    let is_pair = (inst.is(Flags::PACKED) && !inst.is(Flags::MIX | Flags::DOT)) || name.starts_with("V_CVT_PK");
     (inst.is(Flags::CLAMP) && is_float).then_some([!name.contains("MIXHI"), is_pair || name.contains("MIXHI")])
 }
 

@@ -181,7 +181,7 @@ fn fold_frame_index(f: &mut MachineFunction, user: InstId, index: usize, value: 
         }
         _ if matches!(inst.opcode, S_ADD_I32 | S_ADD_U32 | V_ADD_U32 | V_ADD_CO_U32) => {
             let adds_constant = inst.source_indices().any(|other| inst.ops[other].imm().is_some());
-            (adds_constant && inst.ops[0].vreg().is_some_and(|reg| f.has_one_use(reg))).then_some(index)
+            (adds_constant && inst.ops[index].vreg().is_some_and(|reg| f.has_one_use(reg))).then_some(index)
         }
         _ => None,
     };

@@ -1,4 +1,4 @@
-//! Global wave sync operations, which must complete before anything else is issued.
+//! Global wave sync operations.
 
 use wavebolt_mir::Opcode::*;
 use wavebolt_mir::*;
@@ -12,7 +12,6 @@ pub fn expand(f: &mut MachineFunction, id: InstId) {
     if f.target.generation() < Generation::Gfx9 {
         retry_until_it_succeeds(f, id);
     }
-    f.insert(Pos::After(id), f.make(S_WAITCNT, ops![0]).with_flags(InstFlags::BUNDLED));
 }
 
 /// Before gfx9 the hardware does not replay an operation that was interrupted, but reports it.

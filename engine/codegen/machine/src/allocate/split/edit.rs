@@ -1,6 +1,7 @@
 //! Carrying out a split. A plan says, in program order within each block, where the value passes from one piece to
 //! another; the pieces then become registers, joined by copies.
 
+use crate::allocate::classes;
 use smallvec::SmallVec;
 use wavebolt_mir::*;
 
@@ -140,7 +141,7 @@ impl Cuts {
     /// Gives `stretch` a piece of its own, unless it is a single instruction that gains nothing by it.
     pub fn isolate(&mut self, greedy: &Greedy, stretch: &Stretch) {
         let is_copy = greedy.intervals.slots.inst_at(stretch.first).is_some_and(|id| greedy.f[id].is_copy());
-        let may_widen = greedy.widest_class(self.reg) != greedy.f.class(self.reg);
+        let may_widen = classes::widest_class(greedy.f, self.reg) != greedy.f.class(self.reg);
         if stretch.first != stretch.last || (may_widen && ((stretch.is_live_in && stretch.is_live_out) || !is_copy)) {
             let piece = self.new_piece();
             self.enter(greedy, stretch, piece);
@@ -243,7 +244,7 @@ impl Greedy<'_> {
         }
         pieces.retain(|&(_, reg)| !self.f.is_unreferenced(reg));
         for (piece, reg) in pieces {
-            self.widen_class(reg);
+            classes::widen_class(self.f, reg);
             self.requeue(reg, stage_of(self, piece, reg));
         }
         true

@@ -1,5 +1,6 @@
 //! Splitting a register that lives in one block.
 
+use crate::allocate::classes;
 use wavebolt_mir::*;
 
 use super::edit::{Cuts, REMAINDER};
@@ -60,12 +61,12 @@ impl Greedy<'_> {
     /// Gives a piece to each instruction that needs a narrower class, or fewer lanes, than the rest.
     pub(super) fn split_around_instructions(&mut self, shape: &Shape) -> bool {
         let (f, reg, mut cuts) = (&*self.f, shape.reg, Cuts::new(shape.reg));
-        let widest = self.widest_class(reg);
+        let widest = classes::widest_class(self.f, reg);
         for (slot, id) in shape.uses.iter().filter_map(|&slot| Some((slot, self.intervals.slots.inst_at(slot)?))) {
             let (inst, own) = (&f[id], f[id].ops.iter().filter(|op| op.vreg() == Some(reg) && op.reads_reg()));
             let read = own.fold(0, |lanes, op| lanes | if op.is_def() { !op.sub.lanes() } else { op.sub.lanes() });
             let gains = match widest != f.class(reg) {
-                true => self.class_for(id, reg, widest) != Some(widest),
+                true => classes::class_for(f, inst, reg, widest) != Some(widest),
                 false => {
                     !self.intervals[reg].parts.is_empty()
                         && read & f.class(reg).lanes() & !self.intervals[reg].lanes_at(slot) != 0
