@@ -123,7 +123,9 @@ impl Emitter<'_> {
         let value = node.results().nth(index).filter(|value| value.vt() != CHAIN);
         let is_half = opcode.is(RowFlags::T16 | RowFlags::D16) && target.uses_real_true16();
         let bits = ty.bits(target, is_half).or(value.map(|value| value.bits().max(32))).unwrap_or(32);
-        let either = ty.accepts_bank(Bank::Av, target).then_some(Bank::Av);
+        // An atomic operation's data and result must be in one file, so selection settles on the usual one.
+        let is_atomic = opcode.is(RowFlags::LOAD) && opcode.is(RowFlags::STORE);
+        let either = (ty.accepts_bank(Bank::Av, target) && !is_atomic).then_some(Bank::Av);
         let bank =
             either.or([Bank::Vgpr, Bank::Sgpr, Bank::Agpr].into_iter().find(|&bank| ty.accepts_bank(bank, target)));
         match (machine.result, bank, value) {

@@ -50,7 +50,7 @@ fn test(x: Value<'_>, mut mask: u32) -> Value<'_> {
     if take(&mut mask, [TINY; 2])[0] {
         tests.push((bits & infinity).compare(Cond::EQ, 0));
     }
-    let equals = |signs, value: u128| match signs {
+    let equals = |signs: [bool; 2], value: u128| match signs {
         [true, true] => Some(magnitude.compare(Cond::EQ, value)),
         [true, false] => Some(bits.compare(Cond::EQ, value | vt.sign_bit())),
         [false, positive] => positive.then(|| bits.compare(Cond::EQ, value)),
