@@ -14,7 +14,7 @@ pub fn link(request: &Request) -> String {
         let options = format!("{triple}-mcpu={} {}", pane.processor, pane.flags);
         json!({ "id": "llctrunk", "options": options.trim_end() })
     };
-    let compilers: Vec<_> = request.panes.iter().map(compiler).collect();
+    let compilers: Vec<_> = request.panes.iter().filter(|pane| pane.listing.is_none()).map(compiler).collect();
     let state =
         json!({ "sessions": [{ "id": 1, "language": "llvm", "source": request.source, "compilers": compilers }] });
     format!("https://godbolt.org/clientstate/{}", URL_SAFE.encode(state.to_string()))

@@ -12,9 +12,10 @@ use gloo_timers::callback::Timeout;
 use js_sys::Uint8Array;
 use leptos::prelude::*;
 use wasm_bindgen::{JsCast, JsValue};
-use wavebolt_report::{Comparison, Diagnostic, Job, Reply};
+use wavebolt_report::{Diagnostic, Job, Reply};
 use web_sys::{ErrorEvent, Event, MessageEvent, Worker, WorkerOptions, WorkerType};
 
+use crate::details::Details;
 use crate::results::{Output, Results, Status};
 use crate::workspace::{PaneId, Workspace};
 
@@ -36,8 +37,38 @@ struct Supervisor {
 
 struct Task {
     job: Job,
-    ids: Vec<PaneId>,
-    results: Results,
+    destination: Destination,
+}
+
+enum Destination {
+    Panes(Vec<PaneId>, Results),
+    View(Details),
+}
+
+impl Task {
+    fn report_failure(self, message: String) {
+        match self.destination {
+            Destination::Panes(_, results) => results.status.set(Status::Failed(message)),
+            Destination::View(_) => self.deliver(Reply::Detail(Err(message))),
+        }
+    }
+
+    fn deliver(self, reply: Reply) {
+        match (self.destination, reply) {
+            (Destination::Panes(ids, results), Reply::Done(Ok(comparison))) => {
+                results.output.set(Some(Arc::new(Output { ids, panes: self.job.request.panes, comparison })));
+                results.status.set(Status::Current);
+            }
+            (Destination::Panes(_, results), Reply::Done(Err(diagnostics))) => {
+                results.status.set(Status::Invalid(diagnostics))
+            }
+            (Destination::View(details), Reply::Detail(answer)) => {
+                details.answer.set(self.job.query.map(|query| (query, answer.map(Arc::new))));
+                details.progress.set(None);
+            }
+            _ => {}
+        }
+    }
 }
 
 struct Running {
@@ -60,19 +91,36 @@ impl Drop for Connection {
 }
 
 impl Engine {
-    pub fn start(url: String) -> Self {
-        let engine = Self(Rc::new(RefCell::new(Supervisor { url, ..Supervisor::default() })));
-        engine.dispatch();
-        engine
+    /// Its worker starts when it is first needed.
+    pub fn new(url: &str) -> Self {
+        Self(Rc::new(RefCell::new(Supervisor { url: url.to_owned(), ..Supervisor::default() })))
     }
 
     /// Recompiles whenever the workspace changes.
     pub fn follow(self, workspace: Workspace, results: Results) {
         Effect::new(move || {
             results.retry.track();
-            let job = Job { request: workspace.request(), skipped: Vec::new() };
+            let job = Job { request: workspace.request(), skipped: Vec::new(), query: None };
             results.status.set(Status::Compiling);
-            self.submit(Task { job, ids: workspace.pane_ids(), results });
+            self.submit(Task { job, destination: Destination::Panes(workspace.pane_ids(), results) });
+        });
+    }
+
+    /// Works out the open view whenever it or the workspace changes. Closing the view ends any work on it.
+    pub fn answer(self, workspace: Workspace, details: Details) {
+        Effect::new(move || {
+            let query = details.query.get();
+            details.progress.set(query.as_ref().map(|_| 0));
+            if query.is_some() {
+                let job = Job { request: workspace.request(), skipped: Vec::new(), query };
+                self.submit(Task { job, destination: Destination::View(details) });
+            } else {
+                let supervisor = &mut *self.0.borrow_mut();
+                supervisor.waiting = None;
+                if supervisor.running.take().is_some() {
+                    supervisor.worker = None;
+                }
+            }
         });
     }
 
@@ -85,7 +133,7 @@ impl Engine {
     }
 
     /// Starts a worker if there is none, and gives it the waiting task if it is free.
-    fn dispatch(&self) {
+    pub fn dispatch(&self) {
         let supervisor = &mut *self.0.borrow_mut();
         let Some(connection) = &supervisor.worker else {
             match self.connect(&supervisor.url) {
@@ -127,11 +175,17 @@ impl Engine {
             Ok(Reply::Working(pane)) => {
                 if let Some(running) = &mut self.0.borrow_mut().running {
                     running.pane = pane;
+                    if let Destination::View(details) = running.task.destination {
+                        details.progress.update(|steps| *steps = steps.map(|steps| steps + 1));
+                    }
                     running.watchdog = self.fail_after(STEP_LIMIT_SECONDS * 1000);
                 }
             }
-            Ok(Reply::Done(answer)) => {
-                self.0.borrow_mut().finish(answer);
+            Ok(reply @ (Reply::Done(_) | Reply::Detail(_))) => {
+                let finished = self.0.borrow_mut().take_wanted();
+                if let Some(running) = finished {
+                    running.task.deliver(reply);
+                }
                 self.dispatch();
             }
             Ok(Reply::Panicked(message)) => self.fail(&format!("crashed: {message:.300}")),
@@ -167,17 +221,6 @@ impl Supervisor {
         self.running.take().filter(|_| self.waiting.is_none())
     }
 
-    fn finish(&mut self, answer: Result<Comparison, Vec<Diagnostic>>) {
-        let Some(Running { task: Task { job, ids, results }, .. }) = self.take_wanted() else { return };
-        match answer {
-            Ok(comparison) => {
-                results.output.set(Some(Arc::new(Output { ids, panes: job.request.panes, comparison })));
-                results.status.set(Status::Current);
-            }
-            Err(diagnostics) => results.status.set(Status::Invalid(diagnostics)),
-        }
-    }
-
     fn abandon(&mut self, message: String) {
         let Some(Running { mut task, pane, .. }) = self.take_wanted() else { return };
         match pane {
@@ -185,13 +228,13 @@ impl Supervisor {
                 task.job.skipped.push((pane, Diagnostic::general(message)));
                 self.waiting = Some(task);
             }
-            None => task.results.status.set(Status::Failed(message)),
+            None => task.report_failure(message),
         }
     }
 
     fn report_load_failure(&mut self) {
         if let Some(task) = self.waiting.take() {
-            task.results.status.set(Status::Failed("The engine could not be loaded.".to_owned()));
+            task.report_failure("The engine could not be loaded.".to_owned());
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The examples menu: one entry for each behaviour, with the targets that show it best.
 
-use wavebolt_link::{Filters, State};
+use wavebolt_link::State;
 use wavebolt_report::Pane;
 
 pub struct Example {
@@ -16,11 +16,7 @@ impl Example {
             let (processor, flags) = text.split_once(' ').unwrap_or((text, ""));
             Pane::new(processor, flags)
         };
-        State {
-            source: self.source.to_owned(),
-            panes: self.panes.iter().map(pane).collect(),
-            filters: Filters::default(),
-        }
+        State::new(self.source.to_owned(), self.panes.iter().map(pane).collect())
     }
 }
 
@@ -45,4 +41,6 @@ pub const ALL: &[Example] = examples! {
     "image-cache-policy.ll", "unorm and cache policy", ["gfx900", "gfx1200"];
     "whole-quad-mode.ll", "Whole quad mode", ["gfx900", "gfx1100", "gfx1100 -mattr=+wavefrontsize64"];
     "waterfall.ll", "A waterfall loop for a divergent sampler", ["gfx900", "gfx1030", "gfx1200"];
+    "divergent-loop.ll", "A divergent branch in a loop", ["gfx900", "gfx1100"];
+    "missing-wait.s", "Assembly with a missing wait", ["gfx942", "gfx1100"];
 };

@@ -2,7 +2,8 @@
 //!
 //! What was opened (a link, an example, a draft) or shared keeps its history entry untouched. The first
 //! edit after that adds an entry and a draft, and later edits update both. An entry names its draft,
-//! which is saved as the page closes and so may be newer than the address.
+//! which is saved as the page closes and so may be newer than the address. Selecting a line or opening a view
+//! is no edit, and only updates the address. An embedded page reads its address and keeps nothing.
 
 use gloo_events::{EventListener, EventListenerOptions};
 use gloo_timers::callback::Timeout;
@@ -17,6 +18,7 @@ use crate::{drafts, examples};
 const SAVE_DELAY_MS: u32 = 400;
 /// Chromium's limit on an address is 2 MiB, and Firefox's is 1 MiB.
 const MAX_FRAGMENT_BYTES: usize = 1_000_000;
+const EMBED_QUERY: &str = "?embed";
 
 #[derive(Clone, Copy)]
 pub struct History {
@@ -45,6 +47,12 @@ impl History {
     /// Opens what the address names, or else the latest draft, or else the first example.
     pub fn start(workspace: Workspace) -> Self {
         let history = Self { workspace, session: StoredValue::new_local(Session::default()) };
+        if is_embedded() {
+            if !history.open_address() {
+                history.show(examples::ALL[0].state());
+            }
+            return history;
+        }
         if !history.open_address() {
             let draft = drafts::all().iter().find_map(|(_, draft)| wavebolt_link::decode(&draft.fragment).ok());
             let state = draft.unwrap_or_else(|| examples::ALL[0].state());
@@ -74,7 +82,7 @@ impl History {
             return Err("There is no link: it would be longer than browsers allow.".to_owned());
         }
         self.session.write_value().draft = None;
-        Ok(format!("{}{fragment}", address_base()))
+        Ok(format!("{}{fragment}", address_base().trim_end_matches(EMBED_QUERY)))
     }
 
     fn listen(self) {
@@ -130,10 +138,11 @@ impl History {
         if session.recorded.as_ref() == Some(state) {
             return;
         }
-        if session.draft.is_some() {
+        if session.draft.is_some() || session.recorded.as_ref().is_some_and(|it| is_same_work(it, state)) {
             session.timer = Some(Timeout::new(SAVE_DELAY_MS, move || self.save()));
             return;
         }
+
         session.draft = Some(drafts::new_key());
         drop(session);
         self.save_to(Entry::New);
@@ -147,6 +156,19 @@ impl History {
     fn save_to(self, entry: Entry) {
         if let Some((fragment, key)) = self.save_draft() {
             write_entry(entry, fragment.as_deref(), key.as_deref());
+        } else {
+            self.save_place();
+        }
+    }
+
+    /// Writes where the person is looking into the address of work that has no edits.
+    fn save_place(self) {
+        let (state, mut session) = (self.state(), self.session.write_value());
+        if !is_embedded()
+            && session.recorded.as_ref().is_some_and(|it| is_same_work(it, &state) && it.place != state.place)
+        {
+            write_entry(Entry::Current, wavebolt_link::encode(&state).ok().as_deref(), None);
+            session.recorded = Some(state);
         }
     }
 
@@ -170,6 +192,20 @@ impl History {
     fn state(self) -> State {
         untrack(|| self.workspace.state())
     }
+}
+
+pub fn is_embedded() -> bool {
+    location().search().is_ok_and(|query| query == EMBED_QUERY)
+}
+
+/// `address` as an iframe should load it.
+pub fn embedded(address: &str) -> String {
+    let (base, fragment) = address.split_once('#').unwrap_or((address, ""));
+    format!("{}{EMBED_QUERY}#{fragment}", base.split('?').next().unwrap_or(base))
+}
+
+fn is_same_work(a: &State, b: &State) -> bool {
+    (&a.source, &a.panes, a.filters) == (&b.source, &b.panes, b.filters)
 }
 
 /// Without a fragment that fits, the address gets none, so that it never stands for an older state.

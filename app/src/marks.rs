@@ -1,6 +1,6 @@
 //! How each kind of gate and wait is shown, in the panes, the summary, the hover card and the legend.
 
-use wavebolt_report::{GateMark, Verdict, Wait};
+use wavebolt_report::{FindingKind, GateMark, Verdict, Wait};
 
 use crate::results::Output;
 
@@ -14,6 +14,20 @@ pub struct Mark {
 
 pub const GATES: [GateMark; 3] = [GateMark::Lacking, GateMark::Gated, GateMark::Renamed];
 pub const VERDICTS: [Verdict; 4] = [Verdict::Same, Verdict::OtherCounter, Verdict::OtherCount, Verdict::OnlyHere];
+
+pub const CAUSED: Mark =
+    Mark { name: "caused", label: "has a cause", meaning: "A waterfall loop, a mode switch, a hazard or a spill" };
+pub const DIVERGENT: Mark =
+    Mark { name: "divergent", label: "divergent", meaning: "The value may differ between lanes" };
+
+pub fn of_finding(kind: FindingKind) -> Mark {
+    let (label, meaning) = match kind {
+        FindingKind::Unsupported => ("not on this target", "This target cannot assemble the line"),
+        FindingKind::MissingWait => ("missing wait", "A wait is missing"),
+        FindingKind::StricterWait => ("too strict", "The wait is stricter than needed"),
+    };
+    Mark { name: "finding", label, meaning }
+}
 
 pub fn of_gate(mark: GateMark) -> Mark {
     let (name, label, meaning) = match mark {

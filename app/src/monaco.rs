@@ -15,6 +15,8 @@ use wavebolt_report::Severity;
 use web_sys::HtmlElement;
 
 pub const LINE_HEIGHT: f64 = 19.0;
+/// The parts of the margin, in Monaco's `MouseTargetType`.
+const MARGIN_TARGETS: RangeInclusive<u32> = 2..=4;
 
 #[wasm_bindgen]
 extern "C" {
@@ -24,6 +26,8 @@ extern "C" {
 
     #[wasm_bindgen(js_namespace = ["monaco", "editor"])]
     fn create(host: &HtmlElement, options: &JsValue) -> CodeEditor;
+    #[wasm_bindgen(js_namespace = ["monaco", "editor"], js_name = setModelLanguage)]
+    fn set_model_language(model: &Model, language: &str);
     #[wasm_bindgen(js_namespace = ["monaco", "editor"], js_name = setTheme)]
     pub fn set_theme(name: &str);
     #[wasm_bindgen(js_namespace = ["monaco", "editor"], js_name = setModelMarkers)]
@@ -43,6 +47,10 @@ extern "C" {
     fn update_options(this: &CodeEditor, options: &JsValue);
     #[wasm_bindgen(method, js_name = getScrollTop)]
     fn scroll_top(this: &CodeEditor) -> f64;
+    #[wasm_bindgen(method, js_name = getTopForLineNumber)]
+    fn top_of_line(this: &CodeEditor, line: u32) -> f64;
+    #[wasm_bindgen(method, js_name = getPosition)]
+    fn position(this: &CodeEditor) -> JsValue;
     #[wasm_bindgen(method, js_name = setScrollTop)]
     fn set_scroll_top(this: &CodeEditor, top: f64);
     #[wasm_bindgen(method, js_name = setScrollLeft)]
@@ -81,6 +89,10 @@ pub struct Span {
 impl Span {
     pub fn new(line: u32, start_column: u32, end_column: u32) -> Self {
         Self { start_line_number: line, start_column, end_line_number: line, end_column }
+    }
+
+    pub fn has_column(self, column: u32) -> bool {
+        (self.start_column..=self.end_column).contains(&column)
     }
 
     pub fn line(line: u32) -> Self {
@@ -178,6 +190,14 @@ impl Editor {
         self.quietly(|| self.raw.model().apply_edits(&to_js(&edits)));
     }
 
+    pub fn set_language(&self, language: &str) {
+        set_model_language(&self.raw.model(), language);
+    }
+
+    pub fn width(&self) -> f64 {
+        f64::from(self.host.client_width())
+    }
+
     pub fn set_label(&self, label: &str) {
         self.raw.update_options(&to_js(&json!({ "ariaLabel": label })));
     }
@@ -210,10 +230,10 @@ impl Editor {
         line_at(self.raw.scroll_top())..=line_at(self.raw.scroll_top() + self.height())
     }
 
-    /// Where in the window a line's top left corner is, if none is wrapped.
+    /// Where in the window a line's top left corner is.
     pub fn corner_of(&self, line: u32) -> (f64, f64) {
         let bounds = self.host.get_bounding_client_rect();
-        (bounds.left(), bounds.top() + f64::from(line - 1) * LINE_HEIGHT - self.raw.scroll_top())
+        (bounds.left(), bounds.top() + self.raw.top_of_line(line) - self.raw.scroll_top())
     }
 
     pub fn decoration_set(&self) -> DecorationSet {
@@ -266,21 +286,42 @@ impl Editor {
         });
     }
 
-    /// Gives the line that the cursor has moved to, and whether a click moved it.
-    pub fn on_cursor(&self, handle: impl Fn(u32, bool) + 'static) {
+    /// Gives where the cursor has moved to, and whether a click moved it.
+    pub fn on_cursor(&self, handle: impl Fn(Position, bool) + 'static) {
         self.listen("onDidChangeCursorPosition", move |event| {
             let is_click = field::<String>(&event, &["source"]).is_some_and(|source| source == "mouse");
-            handle(field(&event, &["position", "lineNumber"]).unwrap_or(1), is_click);
+            field(&event, &["position"]).into_iter().for_each(|position| handle(position, is_click));
         });
     }
 
-    /// Gives the line under the pointer, or `None` when it is over none.
-    pub fn on_pointer(&self, handle: impl Fn(Option<u32>) + Clone + 'static) {
+    pub fn on_paste(&self, handle: impl Fn() + 'static) {
+        self.listen("onDidPaste", move |_| handle());
+    }
+
+    /// Gives the line whose margin was clicked, or on which Enter was pressed.
+    pub fn on_activate(&self, handle: impl Fn(u32) + Clone + 'static) {
+        let (on_click, raw): (_, CodeEditor) = (handle.clone(), self.raw.clone().unchecked_into());
+        self.listen("onMouseUp", move |event| {
+            if field(&event, &["target", "type"]).is_some_and(|kind| MARGIN_TARGETS.contains(&kind)) {
+                field(&event, &["target", "position", "lineNumber"]).into_iter().for_each(&on_click);
+            }
+        });
+        self.listen("onKeyDown", move |event| {
+            let is_in_text = field::<String>(&event, &["target", "className"])
+                .is_some_and(|class| class.contains("edit-context") || class.contains("inputarea"));
+            if is_in_text && field::<String>(&event, &["browserEvent", "key"]).is_some_and(|key| key == "Enter") {
+                field(&raw.position(), &["lineNumber"]).into_iter().for_each(&handle);
+            }
+        });
+    }
+
+    /// Gives the place under the pointer, or `None` when it is over no line.
+    pub fn on_pointer(&self, handle: impl Fn(Option<Position>) + Clone + 'static) {
         let on_leave = handle.clone();
         self.listen("onMouseLeave", move |_| on_leave(None));
         self.listen("onMouseMove", move |event| {
             let is_below_text = field(&event, &["target", "detail", "isAfterLines"]) == Some(true);
-            handle(field(&event, &["target", "position", "lineNumber"]).filter(|_| !is_below_text));
+            handle(field(&event, &["target", "position"]).filter(|_| !is_below_text));
         });
     }
 
@@ -308,6 +349,11 @@ impl Drop for Editor {
         self.is_muted.set(true);
         self.raw.dispose();
     }
+}
+
+/// Monaco counts columns in UTF-16 units.
+pub fn utf16_width(text: &str) -> u32 {
+    text.encode_utf16().count() as u32
 }
 
 fn to_js(value: &(impl Serialize + ?Sized)) -> JsValue {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use wavebolt_report::{Comparison, Diagnostic, Pane};
+use wavebolt_report::{Comparison, Counterpart, Diagnostic, Pane, Wait};
 
 use crate::table::Table;
 use crate::workspace::{PaneId, Workspace};
@@ -30,12 +30,15 @@ impl Output {
     /// A pane's processor, with its flags if it takes them to tell it from another.
     pub fn title(&self, column: usize) -> String {
         let pane = &self.panes[column];
-        let is_shared = self.panes.iter().filter(|other| other.processor == pane.processor).count() > 1;
-        if is_shared && !pane.flags.is_empty() {
-            format!("{} {}", pane.processor, pane.flags)
-        } else {
-            pane.processor.clone()
-        }
+        let is_shared = self.panes.iter().filter(|other| other.title() == pane.title()).count() > 1;
+        if is_shared && !pane.flags.is_empty() { format!("{} {}", pane.title(), pane.flags) } else { pane.title() }
+    }
+
+    /// Why a wait of pane `column` differs from its counterpart, if it does.
+    pub fn difference(&self, column: usize, wait: &Wait, counterpart: &Counterpart) -> Option<String> {
+        let other = counterpart.pane as usize;
+        let theirs = counterpart.wait.map(|index| &self.comparison.panes[other].waits[index as usize]);
+        Some(wait.difference(counterpart.cause?, theirs, &self.title(column), &self.title(other)))
     }
 }
 

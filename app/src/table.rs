@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use wavebolt_isa::asm::{self, Content, Statement};
+use wavebolt_isa::{Os, Target};
 use wavebolt_link::Filters;
 use wavebolt_report::{LineKind, PaneReport};
 
@@ -17,6 +19,13 @@ pub struct Table {
     shown_before: Vec<u32>,
     /// For each column, where each line starts in the text.
     starts: Vec<Vec<usize>>,
+}
+
+/// How one line relates to the line that is being explained.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Link {
+    Awaited,
+    Served,
 }
 
 impl Table {
@@ -71,6 +80,39 @@ impl Table {
     pub fn code(&self, column: usize, line: u32) -> &str {
         let report = self.report(column);
         &report.text[self.starts[column][line as usize]..][..report.lines[line as usize].code_len as usize]
+    }
+
+    pub fn target(&self, column: usize) -> Option<Target> {
+        let (processor, features) = self.report(column).target.as_ref()?;
+        Target::new(Os::Unknown, processor, features).ok()
+    }
+
+    /// The instruction at a line, if there is such a line and it holds one.
+    pub fn statement(&self, column: usize, line: u32) -> Option<Statement<'_>> {
+        self.report(column).lines.get(line as usize).filter(|facts| facts.kind == LineKind::Instruction)?;
+        let Content::Instruction(code) = asm::lines(self.code(column, line)).next()?.content else { return None };
+        Some(Statement::parse(code, &self.target(column)?))
+    }
+
+    /// The operations that a line waits for or should, and the instructions that it is there for.
+    pub fn links(&self, column: usize, line: u32) -> Vec<(Link, u32)> {
+        let (report, waits) = (self.report(column), self.report(column).waits_at(line));
+        let missed = report.findings_at(line).iter().filter_map(|finding| finding.related);
+        let awaited = waits.iter().flat_map(|wait| wait.retires.iter().copied()).chain(missed);
+        let served = waits
+            .iter()
+            .map(|wait| wait.purpose.line())
+            .chain(report.remarks_at(line).iter().map(|remark| remark.serves));
+        let served = served.flatten().filter(|&other| other != line).map(|other| (Link::Served, other));
+        served.chain(awaited.map(|other| (Link::Awaited, other))).collect()
+    }
+
+    /// The divergent values that an IR line defines, as indices into the comparison's list.
+    pub fn divergent_at(&self, origin: u32) -> impl Iterator<Item = u32> {
+        (0..)
+            .zip(&self.output.comparison.divergence)
+            .filter(move |(_, value)| value.line == origin)
+            .map(|(index, _)| index)
     }
 
     /// A line as the filters leave it.

@@ -3,6 +3,7 @@
 //! As in llc, a flag has one dash or two, its value follows `=` or a space, a later value replaces an
 //! earlier one, and `-mattr` adds up. A flag that we do not know is an error.
 
+use wavebolt_codegen::trace::pass_names;
 use wavebolt_codegen::{DenormalMode, Options};
 use wavebolt_isa::{Os, Target};
 use wavebolt_report::Pane;
@@ -70,6 +71,22 @@ const FLAGS: &[Flag] = &[
         name: "verify-machineinstrs",
         help: "Check the machine code between passes",
         action: Action::Switch(|options, is_on| set(&mut options.verify, is_on)),
+    },
+    Flag {
+        name: "print-after",
+        help: "Print each function to standard error after these passes",
+        action: Action::Value("PASSES", |options, value| {
+            if let Some(unknown) = value.split(',').find(|&name| pass_names().all(|known| known != name)) {
+                return Err(format!("no pass is named '{unknown}'; -print-after=help lists them"));
+            }
+            options.print_after.extend(value.split(',').map(str::to_owned));
+            Ok(())
+        }),
+    },
+    Flag {
+        name: "print-after-all",
+        help: "The same, after every pass",
+        action: Action::Switch(|options, is_on| set(&mut options.print_after_all, is_on)),
     },
     Flag {
         name: "amdgpu-enable-delay-alu",
@@ -157,6 +174,9 @@ impl Flags {
         }
         if !flags.extras.is_empty() {
             return Err("choose the processor with the pane's picker, not with -mcpu".to_owned());
+        }
+        if flags.options.print_after_all || !flags.options.print_after.is_empty() {
+            return Err("the Passes view shows the function after each pass".to_owned());
         }
         if pane.processor.is_empty() {
             return Err("a pane needs a processor".to_owned());

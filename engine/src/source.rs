@@ -1,9 +1,10 @@
 //! A parsed module, and what compiling it gives, as plain data.
 
+use wavebolt_codegen::trace::Trace;
 use wavebolt_codegen::{FunctionListing, Options, Settings};
 use wavebolt_ir::Module;
-use wavebolt_isa::Target;
-use wavebolt_report::{Diagnostic, Function, MAX_SOURCE_BYTES, Position, Severity};
+use wavebolt_isa::{Origin, Target};
+use wavebolt_report::{Diagnostic, Divergent, Function, MAX_SOURCE_BYTES, Position, Severity};
 
 /// IR that has been parsed once, to be compiled for any number of targets.
 pub struct Source {
@@ -15,13 +16,14 @@ pub struct Source {
 #[derive(Clone, Debug, Default)]
 pub struct Compiled {
     pub text: String,
-    /// For each line of `text`, the IR line that it came from, or 0.
-    pub origins: Vec<u32>,
-    /// `None` if the options do not give one.
-    pub target: Option<Target>,
+    /// For each line of `text`, where it came from.
+    pub origins: Vec<Origin>,
+    /// With its processor and features by name; `None` if the options do not give one.
+    pub target: Option<(Target, (String, String))>,
     pub functions: Vec<Function>,
     /// The source's and the code generator's, in source order.
     pub diagnostics: Vec<Diagnostic>,
+    pub trace: Trace,
 }
 
 impl Compiled {
@@ -50,6 +52,10 @@ impl Source {
         self.diagnostics.iter().any(Diagnostic::is_error) && !self.module.functions.values().any(|it| it.has_body())
     }
 
+    pub(crate) fn divergence(&self, target: &Target) -> Vec<Divergent> {
+        crate::divergence::of_module(&self.module, target)
+    }
+
     pub fn compile(&self, options: &Options) -> Compiled {
         if self.is_unusable() {
             return Compiled { diagnostics: self.diagnostics.clone(), ..Compiled::default() };
@@ -60,8 +66,11 @@ impl Source {
         diagnostics.sort_by_key(|diagnostic| diagnostic.position);
         Compiled {
             text: listing.text,
-            origins: listing.origins.iter().map(|origin| origin.line).collect(),
-            target: Settings::new(&self.module, options).ok().map(|settings| settings.target),
+            origins: listing.origins,
+            trace: listing.trace,
+            target: Settings::new(&self.module, options).ok().map(|Settings { target, .. }| {
+                (target, (target.processor().name.to_owned(), options.attributes.clone()))
+            }),
             functions: listing.functions.into_iter().map(plain_function).collect(),
             diagnostics,
         }
@@ -79,5 +88,5 @@ fn plain_diagnostic(wavebolt_ir::Diagnostic { severity, loc, message, .. }: wave
 }
 
 fn plain_function(FunctionListing { name, lines, resources }: FunctionListing) -> Function {
-    Function { name, lines: lines.start as u32..lines.end as u32, resources }
+    Function { name, lines: lines.start as u32..lines.end as u32, resources: Some(resources) }
 }

@@ -5,9 +5,10 @@ use leptos::prelude::*;
 use super::controls::{Modal, symbol};
 use crate::marks::{self, Mark};
 
-const KEYS: [(&str, &str); 5] = [
+const KEYS: [(&str, &str); 6] = [
     ("F8, Shift+F8", "Next or previous wait difference"),
     ("Arrow keys in a pane", "Explain the line under the cursor, and light its IR"),
+    ("Enter in a pane", "Inspect that line"),
     ("Escape", "Close the explanation"),
     ("Ctrl+F", "Search the source or the pane"),
     ("Tab", "Leave an editor; Ctrl+] indents"),
@@ -30,7 +31,7 @@ pub fn About() -> impl IntoView {
                 </p>
                 <p>"It runs in this tab. Your IR is sent nowhere, unless you open it in Compiler Explorer."</p>
                 <h3>"Instructions"</h3>
-                <dl>{marks::GATES.map(marks::of_gate).map(mark)}</dl>
+                <dl>{marks::GATES.map(marks::of_gate).map(mark)} {[marks::CAUSED, marks::DIVERGENT].map(mark)}</dl>
                 <h3>"Waits"</h3>
                 <dl>{marks::VERDICTS.map(marks::of_wait).map(mark)}</dl>
                 <h3>"Keys"</h3>

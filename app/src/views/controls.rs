@@ -17,6 +17,11 @@ pub mod icons {
     pub const CHECK: &str = "M3 8.5l3.5 3.5L13 4.5";
     pub const CLOSE: &str = "M4 4l8 8M12 4l-8 8";
     pub const COPY: &str = "M6 6h7.5v7.5H6zM10 6V2.5H2.5V10H6";
+    pub const DOWNLOAD: &str = "M8 2.5v8M4.5 7.5L8 11l3.5-3.5M3 13.5h10";
+    pub const EMBED: &str = "M5.5 4.5L2 8l3.5 3.5M10.5 4.5L14 8l-3.5 3.5";
+    pub const INSPECT: &str = "M7 2.5a4.5 4.5 0 1 0 0 9a4.5 4.5 0 0 0 0-9zM10.3 10.3L14 14";
+    pub const PASTE: &str = "M6 3.5H3.5V14h9V3.5H10M6 2h4v3H6zM6 8.5h4M6 11h3";
+    pub const WIDEN: &str = "M2 8h12M5 5L2 8l3 3M11 5l3 3-3 3";
     pub const DOWN: &str = "M4 6l4 4 4-4";
     pub const UP: &str = "M4 10l4-4 4 4";
     pub const LEFT: &str = "M10 4L6 8l4 4";

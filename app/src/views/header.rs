@@ -5,8 +5,9 @@ use leptos::prelude::*;
 
 use super::controls::{Copier, IconButton, icon, icons};
 use super::examples_menu::ExamplesMenu;
+use super::opening::OpenFile;
 use crate::compiler_explorer;
-use crate::history::History;
+use crate::history::{self, History};
 use crate::preferences::Preferences;
 use crate::workspace::Workspace;
 
@@ -20,6 +21,7 @@ pub fn Header() -> impl IntoView {
                 "Wavebolt"
             </h1>
             <ExamplesMenu />
+            <OpenFile />
             <p class="claim">"An independent AMDGPU code generator, measured against llc 22"</p>
             <CompilerExplorerLink />
             <IconButton
@@ -55,6 +57,20 @@ pub fn Notice() -> impl IntoView {
     }
 }
 
+/// The way from an embedded page to the whole one.
+#[component]
+pub fn EmbedLink() -> impl IntoView {
+    let history: History = expect_context();
+    let address = RwSignal::new(String::from("./"));
+    let fill = move || history.share().into_iter().for_each(|whole| address.set(whole));
+    view! {
+        <a class="button quiet" href=address target="_blank" rel="noopener" on:pointerenter=move |_| fill() on:focus=move |_| fill()>
+            "Open in Wavebolt"
+            {icon(icons::EXTERNAL)}
+        </a>
+    }
+}
+
 #[component]
 fn ShareButton() -> impl IntoView {
     let history: History = expect_context();
@@ -64,7 +80,21 @@ fn ShareButton() -> impl IntoView {
         Ok(address) => copier.copy(address, "The address bar holds the same link."),
         Err(message) => workspace.notice.set(Some(message)),
     };
+    let embedder = Copier::new();
+    let embed = move |_| match history.share() {
+        Ok(address) => {
+            let source = history::embedded(&address).replace('&', "&amp;").replace('"', "&quot;");
+            embedder.copy(
+                format!(r#"<iframe src="{source}" title="Wavebolt" width="100%" height="480"></iframe>"#),
+                "Add ?embed before the link's #.",
+            );
+        }
+        Err(message) => workspace.notice.set(Some(message)),
+    };
     view! {
+        <button class="quiet square" id="embed" title="Copy code to embed this" aria-label="Copy code to embed this" on:click=embed>
+            {embedder.icon(icons::EMBED)}
+        </button>
         <button class="primary" on:click=share aria-live="polite">
             {copier.icon(icons::LINK)}
             {move || if copier.has_copied.get() { "Copied" } else { "Copy link" }}

@@ -4,6 +4,8 @@ use leptos::prelude::*;
 
 use super::about::About;
 use super::controls::symbol;
+use super::header::EmbedLink;
+use crate::history;
 use crate::marks::{self, Mark};
 
 #[component]
@@ -19,7 +21,7 @@ pub fn Legend() -> impl IntoView {
                 <li class="legend-title">"Waits"</li>
                 {marks::VERDICTS.map(marks::of_wait).map(entry)}
             </ul>
-            <About />
+            {if history::is_embedded() { EmbedLink().into_any() } else { About().into_any() }}
         </footer>
     }
 }

@@ -5,11 +5,16 @@ mod controls;
 mod examples_menu;
 mod header;
 mod hover_card;
+mod inspector;
 mod legend;
 mod listing;
+mod margins;
+mod offers;
+mod opening;
 mod pane;
 mod problems;
 mod processor_picker;
+mod sections;
 mod source;
 mod splitter;
 mod toolbar;
@@ -33,26 +38,32 @@ pub fn Page() -> impl IntoView {
         Status::Invalid(_) => "invalid",
         Status::Failed(_) => "failed",
     };
+    let is_embedded = crate::history::is_embedded();
+    let is_inspecting = Memo::new(move |_| workspace.place.view.read().is_some());
     view! {
-        <div class="page">
-            <header::Header />
+        <div class="page" class:embedded=is_embedded class:counting=move || workspace.filters.get().show_counters>
+            {(!is_embedded).then(header::Header)}
             <header::Notice />
-            <main
-                class:side-by-side=move || preferences.is_side_by_side.get()
-                style=("--source-share", move || format!("{:.1}%", source_share.get() * 100.0))
-                data-status=status
-            >
-                <source::Source />
-                <splitter::Splitter share=source_share />
-                <div class="output">
-                    <toolbar::Toolbar />
-                    <div class="panes">
-                        <For each=move || workspace.pane_ids() key=|&id| id let:id>
-                            <pane::Pane id />
-                        </For>
+            <div class="workbench">
+                <main
+                    class:side-by-side=move || preferences.is_side_by_side.get()
+                    style=("--source-share", move || format!("{:.1}%", source_share.get() * 100.0))
+                    data-status=status
+                >
+                    <source::Source />
+                    <splitter::Splitter share=source_share />
+                    <div class="output">
+                        <offers::Offers />
+                        <toolbar::Toolbar />
+                        <div class="panes">
+                            <For each=move || workspace.pane_ids() key=|&id| id let:id>
+                                <pane::Pane id />
+                            </For>
+                        </div>
                     </div>
-                </div>
-            </main>
+                </main>
+                {move || is_inspecting.get().then(inspector::Inspector)}
+            </div>
             <legend::Legend />
             <hover_card::HoverCard />
         </div>

@@ -1,5 +1,7 @@
 //! One pane: its processor and flags, the function's figures, its listing and its errors.
 
+use std::sync::Arc;
+
 use leptos::html::Section;
 use leptos::prelude::*;
 use wavebolt_isa::Processor;
@@ -7,17 +9,22 @@ use wavebolt_report::{PaneReport, Resources};
 
 use super::controls::{Copier, IconButton, bring_into_view, icon, icons};
 use super::listing::Listing;
-use super::problems::Problems;
+use super::problems::{Findings, Problems};
 use super::processor_picker::ProcessorPicker;
+use crate::files;
 use crate::focus::Focus;
 use crate::results::{Results, Status};
+use crate::table::Table;
 use crate::workspace::{PaneId, Workspace};
 
 /// A pane's place in the latest output, if it has one there.
 #[derive(Clone, Copy)]
 pub struct Column {
+    pub id: PaneId,
     pub index: Memo<Option<usize>>,
     results: Results,
+    workspace: Workspace,
+    focus: Focus,
 }
 
 impl Column {
@@ -28,7 +35,21 @@ impl Column {
             // Another target's code may stay for the moment that compiling takes, and no longer.
             (output.panes[index] == workspace.pane(id) || *results.status.read() == Status::Compiling).then_some(index)
         });
-        Self { index, results }
+        Self { id, index, results, workspace, focus: expect_context() }
+    }
+
+    pub fn content(self) -> Option<(Arc<Table>, usize)> {
+        self.results.table.get().zip(self.index.get()).filter(|(table, column)| table.columns().contains(column))
+    }
+
+    pub fn selected_line(self) -> Option<u32> {
+        self.workspace.place.line.get().filter(|_| self.workspace.position(self.id) == Some(self.workspace.inspected()))
+    }
+
+    /// The line that has the card, or else the selected one.
+    pub fn explained_line(self) -> Option<u32> {
+        let carded = self.focus.card.get().filter(|card| card.column.is_some() && card.column == self.index.get());
+        carded.map(|card| card.line).or_else(|| self.selected_line())
     }
 
     fn with_report<T>(self, read: impl FnOnce(&PaneReport) -> T) -> Option<T> {
@@ -43,11 +64,12 @@ pub fn Pane(id: PaneId) -> impl IntoView {
     let processor = Memo::new(move |_| workspace.pane(id).processor);
     let diagnostics = Memo::new(move |_| column.with_report(|report| report.diagnostics.clone()).unwrap_or_default());
     let Focus { revealed_pane, .. } = expect_context();
+    let is_pasted = untrack(|| workspace.pane(id).listing.is_some());
     let section = NodeRef::<Section>::new();
     Effect::new(move |_| section.get().filter(|_| revealed_pane.get() == Some(id)).map(|it| bring_into_view(&it)));
     view! {
-        <section node_ref=section class="pane" aria-label=move || processor.get()>
-            <Heading id processor column />
+        <section node_ref=section class="pane" aria-label=move || workspace.pane(id).title()>
+            <Heading id processor column is_pasted />
             <input
                 class="flags"
                 aria-label="Flags"
@@ -63,13 +85,14 @@ pub fn Pane(id: PaneId) -> impl IntoView {
                 <Listing column processor />
                 <Staleness column />
                 <Problems diagnostics />
+                {is_pasted.then(|| view! { <Findings column /> })}
             </div>
         </section>
     }
 }
 
 #[component]
-fn Heading(id: PaneId, processor: Memo<String>, column: Column) -> impl IntoView {
+fn Heading(id: PaneId, processor: Memo<String>, column: Column, is_pasted: bool) -> impl IntoView {
     let workspace: Workspace = expect_context();
     let is_picking = RwSignal::new(false);
     let products = move || {
@@ -89,6 +112,7 @@ fn Heading(id: PaneId, processor: Memo<String>, column: Column) -> impl IntoView
             <button class="quiet target" aria-haspopup="dialog" title=products on:click=move |_| is_picking.set(true)>
                 <strong>{processor}</strong>
                 {icon(icons::DOWN)}
+                {is_pasted.then(|| view! { <em class="pasted">"pasted"</em> })}
                 <small>{products}</small>
             </button>
             <button
@@ -100,6 +124,12 @@ fn Heading(id: PaneId, processor: Memo<String>, column: Column) -> impl IntoView
             >
                 {copier.icon(icons::COPY)}
             </button>
+            <IconButton
+                path=icons::DOWNLOAD
+                label="Download the assembly"
+                attr:disabled=move || !column.results.is_current()
+                on:click=move |_| _ = column.with_report(|report| files::download(&format!("{}.s", processor.read()), &report.text))
+            />
             <IconButton
                 path=icons::LEFT
                 label="Move pane earlier"
@@ -142,7 +172,7 @@ fn Figures(column: Column) -> impl IntoView {
     let focus: Focus = expect_context();
     let resources = Memo::new(move |_| {
         let name = focus.function.get()?;
-        column.with_report(|report| Some(report.functions.iter().find(|function| function.name == name)?.resources))?
+        column.with_report(|report| report.functions.iter().find(|function| function.name == name)?.resources)?
     });
     let figure = move |(name, meaning, format): Figure| {
         view! {

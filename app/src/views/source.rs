@@ -1,15 +1,16 @@
-//! The IR editor.
+//! The source editor, for IR or assembly.
 
 use std::rc::Rc;
 
+use gloo_timers::callback::Timeout;
 use leptos::html::Div;
 use leptos::prelude::*;
 use serde_json::json;
-use wavebolt_report::{Diagnostic, Severity};
+use wavebolt_report::{Diagnostic, Divergent, Severity};
 
 use super::problems::{CursorRequest, Problems};
-use crate::focus::Focus;
-use crate::monaco::{Decoration, Editor, Position, Span};
+use crate::focus::{CARD_DELAY_MS, Card, Focus};
+use crate::monaco::{Decoration, Editor, Position, Span, utf16_width};
 use crate::results::{Results, Status};
 use crate::workspace::Workspace;
 
@@ -25,7 +26,7 @@ pub fn Source() -> impl IntoView {
         Status::Current | Status::Failed(_) => Vec::new(),
     });
     view! {
-        <section class="source" aria-label="LLVM IR">
+        <section class="source" aria-label="Source">
             <div class="editor" node_ref=host></div>
             <Problems diagnostics=errors />
         </section>
@@ -38,8 +39,8 @@ fn mount(host: &web_sys::HtmlElement) {
     let focus: Focus = expect_context();
     let options = json!({
         "language": "llvm",
-        "ariaLabel": "LLVM IR source",
-        "placeholder": "Paste LLVM IR here",
+        "ariaLabel": "Source",
+        "placeholder": "Paste LLVM IR or AMDGCN assembly here",
         "lineNumbersMinChars": 4,
         "lineDecorationsWidth": 14,
         "padding": { "top": 6, "bottom": 6 },
@@ -55,6 +56,7 @@ fn mount(host: &web_sys::HtmlElement) {
     let is_own_edit = StoredValue::new(false);
     editor.on_edit(move || {
         is_own_edit.set_value(true);
+        workspace.place.line.set(None);
         workspace.source.set(stored.read_value().text());
     });
     Effect::new(move || {
@@ -64,14 +66,45 @@ fn mount(host: &web_sys::HtmlElement) {
         }
     });
 
-    editor.on_pointer(move |line| focus.light(line.unwrap_or(0)));
-    editor.on_cursor(move |line, is_click| {
+    editor.on_paste(move || workspace.adopt_stated_pane());
+    let is_assembly = Memo::new(move |_| results.output.get().is_some_and(|output| output.comparison.is_assembly));
+    Effect::new(move || stored.read_value().set_language(if is_assembly.get() { "amdgcn" } else { "llvm" }));
+
+    let pointed = StoredValue::new_local(None::<(u32, Timeout)>);
+    let point_at = move |line: Option<u32>| {
+        focus.light(line.unwrap_or(0));
+        let line = line.filter(|_| workspace.filters.get_untracked().show_divergence);
+        if pointed.read_value().as_ref().map(|pointed| pointed.0) != line {
+            focus.hide_card();
+            let open_card = move |line| focus.card.set(Some(Card::at(&stored.read_value(), line, None, line)));
+            pointed.set_value(line.map(|line| (line, Timeout::new(CARD_DELAY_MS, move || open_card(line)))));
+        }
+    };
+    editor.on_pointer(move |position| point_at(position.map(|position| position.line_number)));
+    editor.on_cursor(move |Position { line_number: line, .. }, is_click| {
         focus.light(line);
+        if is_click || workspace.place.view.read_untracked().is_some() {
+            workspace.place.select_source(line);
+        }
         if let Some(row) =
             results.table.get_untracked().filter(|_| is_click).and_then(|table| table.first_row_from(line))
         {
             focus.reveal(row);
         }
+    });
+    let divergent = editor.decoration_set();
+    Effect::new(move || {
+        let output = results.output.get().filter(|_| workspace.filters.get().show_divergence);
+        divergent.set(
+            &output
+                .map(|it| divergence_marks(&workspace.source.read_untracked(), &it.comparison.divergence))
+                .unwrap_or_default(),
+        );
+    });
+    let selected = editor.decoration_set();
+    Effect::new(move || {
+        selected
+            .set(workspace.place.source_line.get().map(|line| Decoration::whole_line(line, "selected-line")).as_slice())
     });
     let lit = editor.decoration_set();
     Effect::new(move || {
@@ -91,6 +124,28 @@ fn mount(host: &web_sys::HtmlElement) {
             editor.set_markers(&underlines(&workspace.source.read_untracked(), errors));
         }
     });
+}
+
+/// A symbol beside each line that defines a divergent value, and a tint on the value's name.
+fn divergence_marks(source: &str, values: &[Divergent]) -> Vec<Decoration> {
+    let lines: Vec<&str> = source.lines().collect();
+    let mark = |value: &Divergent| {
+        let text = lines.get(value.line.checked_sub(1)? as usize)?;
+        let ends_name = |&(at, _): &(usize, &str)| {
+            !text[at + value.name.len()..].starts_with(|c: char| c.is_alphanumeric() || "_.$-".contains(c))
+        };
+        let range = match text.match_indices(&value.name).find(ends_name).filter(|_| !value.name.is_empty()) {
+            Some((at, name)) => {
+                Span::new(value.line, utf16_width(&text[..at]) + 1, utf16_width(&text[..at + name.len()]) + 1)
+            }
+            None => Span::new(value.line, 1, 1),
+        };
+        Some(Decoration {
+            range,
+            options: json!({ "inlineClassName": "divergent value", "firstLineDecorationClassName": "symbol divergent" }),
+        })
+    };
+    values.iter().filter_map(mark).collect()
 }
 
 /// The errors to underline, each with the panes that report it; `None` while they are not known yet.
@@ -122,11 +177,9 @@ fn underlines(source: &str, errors: Vec<(Diagnostic, Vec<String>)>) -> Vec<(Span
         let offset = line.char_indices().nth(at.column.saturating_sub(1) as usize).map_or(line.len(), |(at, _)| at);
         let (before, rest) = line.split_at(offset);
         let word = rest.split([' ', '\t', ',', '(', ')']).next().unwrap_or("");
-        // The engine counts characters, and Monaco counts UTF-16 units.
-        let width = |text: &str| text.encode_utf16().count() as u32;
-        let start = width(before) + 1;
+        let start = utf16_width(before) + 1;
         let message = if panes.is_empty() { error.message } else { format!("{}: {}", panes.join(", "), error.message) };
-        Some((Span::new(at.line, start, start + width(word).max(1)), error.severity, message))
+        Some((Span::new(at.line, start, start + utf16_width(word).max(1)), error.severity, message))
     };
     errors.into_iter().filter_map(underline).collect()
 }

@@ -1,42 +1,53 @@
-//! The bar above the panes: the function list, the summary of wait differences, filters, and a new pane.
+//! The bar above the panes: the function list, the summary of wait differences, filters, the inspector and new panes.
 
 use leptos::ev::keydown;
 use leptos::prelude::*;
 use wavebolt_link::Filters;
-use wavebolt_report::{MAX_PANES, Verdict};
+use wavebolt_report::{Pane, Verdict};
 
 use super::controls::{IconButton, icon, icons, symbol};
+use super::opening::AddListing;
 use super::processor_picker::ProcessorPicker;
 use crate::focus::Focus;
 use crate::marks;
 use crate::monaco::LINE_HEIGHT;
+use crate::place::View;
 use crate::results::Results;
 use crate::workspace::Workspace;
 
 #[component]
 pub fn Toolbar() -> impl IntoView {
     let workspace: Workspace = expect_context();
-    let is_picking = RwSignal::new(false);
+    let (is_picking, view) = (RwSignal::new(false), workspace.place.view);
     let focus: Focus = expect_context();
     let add = Callback::new(move |name| {
-        workspace.add_pane(name);
-        focus.revealed_pane.set(workspace.pane_ids().pop());
+        focus.revealed_pane.set(workspace.add_pane(Pane::new(name, "")));
     });
     view! {
         <div class="toolbar">
             <FunctionList />
             <WaitSummary />
             <div class="options">
-                <Filter label="Directives" field=|filters| &mut filters.show_directives />
-                <Filter label="Comments" field=|filters| &mut filters.show_comments />
+                <button class="show" popovertarget="filters">"Show" {icon(icons::DOWN)}</button>
+                <div id="filters" popover>
+                    <Filter label="Directives" field=|filters| &mut filters.show_directives />
+                    <Filter label="Comments" field=|filters| &mut filters.show_comments />
+                    <Filter label="Outstanding operations" field=|filters| &mut filters.show_counters />
+                    <Filter label="Divergent values" field=|filters| &mut filters.show_divergence />
+                </div>
+                <button aria-pressed=move || view.read().is_some().to_string() on:click=move |_| view.update(|it| *it = it.xor(Some(View::Line)))>
+                    {icon(icons::INSPECT)}
+                    "Inspect"
+                </button>
                 <button
                     aria-haspopup="dialog"
-                    disabled={move || workspace.pane_count() >= MAX_PANES}
+                    disabled=move || workspace.is_full()
                     on:click=move |_| is_picking.set(true)
                 >
                     {icon(icons::PLUS)}
                     "Add pane"
                 </button>
+                <AddListing />
             </div>
             <ProcessorPicker is_open=is_picking on_pick=add />
         </div>

@@ -11,8 +11,10 @@ fn main() {
     let mut session = Session::default();
     let on_message = Closure::<dyn FnMut(MessageEvent)>::new(move |event: MessageEvent| {
         let job: Job = postcard::from_bytes(&Uint8Array::new(&event.data()).to_vec()).expect("the page sends a job");
-        let answer = session.compare(&job.request, &job.skipped, |pane| send(&Reply::Working(pane)));
-        send(&Reply::Done(answer));
+        send(&match &job.query {
+            Some(query) => Reply::Detail(session.detail(&job.request, query, || send(&Reply::Working(None)))),
+            None => Reply::Done(session.compare(&job.request, &job.skipped, |pane| send(&Reply::Working(pane)))),
+        });
     });
     scope().set_onmessage(Some(on_message.into_js_value().unchecked_ref()));
     send(&Reply::Ready);

@@ -17,7 +17,7 @@ pub fn mark(report: &mut PaneReport, own: &Assembly<'_>, panes: &[Option<Assembl
         let mut stand_ins: Vec<Option<StandIns>> = panes.iter().map(|_| None).collect();
         for instruction in &function.instructions {
             let index = *known.entry(instruction.mnemonic).or_insert_with(|| {
-                report.gates.push(gate(instruction, &own.target, panes)?);
+                report.gates.push(gate(instruction, panes)?);
                 Some(report.gates.len() as u32 - 1)
             });
             report.lines[instruction.line as usize].gate = index;
@@ -65,10 +65,10 @@ fn replacement(line: u32, pane: u32, lines: &[u32]) -> Replacement {
 }
 
 /// `None` for an instruction that is universal, and spelled alike in every pane.
-fn gate(instruction: &Instruction<'_>, own: &Target, panes: &[Option<Assembly<'_>>]) -> Option<Gate> {
+fn gate(instruction: &Instruction<'_>, panes: &[Option<Assembly<'_>>]) -> Option<Gate> {
     let opcode = instruction.opcode?;
     let in_pane = |pane: &Option<Assembly<'_>>| {
-        pane.as_ref().map_or(Availability::NoTarget, |other| availability(opcode, own, &other.target))
+        pane.as_ref().map_or(Availability::NoTarget, |other| availability(opcode, instruction.mnemonic, &other.target))
     };
     let availability: Vec<_> = panes.iter().map(in_pane).collect();
     let is_renamed = availability.iter().any(|found| matches!(found, Availability::Renamed(_)));
@@ -80,8 +80,8 @@ fn gate(instruction: &Instruction<'_>, own: &Target, panes: &[Option<Assembly<'_
     })
 }
 
-fn availability(opcode: Opcode, own: &Target, other: &Target) -> Availability {
-    let spelling = Some(opcode.mnemonic(other)).filter(|&spelling| spelling != opcode.mnemonic(own)).map(str::to_owned);
+fn availability(opcode: Opcode, written: &str, other: &Target) -> Availability {
+    let spelling = Some(opcode.mnemonic(other)).filter(|&spelling| spelling != written).map(str::to_owned);
     if opcode.exists_on(other) {
         return spelling.map_or(Availability::Present, Availability::Renamed);
     }

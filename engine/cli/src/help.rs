@@ -1,6 +1,6 @@
 //! The command's help.
 
-use wavebolt_engine::{Flags, Processor};
+use wavebolt_engine::{Flags, Processor, pass_names};
 
 const USAGE: &str = "\
 Wavebolt: an independent AMDGPU code generator, measured against llc 22.
@@ -8,6 +8,8 @@ Wavebolt: an independent AMDGPU code generator, measured against llc 22.
 Usage:
   wavebolt llc [FLAGS] [-o OUTPUT] [FILE]
       Compiles LLVM IR to assembly. The functions that compile are printed even if others fail.
+  wavebolt check [-mtriple=T] [-mcpu=X] [-mattr=F] [--json] [FILE]
+      Checks assembly for instructions that the target lacks and for missing waits.
   wavebolt link -mcpu=A,B,C [FLAGS] [--base URL] [FILE]
       Prints a permalink with one pane for each processor.
 
@@ -28,4 +30,8 @@ pub fn processors() -> String {
             + "\n"
     };
     Processor::all().iter().map(line).collect()
+}
+
+pub fn passes() -> String {
+    pass_names().map(|name| format!("{name}\n")).collect()
 }

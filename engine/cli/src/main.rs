@@ -1,20 +1,21 @@
 //! The `wavebolt` command: files and streams around the engine's facade.
 
 mod help;
+mod json;
 
 use std::io::{self, Read, Write};
 use std::process::ExitCode;
 use std::{env, fs};
 
-use wavebolt_engine::{Diagnostic, Flags, MAX_SOURCE_BYTES, Pane, Position, Source, decode_text};
-use wavebolt_link::{Filters, State};
+use wavebolt_engine::{Diagnostic, Finding, Flags, MAX_SOURCE_BYTES, Pane, Position, Source, decode_text};
+use wavebolt_link::State;
 
 /// The name of standard input or output where a file's is expected.
 const STANDARD_STREAM: &str = "-";
 
 fn main() -> ExitCode {
     run().unwrap_or_else(|message| {
-        report("wavebolt", &Diagnostic::general(message));
+        complain(&format!("wavebolt: error: {message}\n"));
         ExitCode::FAILURE
     })
 }
@@ -28,10 +29,15 @@ fn run() -> Result<ExitCode, String> {
         _ if asks_for(&["-h", "-help", "--help"]) || words == ["help"] => print(&help::text()),
         _ if asks_for(&["-version", "--version"]) => print(concat!("wavebolt ", env!("CARGO_PKG_VERSION"), "\n")),
         _ if asks_for(&["-mcpu=help", "--mcpu=help"]) => print(&help::processors()),
+        _ if asks_for(&["-print-after=help", "--print-after=help"]) => print(&help::passes()),
+        ["check", ref flags @ ..] => {
+            let is_json = |word: &&str| ["-json", "--json"].contains(word);
+            check(&Flags::parse(flags.iter().copied().filter(|word| !is_json(word)), &[])?, flags.iter().any(is_json))
+        }
         ["llc", ref flags @ ..] => llc(&Flags::parse(flags.iter().copied(), &["o"])?),
         ["link", ref flags @ ..] => link(&Flags::parse(flags.iter().copied(), &["base", "mcpu"])?),
         [other, ..] => Err(format!("unknown command '{other}'; see 'wavebolt --help'")),
-        [] => Err("expected a command, 'llc' or 'link'; see 'wavebolt --help'".to_owned()),
+        [] => Err("expected a command, 'llc', 'check' or 'link'; see 'wavebolt --help'".to_owned()),
     }
 }
 
@@ -39,11 +45,10 @@ fn llc(flags: &Flags) -> Result<ExitCode, String> {
     Flags::check_target(&flags.options)?;
     let (name, bytes) = read_input(flags)?;
     let compiled = Source::parse(&bytes).compile(&flags.options);
-    for diagnostic in &compiled.diagnostics {
-        // One about the input as a whole points at its start, so that tools can read every line alike.
-        let Position { line, column } = diagnostic.position.unwrap_or(Position { line: 1, column: 1 });
-        report(&format!("{name}:{line}:{column}"), diagnostic);
+    for snapshot in &compiled.trace.snapshots {
+        complain(&format!("; *** IR Dump After {} on {} ***\n{}\n", snapshot.pass, snapshot.function, snapshot.text));
     }
+    report_in(name, compiled.diagnostics.iter().cloned());
     let has_errors = compiled.diagnostics.iter().any(Diagnostic::is_error);
     match flags.extra("o").unwrap_or(STANDARD_STREAM) {
         // With nothing to write, an earlier output is left as it is.
@@ -54,6 +59,23 @@ fn llc(flags: &Flags) -> Result<ExitCode, String> {
     Ok(if has_errors { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
+fn check(flags: &Flags, as_json: bool) -> Result<ExitCode, String> {
+    let names_target =
+        |flag: &&String| ["-mtriple=", "-march=", "-mcpu=", "-mattr="].iter().any(|name| flag.starts_with(name));
+    if let Some(flag) = flags.given.iter().find(|flag| !names_target(flag)) {
+        return Err(format!("'{flag}' does not apply to check"));
+    }
+    Flags::check_target(&flags.options)?;
+    let (name, bytes) = read_input(flags)?;
+    let analysis =
+        wavebolt_engine::check(&decode_text(&bytes), &flags.options).map_err(|why| format!("{name}: {why}"))?;
+    report_in(name, analysis.findings.iter().map(Finding::diagnostic));
+    if as_json {
+        print(&format!("{:#}\n", json::of(&analysis)))?;
+    }
+    Ok(if analysis.findings.iter().any(Finding::is_error) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
 fn link(flags: &Flags) -> Result<ExitCode, String> {
     let processors = flags.extra("mcpu").ok_or("link needs its panes' processors, as in -mcpu=gfx900,gfx1200")?;
     let panes: Vec<_> = processors.split(',').map(|processor| Pane::new(processor, &flags.given.join(" "))).collect();
@@ -61,8 +83,7 @@ fn link(flags: &Flags) -> Result<ExitCode, String> {
     let (_, bytes) = read_input(flags)?;
     // As the page's editor would hold it.
     let source = decode_text(&bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n");
-    let fragment = wavebolt_link::encode(&State { source, panes, filters: Filters::default() })
-        .map_err(|error| error.to_string())?;
+    let fragment = wavebolt_link::encode(&State::new(source, panes)).map_err(|error| error.to_string())?;
     let base = flags.extra("base").and_then(|base| base.split('#').next()).unwrap_or("");
     print(&format!("{base}{fragment}\n"))
 }
@@ -90,7 +111,16 @@ fn print(text: &str) -> Result<ExitCode, String> {
     }
 }
 
-fn report(place: &str, Diagnostic { severity, message, .. }: &Diagnostic) {
+fn report_in(file: &str, diagnostics: impl Iterator<Item = Diagnostic>) {
+    let line = |Diagnostic { severity, position, message }| {
+        // One about the input as a whole points at its start, so that tools can read every line alike.
+        let Position { line, column } = position.unwrap_or(Position { line: 1, column: 1 });
+        format!("{file}:{line}:{column}: {severity}: {message}\n")
+    };
+    complain(&diagnostics.map(line).collect::<String>());
+}
+
+fn complain(text: &str) {
     // If standard error is closed, the exit status still tells.
-    let _ = writeln!(io::stderr(), "{place}: {severity}: {message}");
+    let _ = io::stderr().write_all(text.as_bytes());
 }

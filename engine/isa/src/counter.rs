@@ -102,6 +102,11 @@ impl Opcode {
     /// The counters that track the completion of this instruction. `returns` says whether an atomic has a result.
     /// Scalar loads, and flat accesses before gfx10, may complete out of order.
     pub fn counters(self, target: &Target, returns: bool) -> SmallVec<[Counter; 2]> {
+        self.completions(returns).iter().map(|counter| counter.on(target)).collect()
+    }
+
+    /// The same, on a target that has every counter.
+    pub fn completions(self, returns: bool) -> SmallVec<[Counter; 2]> {
         use Opcode::*;
         let writes_only = self.is(Flags::STORE) && !self.is(Flags::LDS_DMA) && !(self.is(Flags::ATOMIC) && returns);
         let vector = match self {
@@ -127,7 +132,7 @@ impl Opcode {
                 _ => &[],
             },
         };
-        counters.iter().map(|counter| counter.on(target)).collect()
+        counters.into()
     }
 }
 

@@ -24,14 +24,42 @@ pub struct State {
     pub panes: Vec<Pane>,
     #[serde(default)]
     pub filters: Filters,
+    #[serde(default)]
+    pub place: Place,
 }
 
-/// Which lines the panes show besides instructions and labels.
+impl State {
+    pub fn new(source: String, panes: Vec<Pane>) -> Self {
+        Self { source, panes, filters: Filters::default(), place: Place::default() }
+    }
+}
+
+/// Where the person was looking.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Place {
+    /// The open view's name, or empty. A name that this release does not know opens none.
+    pub view: String,
+    /// The index of the pane that the view and the line belong to.
+    pub pane: usize,
+    /// The selected line of that pane's assembly, from 0.
+    pub line: Option<u32>,
+    /// The selected line of the source, from 1.
+    pub source_line: Option<u32>,
+    /// The function that the view is about.
+    pub function: String,
+    /// What the instruction table is searched for.
+    pub search: String,
+}
+
+/// What is shown besides instructions and labels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Filters {
     pub show_directives: bool,
     pub show_comments: bool,
+    pub show_counters: bool,
+    pub show_divergence: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,7 +117,8 @@ fn decode_version_1(payload: &str) -> Result<State, Error> {
 }
 
 fn check_limits(state: &State) -> Result<(), Error> {
-    if state.source.len() > MAX_SOURCE_BYTES {
+    let listings = state.panes.iter().flat_map(|pane| &pane.listing);
+    if state.source.len() + listings.map(String::len).sum::<usize>() > MAX_SOURCE_BYTES {
         return Err(Error::TooLarge);
     }
     if !(1..=MAX_PANES).contains(&state.panes.len()) {

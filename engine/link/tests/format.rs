@@ -2,7 +2,7 @@
 
 use base64::Engine as _;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use wavebolt_link::{Error, Filters, State, decode, encode};
+use wavebolt_link::{Error, Filters, Place, State, decode, encode};
 use wavebolt_report::Pane;
 
 /// A link that people may have stored. Never regenerate it.
@@ -12,7 +12,8 @@ fn sample() -> State {
     State {
         source: "define void @f() {\n  ret void ; é\n}\n".to_owned(),
         panes: vec![Pane::new("gfx900", ""), Pane::new("gfx1100", "-mattr=+wavefrontsize64")],
-        filters: Filters { show_directives: false, show_comments: true },
+        filters: Filters { show_comments: true, ..Filters::default() },
+        place: Place::default(),
     }
 }
 
@@ -29,6 +30,14 @@ fn a_state_round_trips() {
 fn a_stored_version_1_link_opens() {
     assert_eq!(decode(VERSION_1), Ok(sample()));
     assert_eq!(decode(&format!("{VERSION_1}).")), Ok(sample()));
+}
+
+#[test]
+fn a_place_and_a_pasted_listing_round_trip() {
+    let mut state =
+        State { place: Place { view: "graph".to_owned(), pane: 1, line: Some(7), ..Place::default() }, ..sample() };
+    state.panes[1].listing = Some("s_endpgm\n".to_owned());
+    assert_eq!(decode(&encode(&state).unwrap()), Ok(state));
 }
 
 #[test]

@@ -3,6 +3,8 @@
 //! It is a crate of its own so that the page can read results without linking the code generator.
 //! Assembly lines are indices from 0 into a pane's text. IR lines count from 1, and 0 means none.
 
+mod causes;
+mod details;
 mod gates;
 mod waits;
 
@@ -11,8 +13,10 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+pub use causes::*;
+pub use details::*;
 pub use gates::{Availability, Gate, GateMark, Replacement};
-pub use waits::{Counterpart, Purpose, Verdict, Wait, WaitDifference};
+pub use waits::*;
 
 /// The most panes that one request or link may hold.
 pub const MAX_PANES: usize = 8;
@@ -20,7 +24,7 @@ pub const MAX_PANES: usize = 8;
 /// The largest source that the engine and links accept.
 pub const MAX_SOURCE_BYTES: usize = 16 << 20;
 
-/// One module, to be compiled once for each pane.
+/// One module to be compiled once for each pane, or assembly for each pane to read.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Request {
     pub source: String,
@@ -32,21 +36,33 @@ pub struct Request {
 pub struct Pane {
     pub processor: String,
     pub flags: String,
+    /// Assembly to show in place of the compiler's output.
+    #[serde(default)]
+    pub listing: Option<String>,
 }
 
 impl Pane {
     pub fn new(processor: &str, flags: &str) -> Self {
-        Self { processor: processor.to_owned(), flags: flags.to_owned() }
+        Self { processor: processor.to_owned(), flags: flags.to_owned(), listing: None }
+    }
+
+    pub fn title(&self) -> String {
+        format!("{}{}", self.processor, if self.listing.is_some() { " (pasted)" } else { "" })
     }
 }
 
-/// The answer to a [`Request`] whose source is valid IR.
+/// The answer to a [`Request`] whose source is valid IR, or assembly.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Comparison {
     /// One for each pane of the request, in its order.
     pub panes: Vec<PaneReport>,
     /// The groups of paired waits that are not the same everywhere, from top to bottom.
     pub wait_differences: Vec<WaitDifference>,
+    pub is_assembly: bool,
+    /// The IR's divergent values on the first pane's target, in line order within each function.
+    pub divergence: Vec<Divergent>,
+    /// The panes that the source names: its `RUN:` lines, or the target of its directives.
+    pub offers: Vec<Pane>,
 }
 
 /// One pane's assembly and what was found in it.
@@ -63,6 +79,51 @@ pub struct PaneReport {
     pub replacements: Vec<Replacement>,
     /// In line order. An instruction that waits on several counters has one for each.
     pub waits: Vec<Wait>,
+    /// The processor and the features that it was read for; `None` if the flags give none.
+    pub target: Option<(String, String)>,
+    pub counters: Vec<Counter>,
+    /// In line order.
+    pub findings: Vec<Finding>,
+    /// In line order.
+    pub remarks: Vec<Remark>,
+    /// See [`Line::pass`].
+    pub passes: Vec<String>,
+}
+
+/// What checking assembly found at one of its lines.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Finding {
+    pub line: u32,
+    /// In characters, from 1.
+    pub column: u32,
+    pub kind: FindingKind,
+    pub message: String,
+    /// The line of the operation that a missing wait is for.
+    pub related: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum FindingKind {
+    /// The target cannot assemble the line.
+    Unsupported,
+    MissingWait,
+    StricterWait,
+}
+
+impl Finding {
+    pub fn is_error(&self) -> bool {
+        self.kind != FindingKind::StricterWait
+    }
+
+    /// As a message about a source that is the assembly itself.
+    pub fn diagnostic(&self) -> Diagnostic {
+        let severity = if self.is_error() { Severity::Error } else { Severity::Note };
+        Diagnostic {
+            severity,
+            position: Some(Position { line: self.line + 1, column: self.column }),
+            message: self.message.clone(),
+        }
+    }
 }
 
 impl PaneReport {
@@ -74,6 +135,14 @@ impl PaneReport {
     /// What other panes used instead of the instruction at `line`.
     pub fn replacements_at(&self, line: u32) -> &[Replacement] {
         entries_at(&self.replacements, line, |replacement| replacement.line)
+    }
+
+    pub fn findings_at(&self, line: u32) -> &[Finding] {
+        entries_at(&self.findings, line, |finding| finding.line)
+    }
+
+    pub fn remarks_at(&self, line: u32) -> &[Remark] {
+        entries_at(&self.remarks, line, |remark| remark.line)
     }
 
     pub fn gate_at(&self, line: u32) -> Option<&Gate> {
@@ -102,6 +171,10 @@ pub struct Line {
     pub row: u32,
     /// An index into [`PaneReport::gates`].
     pub gate: Option<u32>,
+    /// The pass that made it, as an index into [`PaneReport::passes`].
+    pub pass: Option<u8>,
+    /// The most operations that each counter may have outstanding once the line has run.
+    pub outstanding: [u8; 8],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -116,12 +189,13 @@ pub enum LineKind {
     Comment,
 }
 
-/// A function that compiled.
+/// A function that compiled, or that assembly holds.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Function {
     pub name: String,
     pub lines: Range<u32>,
-    pub resources: Resources,
+    /// `None` for assembly that was not compiled here.
+    pub resources: Option<Resources>,
 }
 
 /// What a function needs from the hardware.
@@ -182,6 +256,8 @@ pub struct Job {
     pub request: Request,
     /// Panes to leave empty because they stopped an earlier worker, each with the error to show.
     pub skipped: Vec<(usize, Diagnostic)>,
+    /// What to work out in place of a comparison.
+    pub query: Option<Query>,
 }
 
 /// What the worker sends to the page.
@@ -193,4 +269,6 @@ pub enum Reply {
     Panicked(String),
     /// The comparison, or what is wrong with the source.
     Done(Result<Comparison, Vec<Diagnostic>>),
+    /// The answer to a query, or why there is none.
+    Detail(Result<Detail, String>),
 }

@@ -9,20 +9,21 @@ use wavebolt_isa::{Counter, Opcode};
 use wavebolt_report::LineKind;
 
 use crate::assembly::Assembly;
-use crate::waits::Site;
+use crate::instruction::Instruction;
+use crate::waits::{Site, Waits};
 use merge::{Item, merge};
 
 /// How much more it matters to align code than comments and directives.
 const CODE_WEIGHT: u32 = 8;
 
 /// For each pane, the row of each line.
-pub fn rows(panes: &[Option<Assembly<'_>>], waits: &[Vec<Site>]) -> Vec<Vec<u32>> {
+pub fn rows(panes: &[Option<Assembly<'_>>], waits: &[Waits]) -> Vec<Vec<u32>> {
     let mut keys = Keys::default();
     let parts: Vec<Vec<Part<'_>>> = panes.iter().map(|pane| pane.as_ref().map(parts).unwrap_or_default()).collect();
     let names = parts.iter().map(|parts| parts.iter().map(|part| keys.item(Key::Part(part.name), None, 1)).collect());
     let (slots, slot_count) = merge(&names.collect::<Vec<_>>());
     let items: Vec<Vec<Item>> = (panes.iter().zip(waits))
-        .map(|(pane, waits)| pane.as_ref().map(|assembly| keys.of_lines(assembly, waits)).unwrap_or_default())
+        .map(|(pane, waits)| pane.as_ref().map(|assembly| keys.of_lines(assembly, &waits.sites)).unwrap_or_default())
         .collect();
 
     let (mut rows, mut first_row) = (vec![Vec::new(); panes.len()], 0);
@@ -36,6 +37,35 @@ pub fn rows(panes: &[Option<Assembly<'_>>], waits: &[Vec<Site>]) -> Vec<Vec<u32>
         first_row += count;
     }
     rows
+}
+
+/// Gives a listing from elsewhere the origins of the most similar pane that has them, by lining up their opcodes.
+pub fn borrow_origins(panes: &mut [Option<Assembly<'_>>]) {
+    let has_origins = |pane: &Assembly<'_>| pane.lines.iter().any(|line| line.origin != 0);
+    let (lenders, borrowers): (Vec<_>, Vec<_>) = panes.iter_mut().flatten().partition(|pane| has_origins(pane));
+    for Assembly { functions, lines, target, .. } in borrowers {
+        let distance = |it: &&&mut Assembly<'_>| {
+            (
+                it.target.processor() != target.processor(),
+                it.target.generation().major().abs_diff(target.generation().major()),
+            )
+        };
+        let Some(lender) = lenders.iter().min_by_key(distance) else { return };
+        for function in functions {
+            let Some(twin) = lender.function_index(function.name).map(|twin| &lender.functions[twin]) else { continue };
+            let item = |it: &Instruction<'_>| Item {
+                exact: it.opcode.map_or(0, |opcode| opcode as u32),
+                loose: it.unit() as u32 * 2 + u32::from(it.is_filler()),
+                weight: 1,
+            };
+            let (rows, _) = merge(&[twin, function].map(|it| it.instructions.iter().map(item).collect()));
+            for (instruction, row) in function.instructions.iter_mut().zip(&rows[1]) {
+                let nearest = rows[0].partition_point(|other| other <= row).saturating_sub(1);
+                instruction.origin = twin.instructions.get(nearest).map_or(0, |it| it.origin);
+                lines[instruction.line as usize].origin = instruction.origin;
+            }
+        }
+    }
 }
 
 /// A function, or with no name the text before the first.

@@ -1,16 +1,23 @@
-//! Waits: what each one retires ([`pending`]), who needs that ([`purpose`]), and what other targets do
-//! about the same thing ([`pairing`]).
+//! Waits: what each one retires and which are missing ([`pending`]), who needs them ([`purpose`]), what other
+//! targets do about the same thing ([`pairing`]) and why that differs ([`cause`]).
 
-mod flow;
+mod cause;
+mod events;
+pub mod outstanding;
 mod pairing;
 mod pending;
 mod purpose;
 
-use wavebolt_isa::{Counter, Opcode};
-use wavebolt_report::Purpose;
+use rustc_hash::FxHashMap;
+use wavebolt_isa::Counter;
+use wavebolt_isa::asm::Register;
+use wavebolt_report::{Basis, Purpose};
 
 use crate::assembly::{Assembly, Function};
+pub use events::Event;
 pub use pairing::{differences, pair};
+pub use pending::{Conflict, Touch};
+use purpose::{Explanation, Neighbours};
 
 /// A wait on one counter. Instructions are named by their index in the function.
 pub struct Site {
@@ -20,42 +27,75 @@ pub struct Site {
     pub count: u32,
     /// The operations that it retires, in line order.
     pub retired: Vec<usize>,
-    /// The retired operation that settles the count: the latest one that is needed.
+    /// The retired operation that settles the count, and the kind of work that it is.
     pub subject: Option<usize>,
+    pub work: Counter,
+    /// The kinds of work that it retires or leaves outstanding, as a bit for each.
+    pub company: u8,
     /// The IR line of the subject; without one that of the wait itself, or 0 at a function's entry.
     pub subject_origin: u32,
     pub purpose: Purpose,
+    pub basis: Basis,
+    pub register: Option<Register>,
 }
 
-/// Every wait of `assembly`, in line order.
-pub fn find(assembly: &Assembly<'_>) -> Vec<Site> {
-    let mut sites = Vec::new();
+/// One pane's waits, each list in line order.
+#[derive(Default)]
+pub struct Waits {
+    pub sites: Vec<Site>,
+    /// The uses that no wait covers, each with the index of its function.
+    pub missing: Vec<(usize, Conflict)>,
+}
+
+pub fn find(assembly: &Assembly<'_>) -> Waits {
+    let mut waits = Waits::default();
     for (index, function) in assembly.functions.iter().enumerate() {
-        let entry_length = entry_length(function);
-        for retirement in pending::retirements(function, &assembly.target) {
-            let wait = &function.instructions[retirement.wait];
-            let is_entry = retirement.wait < entry_length;
-            let (purpose, subject) =
-                if is_entry { (Purpose::Entry, None) } else { purpose::find(function, &retirement) };
-            let own_origin = if is_entry { 0 } else { wait.origin };
-            sites.push(Site {
+        let course = pending::follow(function, &assembly.target);
+        let mut needs: FxHashMap<(usize, Counter), Vec<Conflict>> = FxHashMap::default();
+        for conflict in course.conflicts {
+            match conflict.with.retired {
+                Some((wait, _)) => {
+                    needs.entry((wait as usize, conflict.with.event.counter)).or_default().push(conflict)
+                }
+                None => waits.missing.push((index, conflict)),
+            }
+        }
+        let neighbours = neighbours(function);
+        for retirement in &course.retirements {
+            let (wait, counter) = (&function.instructions[retirement.wait], retirement.counter);
+            let needs = needs.get(&(retirement.wait, counter)).map_or(&[][..], Vec::as_slice);
+            let Explanation { purpose, basis, register, subject } =
+                purpose::explain(assembly, function, retirement, needs, neighbours[retirement.wait]);
+            let mut retired: Vec<_> = retirement.retired.iter().filter_map(|it| Some(it.operation? as usize)).collect();
+            retired.sort_unstable();
+            let operation = subject.and_then(|subject| subject.operation).map(|operation| operation as usize);
+            let own_origin = if purpose == Purpose::Entry { 0 } else { wait.origin };
+            waits.sites.push(Site {
                 function: index,
                 line: wait.line,
-                counter: retirement.counter,
+                counter,
                 count: retirement.count,
-                retired: retirement.retired.iter().map(|pending| pending.operation).collect(),
-                subject,
-                subject_origin: subject.map_or(own_origin, |subject| function.instructions[subject].origin),
+                retired,
+                subject: operation,
+                work: subject.map_or(counter, |subject| subject.event.work),
+                company: retirement.retired.iter().fold(retirement.left, |kinds, it| kinds | 1 << it.event.work as u8),
+                subject_origin: operation.map_or(own_origin, |operation| function.instructions[operation].origin),
                 purpose,
+                basis,
+                register,
             });
         }
     }
-    sites
+    waits
 }
 
-/// How many instructions, from the first, wait for the caller. Kernels and shaders have no caller.
-fn entry_length(function: &Function<'_>) -> usize {
-    let has = |opcode| function.instructions.iter().any(|instruction| instruction.opcode == Some(opcode));
-    let is_callable = has(Opcode::S_SETPC_B64) && !has(Opcode::S_ENDPGM);
-    function.instructions.iter().take_while(|instruction| is_callable && instruction.is_filler()).count()
+/// For each instruction, the nearest on either side that is not a filler.
+fn neighbours(function: &Function<'_>) -> Vec<Neighbours> {
+    let real: Vec<_> =
+        (0..function.instructions.len()).filter(|&index| !function.instructions[index].is_filler()).collect();
+    let around = |index| {
+        let next = real.partition_point(|&other| other < index);
+        Neighbours { before: next.checked_sub(1).map(|before| real[before]), after: real.get(next).copied() }
+    };
+    (0..function.instructions.len()).map(around).collect()
 }

@@ -12,15 +12,15 @@ use rustc_hash::FxHashMap;
 use wavebolt_isa::{Counter, Generation, Opcode, Unit};
 use wavebolt_report::{Counterpart, PaneReport, Purpose, Verdict, Wait, WaitDifference};
 
-use super::Site;
+use super::{Site, Waits, cause};
 use crate::assembly::Assembly;
 
 /// How many waits for one operation are weighed against each other. More are paired in order.
 const MAX_WEIGHED: usize = 16;
 
 /// For each pane, its waits with their counterparts.
-pub fn pair(panes: &[Option<Assembly<'_>>], sites: &[Vec<Site>]) -> Vec<Vec<Wait>> {
-    let indexed = (0..).zip(panes.iter().zip(sites));
+pub fn pair(panes: &[Option<Assembly<'_>>], found: &[Waits]) -> Vec<Vec<Wait>> {
+    let indexed = (0..).zip(panes.iter().zip(found.iter().map(|waits| &waits.sites)));
     let indices: Vec<_> =
         indexed.filter_map(|(pane, (assembly, sites))| Some(Index::new(pane, assembly.as_ref()?, sites))).collect();
     let mut waits = vec![Vec::new(); panes.len()];
@@ -50,9 +50,7 @@ impl<'a> Index<'a> {
         let (operations, retiring, placed) = Default::default();
         let mut index = Self { pane, assembly, sites, operations, retiring, placed };
         for (function, body) in assembly.functions.iter().enumerate() {
-            for (operation, _) in
-                body.instructions.iter().enumerate().filter(|(_, it)| !it.events(&assembly.target).is_empty())
-            {
+            for (operation, _) in body.instructions.iter().enumerate().filter(|(_, it)| !it.events.is_empty()) {
                 index.operations.entry(index.source(function, operation)).or_default().push(operation);
             }
         }
@@ -60,7 +58,7 @@ impl<'a> Index<'a> {
             site.retired
                 .iter()
                 .for_each(|&operation| index.retiring.entry((site.function, operation)).or_default().push(wait));
-            if !is_for_register(site) {
+            if !site.purpose.is_register() {
                 index.placed.entry((site.function, index.place(site), site.counter)).or_default().push(wait);
             }
         }
@@ -96,14 +94,30 @@ impl<'a> Index<'a> {
                 Some(theirs) if theirs.count != site.count => Verdict::OtherCount,
                 Some(_) => Verdict::Same,
             };
-            Some(Counterpart { pane: other.pane, wait: found.map(|found| found as u32), verdict })
+            let (here, there) = (&self.assembly.target, &other.assembly.target);
+            let cause = (verdict != Verdict::Same).then(|| match found {
+                Some(found) => cause::of_pair(site, here, &other.sites[found], there),
+                None => {
+                    let source = site.subject.map(|subject| self.source(site.function, subject));
+                    cause::of_absence(
+                        site,
+                        here,
+                        there,
+                        source.is_none_or(|it| other.operations.contains_key(&(twin, it.1, it.2))),
+                    )
+                }
+            });
+            Some(Counterpart { pane: other.pane, wait: found.map(|found| found as u32), verdict, cause })
         };
         Wait {
             line: site.line,
             counter: self.counter_name(site).to_owned(),
             count: site.count,
             retires: site.retired.iter().map(|&operation| function.instructions[operation].line).collect(),
+            subject: site.subject.map(|subject| function.instructions[subject].line),
             purpose: site.purpose,
+            register: site.register.map(|register| register.to_string()),
+            basis: site.basis,
             counterparts: indices.iter().filter(|other| other.pane != self.pane).filter_map(counterpart).collect(),
         }
     }
@@ -115,7 +129,7 @@ impl<'a> Index<'a> {
         // The other target may have merged several accesses into fewer.
         let theirs = other.operations.get(&(twin, source.1, source.2))?;
         let candidates = other.retiring.get(&(twin, *theirs.get(nth).or(theirs.last())?))?;
-        let rivals = &self.retiring[&(site.function, subject)];
+        let rivals = self.retiring.get(&(site.function, subject))?;
         if rivals.len().max(candidates.len()) > MAX_WEIGHED {
             return candidates.get(rivals.binary_search(&wait).ok()?).copied();
         }
@@ -161,10 +175,6 @@ impl<'a> Index<'a> {
         let counter = if target.generation() < Generation::Gfx12 { site.counter.on(target) } else { site.counter };
         other.placed.get(&(twin, place, counter))?.get(nth).copied()
     }
-}
-
-fn is_for_register(site: &Site) -> bool {
-    matches!(site.purpose, Purpose::Read(_) | Purpose::Overwrite(_))
 }
 
 /// Counters that track completion can stand in for each other; these two track something else.

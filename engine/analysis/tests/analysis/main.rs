@@ -7,15 +7,15 @@ mod reading;
 mod waits;
 
 use wavebolt_analysis::Listing;
-use wavebolt_isa::{Os, Target};
+use wavebolt_isa::{Origin, Os, Target};
 use wavebolt_report::{Comparison, PaneReport};
 
 /// Compares panes, each a processor and its text. A line may start with `N|` to come from IR line N.
 fn compare_text(panes: &[(&str, String)]) -> Comparison {
     let split = |(processor, text): &(&str, String)| {
         let lines = text.lines().map(|line| line.split_once('|').unwrap_or(("0", line)));
-        let (origins, lines): (Vec<u32>, Vec<&str>) =
-            lines.map(|(origin, line)| (origin.trim().parse().unwrap_or(0), line)).unzip();
+        let (origins, lines): (Vec<Origin>, Vec<&str>) =
+            lines.map(|(origin, line)| (Origin::at(origin.trim().parse().unwrap_or(0), 1), line)).unzip();
         (lines.join("\n"), origins, Target::new(Os::Unknown, processor, "").unwrap())
     };
     let panes: Vec<_> = panes.iter().map(split).collect();

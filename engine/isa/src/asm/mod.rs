@@ -8,6 +8,7 @@ mod effects;
 mod line;
 mod operand;
 mod spelling;
+mod stated;
 mod support;
 
 use smallvec::SmallVec;
@@ -17,6 +18,7 @@ pub use effects::Access;
 pub use line::{Content, SourceLine, lines};
 pub use operand::{Argument, Modifier, Register, Setting, Value, registers_in};
 pub use spelling::nearest_mnemonic;
+pub use stated::{Stated, is_assembly};
 pub use support::{Objection, Refusal};
 
 /// One instruction: an operation, or the two of a `v_dual_*` pair.

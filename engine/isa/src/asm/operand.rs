@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 
 use super::Operation;
-use crate::{Mods, PhysReg, SubReg};
+use crate::{Mods, PhysReg, SubReg, Unit};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Argument<'a> {
@@ -217,6 +217,9 @@ pub(super) fn read<'a>(text: &'a str, operation: &mut Operation<'a>) {
             }
         } else if let Some(modifier) = modifier(item, operation) {
             operation.modifiers.push(modifier);
+        } else if operation.operands.is_empty() && operation.opcode.is_some_and(|it| it.unit() == Unit::Export) {
+            // An export's target may be `null`, which is not the register.
+            operation.operands.push(Argument { text: item, value: Value::Symbol(item), mods: Mods::empty() });
         } else if let Some((value, mods)) = value(item, 0) {
             operation.operands.push(Argument { text: item, value, mods });
         } else {

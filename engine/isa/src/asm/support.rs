@@ -1,8 +1,11 @@
 //! What a target's assembler would refuse: instructions, encodings, modifiers, registers and literals.
 
-use super::{Argument, Operation, Statement, Suffix, Value};
-use crate::print::{hardware_register_exists, message_exists};
-use crate::{Accepts, Feature, Flags, Generation, Opcode, PhysReg, Predicate, Target, Unit, Width, predicate};
+use super::{Argument, Operation, Register, Setting, Statement, Suffix, Value};
+use crate::print::{format_exists, hardware_register_exists, message_exists};
+use crate::{
+    Accepts, Bank, Feature, Flags, Generation, Opcode, OperandInfo, PhysReg, Predicate, Role, Target, Unit, Width,
+    predicate,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Objection<'a> {
@@ -42,10 +45,19 @@ const MODIFIERS: &[(&[&str], Predicate)] = &[
     (&["gds"], predicate!(isNotGFX12Plus)),
 ];
 
+/// Before gfx1250 these can only come second in a pair.
+const SECOND_HALVES: [Opcode; 3] = [Opcode::V_DUAL_ADD_NC_U32, Opcode::V_DUAL_LSHLREV_B32, Opcode::V_DUAL_AND_B32];
+
 impl<'a> Statement<'a> {
     /// At most one for each operation.
     pub fn objections(&self, target: &Target) -> impl Iterator<Item = Objection<'a>> {
-        self.operations().filter_map(move |operation| operation.objection(target))
+        let is_misplaced =
+            self.second.is_some() && self.first.opcode.is_some_and(|opcode| SECOND_HALVES.contains(&opcode));
+        let refusal = Refusal::Part("first half", Some(predicate!(isGFX1250Plus)));
+        let misplaced = (is_misplaced && !target.has(Feature::Gfx1250Insts))
+            .then_some(Objection { text: self.first.word, refusal });
+        let first = self.first.objection(target).or(misplaced);
+        first.into_iter().chain(self.second.as_ref().and_then(|second| second.objection(target)))
     }
 }
 
@@ -79,7 +91,10 @@ impl<'a> Operation<'a> {
         let needs: &[Predicate] = match self.suffix {
             Suffix::None => &[],
             Suffix::E32 if row.unit == Unit::Interp => &[],
-            Suffix::E32 => &[row.e32?],
+            Suffix::E32 => match row.e32 {
+                Some(predicate) => &[predicate],
+                None => return Some(None),
+            },
             Suffix::E64 if row.unit == Unit::Interp => &[predicate!(isGFX8Plus)],
             Suffix::E64 => &[],
             Suffix::Sdwa if opcode == Opcode::V_FMAC_F32 || opcode == Opcode::V_FMAC_F16 => return Some(None),
@@ -103,6 +118,12 @@ impl<'a> Operation<'a> {
                 predicate!(HasIntClamp)
             }
             "mul" | "div" if self.suffix == Suffix::Sdwa => predicate!(isGFX9Plus),
+            "blgp" if opcode.is(Flags::DGEMM) => predicate!(isNotGFX940Plus),
+            "format" => {
+                let is_known =
+                    !matches!(self.modifier(name), Some(Setting::Text(text)) if !format_exists(text, target));
+                return (!is_known).then_some(None);
+            }
             "row_share" if !target.has(Feature::Gfx90aInsts) => predicate!(isGFX10Plus),
             _ => MODIFIERS.iter().find(|(names, _)| names.contains(&name))?.1,
         };
@@ -127,8 +148,15 @@ impl<'a> Operation<'a> {
                     name => register_predicate(name),
                 };
                 let last = register.name.index() + register.name.dwords();
+                let is_misaligned =
+                    register.name.bank() != Bank::Sgpr && register.name.dwords() > 1 && register.name.index() % 2 == 1;
+                let has_free_alignment = !target.has(Feature::VgprAlign2)
+                    || opcode.name().contains("TR6")
+                    || opcode.name().contains("TR_B6");
                 needs("register", predicate)
                     .or_else(|| exists("register", !register.name.is_numbered_sgpr() || last <= sgpr_names(target)))
+                    .or_else(|| exists("unaligned tuple", has_free_alignment || !is_misaligned))
+                    .or_else(|| self.mask_lacks(opcode, index, register, target))
             }
             Value::List(_) if opcode.unit() == Unit::Image => needs("list of addresses", predicate!(isGFX10Plus)),
             Value::Call { name: "hwreg", arguments } => {
@@ -146,8 +174,39 @@ impl<'a> Operation<'a> {
         }
     }
 
+    /// A lane mask's width belongs to one wave size.
+    fn mask_lacks(
+        &self,
+        opcode: Opcode,
+        index: usize,
+        register: Register,
+        target: &Target,
+    ) -> Option<(&'static str, Option<Predicate>)> {
+        let operands = opcode.row().operands;
+        let is_mask =
+            opcode.is_valu() && operands.len() == self.operands.len() && operands[index].ty.width == Width::Wave;
+        let predicate = if register.name.dwords() == 2 { predicate!(isWave64) } else { predicate!(isWave32) };
+        (is_mask && !register.name.is_constant() && !predicate.holds(target)).then_some(("lane mask", Some(predicate)))
+    }
+
+    /// Whether only the long encoding can hold it: the short one takes masks in VCC alone, and a VGPR as second source.
+    fn needs_vop3(&self, opcode: Opcode, target: &Target) -> bool {
+        let is_long = |(info, operand): (&OperandInfo, &Argument<'_>)| {
+            let name = operand.registers().first().map(|register| register.name);
+            (info.ty.width == Width::Wave && !name.is_some_and(|name| name.overlaps(PhysReg::VCC)))
+                || (info.role == Role::Src1 && !name.is_some_and(PhysReg::is_vgpr))
+        };
+        let operands = opcode.row().operands;
+        let is_too_long = operands.len() == self.operands.len() && operands.iter().zip(&self.operands).any(is_long);
+        // The later name of a carry operation reaches only its long form.
+        let is_later_name = target.generation() < Generation::Gfx8 && self.mnemonic.ends_with("_co_u32");
+        opcode.is(Flags::VOP3)
+            && self.suffix != Suffix::Sdwa
+            && (self.suffix == Suffix::E64 || is_later_name || !opcode.has_e32(target) || is_too_long)
+    }
+
     fn is_vop3_literal(&self, opcode: Opcode, index: usize, target: &Target) -> bool {
-        let is_vop3 = opcode.is(Flags::VOP3) && (self.suffix == Suffix::E64 || !opcode.has_e32(target));
+        let is_vop3 = !target.has(Feature::Vop3Literal) && self.needs_vop3(opcode, target);
         let Some(info) =
             opcode.row().operands.get(index).filter(|it| is_vop3 && it.ty.accepts.contains(Accepts::INLINE))
         else {
@@ -165,7 +224,7 @@ impl<'a> Operation<'a> {
 fn register_predicate(name: PhysReg) -> Predicate {
     match name {
         _ if name.is_agpr() => predicate!(HasMAIInsts),
-        _ if name.halves() == 1 => predicate!(UseRealTrue16Insts),
+        _ if name.halves() == 1 => predicate!(HasTrue16BitInsts),
         _ if name.overlaps(PhysReg::NULL64) => predicate!(isGFX10Plus),
         _ if name.overlaps(PhysReg::FLAT_SCR) => predicate!(isGFX7GFX8GFX9),
         _ if name.overlaps(PhysReg::XNACK_MASK) => predicate!(isGFX8GFX9),

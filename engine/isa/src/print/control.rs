@@ -21,7 +21,7 @@ const HARDWARE_REGISTERS: &[Named] = &[
     (1, None, "MODE"), (2, None, "STATUS"), (3, Some(isNotGFX12Plus), "TRAPSTS"), (4, Some(isGFX6GFX7GFX8GFX9), "HW_ID"),
     (5, None, "GPR_ALLOC"), (6, None, "LDS_ALLOC"), (7, None, "IB_STS"), (15, Some(isGFX9GFX10GFX11), "SH_MEM_BASES"),
     (16, Some(isGFX9GFX10), "TBA_LO"), (17, Some(isGFX9GFX10), "TBA_HI"), (18, Some(isGFX9GFX10), "TMA_LO"),
-    (19, Some(isGFX9GFX10), "TMA_HI"), (20, Some(isGFX10Plus), "FLAT_SCR_LO"), (21, Some(isGFX10Plus), "FLAT_SCR_HI"),
+    (19, Some(isGFX9GFX10), "TMA_HI"), (20, Some(isGFX10GFX11), "FLAT_SCR_LO"), (21, Some(isGFX10GFX11), "FLAT_SCR_HI"),
     (20, Some(isGFX940Plus), "XCC_ID"), (23, Some(isGFX10Plus), "HW_ID1"), (24, Some(isGFX10Plus), "HW_ID2"),
     (25, Some(isGFX10Only), "POPS_PACKER"), (29, Some(isGFX10_3Plus), "SHADER_CYCLES"),
 ];

@@ -3,7 +3,7 @@
 use std::fmt::{Result, Write};
 
 use super::Printer;
-use crate::{Feature, Flags, Generation, Opcode, Role, Unit, ValueType, cpol};
+use crate::{Feature, Flags, Generation, Opcode, Role, Target, Unit, ValueType, cpol};
 
 #[rustfmt::skip]
 const DATA_FORMATS: [&str; 16] = [
@@ -15,6 +15,28 @@ const NUMBER_FORMATS: [&str; 8] = ["UNORM", "SNORM", "USCALED", "SSCALED", "UINT
 const UNIFIED_GFX10: [u8; 15] = [0, 0x3f, 0xbf, 0x3f, 0xb0, 0xbf, 0xbf, 0xbf, 0x3f, 0x3f, 0x3f, 0xb0, 0xbf, 0xb0, 0xb0];
 const UNIFIED_GFX11: [u8; 15] = [0, 0x3f, 0xbf, 0x3f, 0xb0, 0xbf, 0x80, 0x80, 0x33, 0x3f, 0x3f, 0xb0, 0xbf, 0xb0, 0xb0];
 const DIMENSIONS: [&str; 8] = ["1D", "2D", "3D", "CUBE", "1D_ARRAY", "2D_ARRAY", "2D_MSAA", "2D_MSAA_ARRAY"];
+
+/// Whether `target` has the buffer format in `text`, which is `[BUF_FMT_…]` or a data and a number format.
+pub(crate) fn format_exists(text: &str, target: &Target) -> bool {
+    let generation = target.generation();
+    let masks = if generation == Generation::Gfx10 { UNIFIED_GFX10 } else { UNIFIED_GFX11 };
+    let is_unified = |data: &str, number: &str| {
+        let mask = DATA_FORMATS.iter().position(|&name| name == data).and_then(|data| masks.get(data));
+        mask.zip(NUMBER_FORMATS.iter().position(|&name| name == number))
+            .is_some_and(|(mask, number)| mask >> number & 1 != 0)
+    };
+    let part = |prefix| text.split(['[', ']', ',', ' ']).find_map(|word| word.strip_prefix(prefix));
+    let (data, number) = (part("BUF_DATA_FORMAT_").unwrap_or("8"), part("BUF_NUM_FORMAT_").unwrap_or("UNORM"));
+    match (part("BUF_FMT_"), generation) {
+        (Some(name), _) => {
+            generation >= Generation::Gfx10
+                && name.rsplit_once('_').is_none_or(|(data, number)| is_unified(data, number))
+        }
+        (None, Generation::Gfx6 | Generation::Gfx7) => number != "RESERVED_6",
+        (None, Generation::Gfx8 | Generation::Gfx9) => number != "SNORM_OGL",
+        (None, _) => data == "INVALID" || is_unified(data, number),
+    }
+}
 
 impl Printer<'_> {
     pub(super) fn memory(&mut self) -> Result {

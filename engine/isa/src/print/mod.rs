@@ -10,6 +10,8 @@ use crate::{BlockId, Flags, Inst, Operand, OperandKind, Reg, Reloc, SymbolId, Ta
 
 pub(crate) use control::{hardware_register_exists, message_exists};
 
+pub(crate) use memory::format_exists;
+
 /// The labels that operands refer to.
 pub trait Names {
     fn write_block(&self, block: BlockId, out: &mut String);
