@@ -12,6 +12,8 @@ pub struct Env<'a> {
     /// The fast-math flags that the function's attributes give every operation.
     pub float_flags: Flags,
     pub flat_may_reach_scratch: bool,
+    /// False under `optnone`.
+    pub optimizes: bool,
     /// The descriptor for private memory.
     pub scratch_rsrc: PhysReg,
     /// The high half of every address in the 32-bit constant space.

@@ -184,9 +184,11 @@ impl<'g> Builder<'_, '_, 'g> {
     pub fn workitem_id(&mut self, dimension: usize) -> Result<Value<'g>> {
         match self.largest_workitem_id(dimension) {
             0 => Ok(self.graph.i32(0)),
-            largest => self.input(WORKITEM_IDS[dimension].0).map(|id| {
-                if id.is(Op::CopyFromReg) { id.inner(Op::AssertZext, active_bits(largest.into())) } else { id }
-            }),
+            largest => {
+                let (id, bits) =
+                    (self.graph.anywhere(|| self.input(WORKITEM_IDS[dimension].0))?, active_bits(largest.into()));
+                Ok(if id.is(Op::CopyFromReg) { id.inner(Op::AssertZext, bits) } else { id.inner(Op::Late, bits) })
+            }
         }
     }
 
@@ -221,6 +223,11 @@ impl<'g> Builder<'_, '_, 'g> {
     }
 
     pub fn workgroup_id(&mut self, dimension: usize) -> Result<Value<'g>> {
+        let id = self.graph.anywhere(|| self.compute_workgroup_id(dimension))?;
+        Ok(if matches!(id.op(), Op::CopyFromReg | Op::Undef) { id } else { id.late() })
+    }
+
+    fn compute_workgroup_id(&mut self, dimension: usize) -> Result<Value<'g>> {
         const CLUSTER_ID_FIELD: i32 = 28 | 6 << 6 | 3 << 11;
         let (id, stated) = (self.cluster_id(dimension)?, self.ir.attrs.string("amdgpu-cluster-dims"));
         if !self.has(Feature::Clusters) || stated == Some("0,0,0") || id.is(Op::Undef) {

@@ -132,7 +132,6 @@ impl<'g> Builder<'_, '_, 'g> {
             // No address is in both spaces.
             _ => return Ok(self.graph.undef(Vt::int(ir::pointer_bits(to)))),
         };
-        let is_valid = is_not_null || source.is(Op::FrameIndex);
-        Ok(if is_valid { converted } else { source.compare(Cond::NE, null_in(from)).select(converted, null_in(to)) })
+        Ok(if is_not_null { converted } else { source.compare(Cond::NE, null_in(from)).select(converted, null_in(to)) })
     }
 }

@@ -97,7 +97,12 @@ pub fn combine<'g>(graph: &'g Graph<'g>) {
 
 fn visit(node: Value) {
     let rewrite = |rewrite: &Rewrite| rewrite(node);
-    let replacement = table::rewrites_for(node).iter().find_map(rewrite).or_else(|| commuted_twin(node));
+    let [always, optional] = table::rewrites_for(node);
+    let replacement = always
+        .iter()
+        .chain(optional.iter().filter(|_| node.graph().env.optimizes))
+        .find_map(rewrite)
+        .or_else(|| commuted_twin(node));
     match replacement {
         Some(new) if new.same_node(node) => {}
         Some(new) if node.results().len() == 1 => node.replace_with(new),

@@ -70,9 +70,7 @@ pub fn extract_from_cast(node: Value) -> Option<Value> {
         return Some(vector.arg(1));
     }
     let lane = index.constant()? as u32;
-    if vector.is(Op::ExtractSubvector) && node.graph().allows_type(vector.arg(0).vt()) {
-        return Some(vector.arg(0).lane(vector.index() + lane));
-    }
+
     let source = vector.unary(Op::Bitcast)?;
     let is_low_part = lane == 0 && source.vt().is_scalar_int() && node.vt().is_int() && vector.has_one_use();
     if is_low_part {

@@ -1,7 +1,7 @@
 //! Which bits of a value are known, from the nodes that compute it.
 
 use super::{Known, MAX_DEPTH};
-use crate::graph::{Extension, Flags, Op, Value, active_bits, low_bits};
+use crate::graph::{Attr, Extension, Flags, Op, Value, active_bits, low_bits};
 
 impl<'g> Value<'g> {
     /// The bits known in a scalar, or in every lane of a vector.
@@ -112,6 +112,8 @@ impl<'g> Value<'g> {
             AnyExtend | Truncate | Freeze => of(0).resize(width),
             SignExtendInReg => of(0).resize(self.inner_type().element_bits()).sext(width),
             AssertZext => of(0).with_zeros(!self.inner_type().mask()),
+            Late if self.attr() != Attr::None => below(self.inner_type().bits()),
+            Half => of(0).field(self.index() * width, width),
             BuildPair => of(0).concat(of(1)),
             FpToFp16 => below(16),
             FAbs => of(0).with_zeros(self.vt().sign_bit()),

@@ -104,6 +104,7 @@ impl<'a> Selection<'a> {
             choices: info.options.explain.then(RefCell::default),
             float_flags: attributes::float_flags(attrs),
             flat_may_reach_scratch: !info.convention.is_entry() || !lacks_scratch,
+            optimizes: !info.skip_optimizations,
             scratch_rsrc: info.scratch_rsrc,
             constant_high_bits: attrs.number("amdgpu-32bit-address-high-bits").unwrap_or(0),
             gds_bytes: Cell::new(info.gds_bytes),

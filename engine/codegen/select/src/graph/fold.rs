@@ -82,7 +82,7 @@ fn fold_unary<'g>(op: Op, vt: Vt, operand: Value<'g>, attr: Attr<'g>) -> Option<
         (Truncate, _) if inner.is_extension() => operand.arg(0).resize(inner, vt),
         (Pad, ExtractSubvector) if operand.arg(0).vt() == vt && operand.index() == 0 => operand.arg(0),
         (Pad, BuildVector) => graph.build_vector(&padded_lanes(operand, vt)),
-        (Half, Undef) => graph.undef(vt),
+        (Half | Late, Undef) => graph.undef(vt),
         (Half, BuildPair) => operand.arg(usize::from(attr == Attr::Index(1))),
         (Half, Const) => operand.srl(if attr == Attr::Index(1) { vt.bits() } else { 0 }).trunc(vt),
         (FNeg, FNeg) => operand.arg(0),

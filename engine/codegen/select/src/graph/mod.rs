@@ -137,7 +137,16 @@ impl<'g> Graph<'g> {
 
     /// Builds something at the position of `node`, and comes back.
     pub fn at<T>(&self, node: Value<'g>, build: impl FnOnce() -> T) -> T {
-        let site = self.site.replace(node.site());
+        self.placed(node.site(), build)
+    }
+
+    /// Builds something that has no place in the order of the IR, and so goes just before its first use.
+    pub fn anywhere<T>(&self, build: impl FnOnce() -> T) -> T {
+        self.placed(Site { order: 0, ..self.site() }, build)
+    }
+
+    fn placed<T>(&self, site: Site, build: impl FnOnce() -> T) -> T {
+        let site = self.site.replace(site);
         let built = build();
         self.site.set(site);
         built
@@ -405,10 +414,10 @@ impl<'g> Graph<'g> {
 }
 
 impl<'g> Node<'g> {
-    /// Takes on the role of a second, equal node: only shared promises hold, and the earlier position wins.
+    /// Takes on the role of a second, equal node: only shared promises hold, and an instruction moves to the earlier position.
     fn absorb(&self, flags: Flags, site: Site) {
         self.flags.set(self.flags.get() & flags);
-        if site.order != 0 && site.order < self.site().order {
+        if self.op == Op::Machine && site.order != 0 && site.order < self.site().order {
             self.site.set(site);
         }
     }

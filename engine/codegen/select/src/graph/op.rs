@@ -20,6 +20,7 @@ pub enum Op {
     /// Says that its operand is a multiple of its index.
     AssertAlign,
     /// Its operand, which the combiner cannot see until operations are legal. LLVM lowers many intrinsics that late.
+    /// It may carry a type that the value is known to fit.
     Late,
     /// The half of an integer that its index names, likewise hidden until it is legalized.
     Half,

@@ -269,7 +269,7 @@ impl<'g> Builder<'_, '_, 'g> {
                 records.srl(7) | flags.like(0).join(stride.zext(I32).shl(12)) | flags.like(0).join(flags.shl(28));
             return self.graph.build_vector(&[pointer | records.shl(57), high]).bitcast(call.vt());
         }
-        let [low, high] = pointer.halves();
+        let [low, high] = [0, 1].map(|half| pointer.half(half));
         self.graph
             .build_vector(&[low, high & 0xffff | stride.anyext(I32).shl(16), records.trunc(I32), flags])
             .bitcast(call.vt())

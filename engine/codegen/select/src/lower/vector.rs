@@ -50,13 +50,7 @@ pub(super) fn lower_build(node: Value) -> Option<Value> {
         (_, &[low, high]) => {
             smallvec![low.to_bits().zext(I32).with_flags(Op::Or, high.to_bits().zext(I32).shl(16), Flags::DISJOINT)]
         }
-        _ => lanes
-            .chunks(2)
-            .map(|pair| match pair[0].constant().zip(pair[1].constant()) {
-                Some((low, high)) => graph.constant(I32, high << 16 | low),
-                None => graph.build_vector(pair).bitcast(I32),
-            })
-            .collect(),
+        _ => lanes.chunks(2).map(|pair| graph.build_vector(pair).bitcast(I32)).collect(),
     };
     Some(graph.gather(&dwords).bitcast(vt))
 }

@@ -64,13 +64,17 @@ pub(super) fn select(node: Value) -> Value {
             }
             graph.sequence(RegClass::SREG_64, vt, &[graph.scalar_constant(signed), graph.scalar_constant(signed >> 32)])
         }
-        bits => {
-            let value = if vt.is_float() && bits == 16 { signed & 0xffff } else { signed };
-            match wants_vgpr(node) {
-                true if bits == 16 && target.uses_real_true16() => with(Opcode::V_MOV_B16, value).value(vt),
-                true => with(Opcode::V_MOV_B32, value).encoded(wavebolt_mir::Encoding::E32).value(vt),
-                false => with(Opcode::S_MOV_B32, value).value(vt),
-            }
-        }
+        bits => dword_constant(node, if vt.is_float() && bits == 16 { signed & 0xffff } else { signed }),
     }
+}
+
+/// A move of `value`, to stand for a `node` of at most 32 bits.
+pub fn dword_constant(node: Value<'_>, value: i64) -> Value<'_> {
+    let with = |opcode| node.graph().instr(opcode).imm(value);
+    match wants_vgpr(node) {
+        true if node.bits() == 16 && node.target().uses_real_true16() => with(Opcode::V_MOV_B16),
+        true => with(Opcode::V_MOV_B32).encoded(wavebolt_mir::Encoding::E32),
+        false => with(Opcode::S_MOV_B32),
+    }
+    .value(node.vt())
 }

@@ -18,6 +18,7 @@ use std::sync::LazyLock;
 
 use wavebolt_mir::{Error, Predicate};
 
+pub use self::constant::dword_constant;
 pub use self::memory::atomic_name;
 pub use self::modifiers::{high_half_of, mix_source};
 pub use self::rule::*;

@@ -12,6 +12,7 @@ mod float;
 mod float_sign;
 mod integer;
 mod min_max;
+mod truth_table;
 mod vector;
 
 use wavebolt_mir::{Feature, Opcode, RegClass, SubReg};
@@ -24,6 +25,7 @@ use crate::matcher::{Output, Pattern, Rule, Uniformity, Var, instruction, output
 pub const ALL: &[&[Rule]] = &[
     vector::RULES,
     dot::RULES,
+    truth_table::RULES,
     integer::RULES,
     bitwise::RULES,
     min_max::RULES,

@@ -4,12 +4,13 @@ use super::*;
 use crate::classes::vector_class;
 
 pub const RULES: &[Rule] = rules! {
-    pack_constants: any [V2I16 V2F16 V2BF16] (BuildVector a b) => {packed_constant a b};
+    pack_constants: any [V2I16 V2F16 V2BF16] (BuildVector a b) => {packed_constant a b root};
     pack_low_true16: divergent [V2I16 V2F16 V2BF16] (BuildVector a (Undef)) if UseRealTrue16Insts => {halves a {undef a}};
     pack_low: any [V2I16 V2F16 V2BF16] (BuildVector a (Undef)) => {copy a};
     pack_high_scalar: uniform [V2I16 V2F16 V2BF16] (BuildVector {blank a} b) => (S_LSHL_B32 b 16);
     pack_zero_high_scalar: uniform [V2I16 V2F16 V2BF16] (BuildVector a 0) => (S_AND_B32 (S_MOV_B32 0xffff) a);
     pack_mix_high: any [V2F16] (BuildVector d (FpRound (Fma [F32 a] b c))) when lacks_half_registers => (V_FMA_MIXHI_F16 a b c d);
+    pack_mul_mix_high: any [V2F16] (BuildVector c (FpRound (FMul [F32 a] b))) when lacks_half_registers => (V_FMA_MIXHI_F16 a b 0 c);
     pack_mad_mix_high: any [V2F16] (BuildVector d (FpRound (Fmad [F32 a] b c))) when lacks_half_registers => (V_MAD_MIXHI_F16 a b c d);
     pack_canonical: any [V2F16] (BuildVector {canonical a} {canonical b}) when lacks_half_registers => (V_PACK_B32_F16 a b);
     pack_highs_scalar: uniform [V2I16] (BuildVector {high_half a} {high_half b}) => (S_PACK_HH_B32_B16 a b);
@@ -51,8 +52,8 @@ fn joined_bits(lanes: &[Value]) -> Option<i64> {
     Some((bits(lanes[0])? | bits(lanes[1])? << lanes[0].bits()) as i64)
 }
 
-fn packed_constant<'g>(args: &[Value<'g>], vt: Vt) -> Option<Value<'g>> {
-    Some(args[0].graph().instr(Opcode::S_MOV_B32).imm(joined_bits(args)? as i32).value(vt))
+fn packed_constant<'g>(args: &[Value<'g>], _: Vt) -> Option<Value<'g>> {
+    joined_bits(args).map(|bits| crate::matcher::dword_constant(args[2], (bits as i32).into()))
 }
 
 fn wide_constant<'g>(args: &[Value<'g>], vt: Vt) -> Option<Value<'g>> {
