@@ -167,7 +167,10 @@ impl Comparison<'_> {
             .map(|line| if self.options.comments { line } else { line.split(';').next().unwrap_or("").trim_end() });
         let is_kept =
             |line: &&str| !line.trim().is_empty() && (!line.trim_start().starts_with('.') || line.starts_with(".LBB"));
-        lines.filter(is_kept).map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ") + "\n").collect()
+        lines
+            .filter(is_kept)
+            .map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ").replace(" .L", " ") + "\n")
+            .collect()
     }
 
     fn read(&self, source: &Source) -> Result<MachineFunction, String> {
@@ -270,12 +273,8 @@ fn main() {
     let pipeline = pipeline();
     let end = options.to.as_ref().map_or(pipeline.len(), |to| position(&pipeline, to) + 1);
     let passes = &pipeline[position(&pipeline, &options.from)..end];
-    let list = |path: &PathBuf| {
-        fs::read_dir(path).map_or(vec![path.clone()], |entries| entries.flatten().map(|entry| entry.path()).collect())
-    };
-    let mut files: Vec<PathBuf> =
-        options.paths.iter().flat_map(list).filter(|file| file.extension().is_some_and(|e| e == "ll")).collect();
-    files.sort();
+    let mut files = llc::files_in(&options.paths);
+    files.retain(|file| file.extension().is_some_and(|e| e == "ll"));
     let earlier = options.retry.as_ref().map(|path| fs::read_to_string(path).expect("a list from --save"));
     let mut comparison = Comparison {
         options: &options,

@@ -33,6 +33,7 @@ pub const PASSES: &[Pass] = passes! {
     "dead-mi-elimination" -> wavebolt_ssa::eliminate_dead_instructions,
     "processimpdefs" => lower::implicit_defs::run,
     "unreachable-mbb-elimination" => lower::implicit_defs::remove_unreachable_blocks,
+    "livevars" => liveness::mark_all,
     "si-opt-vgpr-liverange" -> lower::vgpr_ranges::run,
     "phi-node-elimination" => lower::phis::run,
     "si-lower-control-flow" => lower::control_flow::run,

@@ -163,6 +163,10 @@ pub struct FunctionInfo {
     pub wants_realignment: bool,
     /// `strictfp`: the program manages the rounding mode itself.
     pub is_strict_fp: bool,
+    /// It turns every lane on at its start, so no caller has anything in them.
+    pub owns_inactive_lanes: bool,
+    /// `"amdgpu-dynamic-vgpr-block-size"`, or 0 if VGPRs are not allocated while it runs.
+    pub dynamic_vgpr_block: u32,
     pub mode: FloatMode,
     pub no_signed_zeros: bool,
     pub returns_void: bool,
@@ -241,6 +245,8 @@ impl FunctionInfo {
             long_branch_sgprs: None,
             wants_realignment: false,
             is_strict_fp: false,
+            owns_inactive_lanes: false,
+            dynamic_vgpr_block: 0,
             mode: FloatMode { ieee: !convention.is_shader(), dx10_clamp: true, f32: kept, f64_f16: kept },
             no_signed_zeros: false,
             returns_void: true,
@@ -316,6 +322,7 @@ impl FunctionInfo {
     pub fn max_vector_registers(&self, target: &Target) -> u32 {
         let (floor, limit) = (target.min_vgprs(self.waves_per_eu.1), target.max_vgprs(self.waves_per_eu.0));
         let requested = self.requested_vgprs.map(|count| count << u32::from(target.has(Feature::Gfx90aInsts)));
+        let limit = if self.dynamic_vgpr_block == 0 { limit } else { limit.min(8 * self.dynamic_vgpr_block) };
         requested.map_or(limit, |count| count.max(floor).min(limit))
     }
 
@@ -328,6 +335,11 @@ impl FunctionInfo {
         let agprs = self.requested_agprs.map_or(total / 2, |count| count.next_multiple_of(4).min(256).min(total));
         let vgprs = (total - agprs).min(256);
         (vgprs, (total - vgprs).min(256))
+    }
+
+    /// The bytes per lane at the bottom of private memory in which a trap handler may save dynamic VGPRs.
+    pub fn context_save_bytes(&self) -> u32 {
+        if self.convention == CallingConvention::Compute { 7 * 4 * self.dynamic_vgpr_block } else { 0 }
     }
 
     /// The SGPRs at the top of the budget in which an entry function first keeps its scratch descriptor.

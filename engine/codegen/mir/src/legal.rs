@@ -25,6 +25,9 @@ impl MachineFunction {
     pub fn operand_type(&self, inst: &Inst, index: usize) -> Option<OperandType> {
         let info = inst.info(index)?;
         let mut ty = info.ty;
+        if inst.opcode == Opcode::V_ACCVGPR_WRITE_B32 && index == 1 && self.target.has(Feature::Gfx90aInsts) {
+            ty.accepts |= Accepts::SGPR;
+        }
         if inst.unit() != Unit::Valu || index < inst.row().defs || !ty.accepts_constant() {
             return Some(ty);
         }
@@ -147,7 +150,10 @@ impl MachineFunction {
         swapped.fields.src_sel.swap(0, 1);
         [first, second]
             .iter()
-            .all(|&index| self.is_operand_legal(&swapped, index, &swapped.ops[index]))
+            .all(|&index| {
+                swapped.ops[index].frame_index().is_some()
+                    || self.is_operand_legal(&swapped, index, &swapped.ops[index])
+            })
             .then_some(swapped)
     }
 

@@ -10,6 +10,7 @@ mod inserters;
 mod legalize;
 mod licm;
 mod load_store;
+mod local_stack;
 mod peephole;
 mod phis;
 mod query;
@@ -41,6 +42,7 @@ pub const PASSES: &[Pass] = &[
     Pass { name: "finalize-isel", run: inserters::run },
     optimization!("early-tailduplication", tail_duplication::run),
     optimization!("opt-phis", phis::run),
+    Pass { name: "localstackalloc", run: local_stack::run },
     optimization!("dead-mi-elimination", dead_code::run),
     optimization!("early-machinelicm", licm::run),
     optimization!("machine-cse", cse::run),

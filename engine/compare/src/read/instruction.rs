@@ -239,6 +239,9 @@ impl Translation<'_> {
     }
 
     fn dual(&mut self) -> Parsed<()> {
+        if self.has("e96") {
+            return Err("the long form of V_DUAL".into());
+        }
         let name = self.suffixes.join("_");
         let halves = name
             .split_once("_X_")
@@ -289,6 +292,16 @@ impl Translation<'_> {
                         && !(values == 2 && infos.len() == 3 && infos[2].ty.width == Width::Wave))
             }
         };
+        let is_sparse = opcode.is(Flags::WMMA | Flags::MFMA) && self.has_role(Role::Old);
+        if is_sparse {
+            // LLVM has the accumulator before the index, or after the fields.
+            let regs: Vec<usize> = (0..self.sources.len()).filter(|&index| self.sources[index].is_reg()).collect();
+            if opcode.is(Flags::WMMA) {
+                self.sources.swap(regs[2], regs[3])
+            } else if let Some(old) = self.sources.remove(regs[3]) {
+                self.sources.insert(3, old)
+            }
+        }
         let is_class_without = opcode.name().contains("_CLASS_") && self.sources.len() == 3;
         for info in infos {
             let is_mask = info.ty.width == Width::Wave;
@@ -299,8 +312,8 @@ impl Translation<'_> {
                 self.fields.clamp = self.imm() != 0;
             }
             let has_own = if info.role == Role::Src2 {
-                self.sources.iter().take(2).any(Operand::is_reg) && self.sources[0].imm().is_some()
-                    || !opcode.name().contains("_IU") && !opcode.name().contains("SW")
+                self.sources.iter().take(2).any(Operand::is_reg) && self.sources[0].imm().is_some() && !is_sparse
+                    || !opcode.name().contains("_IU") && !is_sparse
             } else {
                 self.sources.front().is_some_and(|op| op.imm().is_some())
             };
@@ -322,6 +335,8 @@ impl Translation<'_> {
         if opcode.is(Flags::MFMA) {
             (self.fields.cbsz, self.fields.abid, self.fields.blgp) =
                 (self.imm() as u8, self.imm() as u8, self.imm() as u8);
+        } else if is_sparse {
+            self.fields.part = self.imm() as u8;
         } else if opcode.name().contains("BITOP3") {
             self.fields.bitop3 = self.imm() as u8;
         }

@@ -103,6 +103,7 @@ impl<'a> IrFunction<'a> {
         info.skip_optimizations = self.attributes.contains(" optnone");
         info.wants_realignment = self.attributes.contains("stackrealign") || self.attributes.contains("alignstack");
         info.is_strict_fp = self.attributes.contains(" strictfp");
+        info.dynamic_vgpr_block = first("amdgpu-dynamic-vgpr-block-size").unwrap_or(0);
         info.wants_frame_pointer = self.attribute("frame-pointer") == Some("all");
     }
 

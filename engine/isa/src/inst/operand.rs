@@ -139,6 +139,8 @@ pub struct Operand {
     pub sub: SubReg,
     pub flags: OpFlags,
     pub mods: Mods,
+    /// The dwords of a use whose value does not matter, although coalescing has put another in their place.
+    pub ignored: u32,
 }
 
 /// A list of operands from registers, `(register, part)` pairs, integers, blocks and the like.
@@ -183,7 +185,7 @@ impl<R: Into<Reg>> From<(R, SubReg)> for Operand {
 
 impl Operand {
     pub const OFF: Operand =
-        Operand { kind: OperandKind::Off, sub: SubReg::NONE, flags: OpFlags::empty(), mods: Mods::empty() };
+        Operand { kind: OperandKind::Off, sub: SubReg::NONE, flags: OpFlags::empty(), mods: Mods::empty(), ignored: 0 };
 
     pub fn implicit_use(reg: impl Into<Reg>) -> Operand {
         Operand::from(reg.into()).with(OpFlags::IMPLICIT)
@@ -220,7 +222,7 @@ impl Operand {
     #[must_use]
     pub fn as_source(self) -> Operand {
         let kept = if self.is_def() { OpFlags::RENAMABLE } else { OpFlags::UNDEF | OpFlags::KILL | OpFlags::RENAMABLE };
-        Operand { flags: self.flags & kept, mods: Mods::empty(), ..self }
+        Operand { flags: self.flags & kept, mods: Mods::empty(), ignored: 0, ..self }
     }
 
     /// Part `sub` of this register operand.
@@ -228,7 +230,7 @@ impl Operand {
     pub fn part(self, sub: SubReg) -> Operand {
         match self.phys() {
             Some(reg) => Operand { kind: OperandKind::Reg(reg.sub(sub).into()), ..self },
-            None => Operand { sub: self.sub.compose(sub), ..self },
+            None => Operand { sub: self.sub.compose(sub), ignored: 0, ..self },
         }
     }
 
@@ -236,7 +238,7 @@ impl Operand {
     pub fn set_value(&mut self, other: impl Into<Operand>) {
         let other = other.into();
         let place = self.flags & (OpFlags::DEF | OpFlags::IMPLICIT | OpFlags::TIED | OpFlags::EARLY_CLOBBER);
-        *self = Operand { flags: place | other.as_source().flags, mods: self.mods, ..other };
+        *self = Operand { flags: place | other.as_source().flags, mods: self.mods, ignored: 0, ..other };
     }
 
     /// Changes the register and nothing else.
@@ -333,6 +335,13 @@ impl Operand {
     #[inline]
     pub fn reads_reg(&self) -> bool {
         self.is_reg() && !self.is_undef() && (!self.is_def() || self.sub.is_some())
+    }
+
+    /// The lanes of its register that matter to it.
+    #[inline]
+    pub fn lanes(&self) -> u64 {
+        let ignored = (0..32 - self.ignored.leading_zeros()).filter(|dword| self.ignored >> dword & 1 != 0);
+        self.sub.lanes_in_whole(!ignored.fold(0, |lanes, dword| lanes | 3 << (2 * dword)))
     }
 
     /// Whether both name the same thing, whatever their flags and modifiers.

@@ -8,6 +8,7 @@ impl Inst {
         let wide = generation >= Generation::Gfx12;
         match self.unit() {
             _ if self.is(Flags::PSEUDO) => u32::from(self.row().size) + self.literal_size(target),
+            _ if self.opcode == Opcode::V_DUAL && self.encoding == Encoding::E64 => 12,
             _ if self.opcode == Opcode::V_DUAL => 8 + self.dual_literal_size(target),
             Unit::Salu if self.is(Flags::BRANCH) && !self.is(Flags::INDIRECT) && target.has(Feature::Offset3fBug) => 8,
             Unit::Salu => 4 + self.literal_size(target),
@@ -48,7 +49,11 @@ impl Inst {
         let mut sources = self.ops.iter().skip(2).copied();
         Some([(x, self.ops[0]), (y, self.ops[1])].map(|(opcode, result)| {
             let own = sources.by_ref().take(opcode.row().operands.len() - 1);
-            Inst::new(target, opcode, std::iter::once(result).chain(own)).e32()
+            Inst::new(target, opcode, std::iter::once(result).chain(own)).encoded(if self.encoding == Encoding::E64 {
+                Encoding::E64
+            } else {
+                Encoding::E32
+            })
         }))
     }
 }

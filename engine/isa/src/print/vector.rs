@@ -67,14 +67,21 @@ impl Printer<'_> {
 
     fn dual(&mut self) -> Result {
         for (index, half) in self.inst.dual_halves(self.target).into_iter().flatten().enumerate() {
-            let name = half.opcode.mnemonic(self.target).trim_start_matches("v_");
+            let is_bitwise = half.opcode == Opcode::V_BITOP3_B32;
+            let name =
+                if is_bitwise { "bitop2_b32" } else { half.opcode.mnemonic(self.target).trim_start_matches("v_") };
             write!(self.out, "{}v_dual_{name}", if index == 0 { "" } else { " :: " })?;
             let mut printer =
                 Printer { inst: &half, target: self.target, names: self.names, out: self.out, operands: 0 };
-            for index in 0..half.explicit_count() {
+            for index in 0..half.explicit_count() - usize::from(is_bitwise) {
                 if !printer.is_hidden(index) && !half.is_implied_vcc(index) {
                     printer.operand(index)?;
                 }
+            }
+            match self.inst.fields.bitop3 {
+                table @ 1..=10 if is_bitwise => write!(self.out, " bitop3:{table}")?,
+                table @ 11.. if is_bitwise => write!(self.out, " bitop3:{table:#x}")?,
+                _ => {}
             }
         }
         Ok(())

@@ -130,7 +130,8 @@ operand_types! {
         SM Wave LaneMask, SMX Wave LaneMask NO_M0 | NO_EXEC,
     }
     SGPR | INLINE => { SC32 32 I32, SSM Wave LaneMask NO_M0 | NO_EXEC, }
-    SGPR | INLINE | LITERAL => { SS32 32 I32, SS64 64 I64, SSF16 32 F16 + true, SSF32 32 F32 + true, }
+    SGPR | INLINE | LITERAL => { SS16 32 I16,
+        SS32 32 I32, SS64 64 I64, SSF16 32 F16 + true, SSF32 32 F32 + true, }
     VGPR => {
         V16 16 I16, V32 32 I32, V64 64 I64, V128 128 I32, VN Any I32, VF16 16 F16 + true, VF32 32 F32 + true,
         VF64 64 F64 + true,
@@ -141,7 +142,9 @@ operand_types! {
     VGPR | AGPR => {
         AV32 32 I32, AV64 64 I64, AV128 128 I32, AV256 256 I32, AV512 512 I32, AV1024 1024 I32, AVN Any I32,
     }
-    VGPR | AGPR | INLINE => { ACC Any F32, }
+    VGPR | AGPR | INLINE => { ACC Any F32,
+        ACC16 Any F16,
+         }
     SGPR | VGPR | INLINE | LITERAL => {
         I16 16 I16, I32 32 I32, I64 64 I64, B16 16 I16 + true, B32 32 I32 + true, F16 16 F16 + true,
         BF16 16 Bf16 + true, F32 32 F32 + true, F64 64 F64 + true, PI16 32 PackedI16, PF16 32 PackedF16 + true,

@@ -187,6 +187,18 @@ impl Target {
             || (self.has(Feature::EnableFlatScratch) && self.has(Feature::FlatScratchInsts))
     }
 
+    /// Whether an access to private memory can hold `offset` in the instruction.
+    pub fn holds_private_offset(&self, offset: i64) -> bool {
+        let limit = match self.generation() {
+            Generation::Gfx12 => 1 << 23,
+            Generation::Gfx10 if self.uses_flat_scratch() => 1 << 11,
+            _ => 1 << 12,
+        };
+        let is_misaligned = offset % 4 != 0 && self.has(Feature::NegativeUnalignedScratchOffsetBug);
+        let is_signed = self.uses_flat_scratch() && !self.has(Feature::NegativeScratchOffsetBug) && !is_misaligned;
+        (if is_signed { -limit } else { 0 }..limit).contains(&offset)
+    }
+
     /// Whether buffer instructions can take a 64-bit address in VGPRs.
     pub fn has_addr64(&self) -> bool {
         self.generation() < Generation::Gfx8

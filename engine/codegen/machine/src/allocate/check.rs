@@ -60,7 +60,13 @@ impl Checker<'_> {
     }
 
     fn step(&self, inst: &Inst, state: &mut State) -> Result<()> {
-        let is_lost = |op: &Operand| !op.is_undef() && self.halves(op, op.sub).any(|half| state.lost[half]);
+        let is_lost = |op: &Operand| {
+            !op.is_undef()
+                && self
+                    .halves(op, op.sub)
+                    .zip(op.sub.offset()..)
+                    .any(|(half, lane)| state.lost[half] && op.lanes() >> lane & 1 != 0)
+        };
         if inst.opcode != Opcode::KILL && inst.uses().any(is_lost) {
             return Err(Error::internal(
                 inst.origin,

@@ -24,7 +24,7 @@ pub fn free_constants(f: &mut MachineFunction) -> Result<()> {
 /// The class that `reg` could have if it were only copied.
 pub fn widest_class(f: &MachineFunction, reg: VReg) -> RegClass {
     let class = f.class(reg);
-    let has_both_files = f.target.has(Feature::Gfx90aInsts) && f.info.max_vgprs_and_agprs(&f.target).1 > 0;
+    let has_both_files = f.target.has(Feature::MaiInsts) && f.info.max_vgprs_and_agprs(&f.target).1 > 0;
     if has_both_files && class.is_vector() && class.bits() >= 32 { class.in_bank(Bank::Av) } else { class }
 }
 

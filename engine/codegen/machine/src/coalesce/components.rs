@@ -65,7 +65,7 @@ pub fn separate(f: &mut MachineFunction, intervals: &mut Intervals, reg: VReg, b
     }
     let touched = |id: InstId, op: Operand| {
         let slot = if op.is_def() { slots.of(id).register() } else { slots.of(id) };
-        let covered = parts.iter().enumerate().filter(move |(_, (lanes, _))| lanes & op.sub.lanes() != 0);
+        let covered = parts.iter().enumerate().filter(move |(_, (lanes, _))| lanes & op.lanes() != 0);
         covered.filter_map(move |(part, (_, range))| Some((part, range.value_at(slot)?)))
     };
     let mut anchors = Vec::new();

@@ -113,6 +113,12 @@ impl Coalescer<'_> {
                         || self.intervals[reg].lanes_across(slot) != 0;
                     renamed.flags.set(OpFlags::UNDEF, !keeps_lanes);
                 }
+                if op.is_use() && !op.is_undef() && pair.is_partial && !self.f[id].is_copy() {
+                    let live = op.sub.lanes_in_part(self.intervals[reg].lanes_at(self.intervals.slots.of(id)));
+                    let dwords = self.f.class(reg).sub_class(op.sub).dwords();
+                    renamed.ignored |=
+                        (0..dwords).filter(|dword| live >> (2 * dword) & 3 == 0).fold(0, |all, dword| all | 1 << dword);
+                }
                 if renamed != op {
                     self.f.edit(id, |inst| inst.ops[index] = renamed);
                 }

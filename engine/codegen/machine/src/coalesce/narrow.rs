@@ -30,7 +30,9 @@ fn narrow(f: &mut MachineFunction, reg: VReg) -> Option<()> {
     let alignment = |sub: SubReg| 2 * class.sub_class(sub).alignment(&f.target);
     let shift = if is_covered { start } else { start - start % parts().map(alignment).max()? };
     let halves = if is_covered { end - shift } else { 2 * tuple_of_at_least((end - shift).div_ceil(2))? };
-    if shift == 0 && halves >= class.halves() || (class.is_sgpr() && halves == 1) {
+    // llc keeps the alignment of a vector tuple, which no single register has.
+    let loses_alignment = class.is_vector() && halves <= 2 && class.alignment(&f.target) > 1;
+    if shift == 0 && halves >= class.halves() || (class.is_sgpr() && halves == 1) || loses_alignment {
         return None;
     }
     let narrowed = f.new_vreg(class.sub_class(SubReg::halves_at(shift, halves)));

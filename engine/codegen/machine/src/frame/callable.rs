@@ -81,7 +81,7 @@ fn prologue(mut site: Site, saves: &Saves, size: u32) -> Result<()> {
     let old_frame = saves.frame_pointer.map(|keeper| Ok((holder(&mut site, keeper)?, keeper))).transpose()?;
     old_frame.into_iter().for_each(|(holder, _)| drop(site.emit(COPY, ops![holder, frame])));
     if base.is_some() {
-        site.emit(S_ADD_I32, ops![frame, stack, (align - 1).wrapping_mul(scale) as i32]);
+        site.insert(site.f.make(S_ADD_I32, ops![frame, stack, (align - 1).wrapping_mul(scale) as i32]));
         site.emit(S_AND_B32, ops![frame, frame, align.wrapping_mul(scale).wrapping_neg() as i32]);
     } else if has_pointer {
         site.emit(COPY, ops![frame, stack]);

@@ -36,15 +36,7 @@ pub(super) fn add_prologue(f: &mut MachineFunction) -> Result<()> {
         site.emit(COPY, ops![moved, given]);
         wave_offset = Some(moved);
     }
-    if has_frame_pointer(site.f) {
-        site.emit(S_MOV_B32, ops![site.f.info.frame_pointer, 0]);
-    }
-    if site.f.frame.has_calls || site.f.frame.has_variable_sized_objects() {
-        site.emit(
-            S_MOV_B32,
-            ops![site.f.info.stack_pointer, site.f.frame.size.wrapping_mul(scale(&site.f.target)) as i32],
-        );
-    }
+    set_stack_registers(&mut site);
     if let Some(wave_offset) = wave_offset {
         if sets_flat_scratch || is_pal_flat_scratch {
             set_flat_scratch(&mut site, wave_offset)?;
@@ -55,6 +47,33 @@ pub(super) fn add_prologue(f: &mut MachineFunction) -> Result<()> {
         site.emit(S_SETREG_IMM32_B32, ops![REPLAY_MODE_FIELD, 1]);
     }
     Ok(())
+}
+
+fn set_stack_registers(site: &mut Site) {
+    /// The field of HW_ID2 that is not zero on a compute queue, where the wave may be preempted.
+    const MICRO_ENGINE_FIELD: i32 = 24 | 8 << 6 | 1 << 11;
+    let (info, frame) = (&site.f.info, &site.f.frame);
+    let (stack, pointer, moves_stack) =
+        (info.stack_pointer, info.frame_pointer, frame.has_calls || frame.has_variable_sized_objects());
+    let (size, skipped) = (
+        frame.size.wrapping_mul(scale(&site.f.target)) as i32,
+        info.context_save_bytes().next_multiple_of(frame.align()) as i32,
+    );
+    if skipped != 0 {
+        site.emit(S_GETREG_B32, ops![pointer, MICRO_ENGINE_FIELD]);
+        site.insert(site.f.make(S_CMP_LG_U32, ops![0, pointer]));
+        site.emit(S_CMOVK_I32, ops![pointer, skipped]);
+    } else if has_frame_pointer(site.f) {
+        site.emit(S_MOV_B32, ops![pointer, 0]);
+    }
+    if moves_stack && skipped != 0 && ValueType::I32.is_inline(size.into(), &site.f.target) {
+        site.emit(S_CSELECT_B32, ops![stack, size + skipped, size]);
+    } else if moves_stack {
+        site.emit(S_MOV_B32, ops![stack, size]);
+        if skipped != 0 {
+            site.emit(S_CSELECT_B32, ops![stack, size.wrapping_add(skipped), stack]);
+        }
+    }
 }
 
 /// Where PAL passes the low half of the address of its global information table.
@@ -142,7 +161,7 @@ fn set_flat_scratch(site: &mut Site, wave_offset: PhysReg) -> Result<()> {
     if generation < Generation::Gfx9 {
         // The halves hold a size in bytes and an offset in units of 256.
         site.emit(COPY, ops![PhysReg::FLAT_SCR_LO, high]);
-        site.emit(S_ADD_I32, ops![low, low, wave_offset]);
+        site.insert(site.f.make(S_ADD_I32, ops![low, low, wave_offset]));
         site.emit(S_LSHR_B32, ops![PhysReg::FLAT_SCR_HI, low, 8]);
         return Ok(());
     }

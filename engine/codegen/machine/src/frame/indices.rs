@@ -3,7 +3,7 @@
 use wavebolt_mir::{Opcode::*, *};
 
 use super::frame_register;
-use super::site::{Site, has_addressless_scratch, holds_offset};
+use super::site::{Site, has_addressless_scratch};
 use super::spills::{Homes, is_vector_spill};
 use crate::liveness::LiveRegs;
 
@@ -99,7 +99,7 @@ impl Site<'_> {
             self.f.set_operand(id, position, base);
         }
         let total = offset + i64::from(self.f[id].fields.offset);
-        if !holds_offset(&self.f.target, total) {
+        if !self.f.target.holds_private_offset(total) {
             return self.constant_address(id, index, offset);
         }
         self.f.edit(id, |inst| {
@@ -114,7 +114,7 @@ impl Site<'_> {
         if inst.unit() == Unit::Scratch && inst.index_of(Role::Saddr) == Some(index) {
             let needs_no_register = inst.get(Role::Vaddr).is_some() || has_addressless_scratch(&self.f.target);
             let total = offset + i64::from(inst.fields.offset);
-            if holds_offset(&self.f.target, total) {
+            if self.f.target.holds_private_offset(total) {
                 (self.f.fields_mut(id).offset, offset) = (total as i32, 0);
             }
             if offset == 0 && self.base.is_none() && needs_no_register {

@@ -2,14 +2,13 @@
 
 use wavebolt_mir::*;
 
-use super::site::holds_offset;
-
 pub(super) fn assign_offsets(
     f: &mut MachineFunction,
     saves: &[FrameIndex],
     emergency: Option<FrameIndex>,
 ) -> Result<()> {
     let objects = &f.frame.objects;
+    let saves: Vec<FrameIndex> = saves.iter().copied().filter(|&slot| objects[slot].kind != ObjectUse::Dead).collect();
     let is_fixed = |object: &&FrameObject| matches!(object.kind, ObjectUse::Fixed { .. });
     let start = objects
         .values()
@@ -27,7 +26,7 @@ pub(super) fn assign_offsets(
         end.next_multiple_of(objects[index].align.max(1).into()) + u64::from(objects[index].size)
     });
     // The slot that frees a register for a far offset must not need one itself.
-    let is_large = !holds_offset(&f.target, estimate as i64 - 1);
+    let is_large = !f.target.holds_private_offset(estimate as i64 - 1);
     let (early, late) = if is_large { (emergency, None) } else { (None, emergency) };
     let block_align = objects.values().filter(|object| object.local_offset.is_some()).map(|object| object.align).max();
     let (mut end, mut block) = (start, None);

@@ -35,6 +35,7 @@ fn has_frame_pointer(f: &MachineFunction) -> bool {
         || f.frame.address_taken
         || f.base_pointer().is_some()
         || f.info.wants_frame_pointer
+        || f.info.context_save_bytes() != 0
 }
 
 /// The register that offsets in the frame are from; none where the frame starts at zero.

@@ -55,12 +55,14 @@ pub fn first_free(class: RegClass, taken: &RegSet, target: &Target) -> Option<Ph
 
 /// Puts `new` for `old`, and each part of `new` for that part of `old`.
 pub(super) fn rename(f: &mut MachineFunction, old: PhysReg, new: PhysReg) {
+    f.find_all(|inst| inst.reads(old) || inst.writes(old)).into_iter().for_each(|id| rename_in(f, id, old, new));
+}
+
+pub fn rename_in(f: &mut MachineFunction, id: InstId, old: PhysReg, new: PhysReg) {
     let renamed = |reg: PhysReg| old.sub_index_of(reg).map(|sub| new.sub(sub));
-    for id in f.find_all(|inst| inst.ops.iter().any(|op| op.phys().and_then(renamed).is_some())) {
-        f.edit(id, |inst| {
-            inst.ops.iter_mut().for_each(|op| op.phys().and_then(renamed).into_iter().for_each(|reg| op.set_reg(reg)))
-        });
-    }
+    f.edit(id, |inst| {
+        inst.ops.iter_mut().for_each(|op| op.phys().and_then(renamed).into_iter().for_each(|reg| op.set_reg(reg)))
+    });
 }
 
 pub(super) fn move_whole_wave_registers_down(f: &mut MachineFunction) {

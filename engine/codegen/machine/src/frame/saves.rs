@@ -66,7 +66,7 @@ impl Saves {
     fn add_whole_wave_slots(&mut self, f: &mut MachineFunction) {
         for reg in f.info.whole_wave_vgprs.clone() {
             // A chain function owes nothing for the first eight, which carry no arguments.
-            let is_scratch = f.info.convention.is_chain() && reg.index() < 8;
+            let is_scratch = f.info.convention.is_chain() && (reg.index() < 8 || f.info.owns_inactive_lanes);
             if !is_scratch && !self.whole_wave.iter().any(|entry| entry.0 == reg) {
                 self.whole_wave.push((reg, f.frame.add(ObjectUse::VectorSpill, 4, 4)));
             }

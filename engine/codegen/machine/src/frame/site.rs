@@ -4,18 +4,6 @@ use wavebolt_mir::{Opcode::*, *};
 
 use super::registers::first_free;
 
-/// Whether an access to private memory can hold `offset` in the instruction.
-pub(super) fn holds_offset(target: &Target, offset: i64) -> bool {
-    let limit = match target.generation() {
-        Generation::Gfx12 => 1 << 23,
-        Generation::Gfx10 if target.uses_flat_scratch() => 1 << 11,
-        _ => 1 << 12,
-    };
-    let is_misaligned = offset % 4 != 0 && target.has(Feature::NegativeUnalignedScratchOffsetBug);
-    let is_signed = target.uses_flat_scratch() && !target.has(Feature::NegativeScratchOffsetBug) && !is_misaligned;
-    (if is_signed { -limit } else { 0 }..limit).contains(&offset)
-}
-
 /// Whether a `scratch_*` instruction can do with no address register.
 pub(super) fn has_addressless_scratch(target: &Target) -> bool {
     target.has(Feature::Gfx103Insts) || target.has(Feature::Gfx940Insts)

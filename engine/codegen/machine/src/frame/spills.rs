@@ -4,7 +4,7 @@ use wavebolt_mir::{Opcode::*, *};
 
 use super::registers::{members, unavailable};
 use super::scale;
-use super::site::{Site, has_addressless_scratch, holds_offset};
+use super::site::{Site, has_addressless_scratch};
 
 /// For each slot, the registers of the other file that stand in for its dwords.
 #[derive(Default)]
@@ -174,7 +174,7 @@ impl Site<'_> {
     fn slot_address(&mut self, slot: FrameIndex, reach: u32) -> Result<SlotAddress> {
         let (target, base, offset) = (self.f.target, self.base, self.f.frame.objects[slot].offset);
         let needs_register = target.uses_flat_scratch() && base.is_none() && !has_addressless_scratch(&target);
-        if holds_offset(&target, i64::from(offset) + i64::from(reach)) && !needs_register {
+        if target.holds_private_offset(i64::from(offset) + i64::from(reach)) && !needs_register {
             return Ok(SlotAddress { vector: None, scalar: base, offset });
         }
         let scalar = if base.is_none() || !self.is_scc_live() { self.try_take(RegClass::SGPR_32) } else { None };

@@ -72,12 +72,17 @@ impl Past<'_> {
     /// The most that any earlier instruction still needs, where `distance` says how far back it must be.
     fn worst(&self, limit: u32, distance: impl Fn(&Inst) -> Option<u32>) -> u32 {
         let Some(id) = self.placed else {
-            let earlier =
-                self.recent.slots.iter().zip(0..limit).filter_map(|(slot, since)| Some((&self.f[(*slot)?], since)));
-            return earlier
-                .into_iter()
-                .find_map(|(inst, since)| Some(distance(inst)?.saturating_sub(since)))
-                .unwrap_or(0);
+            let mut since = 0;
+            for inst in self.recent.slots.iter().map(|slot| slot.map(|id| &self.f[id])) {
+                if let Some(needed) = inst.and_then(&distance) {
+                    return needed.saturating_sub(since);
+                }
+                since += u32::from(inst.is_none_or(|inst| inst.opcode != Opcode::INLINEASM));
+                if since >= limit {
+                    break;
+                }
+            }
+            return 0;
         };
         let mut worst = 0;
         search(self.f, id, 0, |since: &mut u32, inst| {
@@ -148,7 +153,7 @@ pub fn insert_before(f: &mut MachineFunction, id: InstId, inst: Inst) {
 }
 
 pub fn run(f: &mut MachineFunction) -> Result<()> {
-    let (mut recent, remedies) = (Recent::new(f), remedies::needed_by(f)?);
+    let (mut recent, remedies) = (Recent::new(f), remedies::needed_by(f));
     for id in f.find_all(|inst| !inst.is(Flags::META)) {
         remedies.iter().for_each(|remedy| remedy(f, id));
         let (mut missing, why) = Past { f, inst: &f[id], recent: &recent, placed: Some(id) }.shortfall();

@@ -7,10 +7,10 @@ use super::{Step, insert_before, search};
 
 pub(super) type Remedy = fn(&mut MachineFunction, InstId);
 
-pub(super) fn needed_by(f: &MachineFunction) -> Result<Vec<Remedy>> {
+pub(super) fn needed_by(f: &MachineFunction) -> Vec<Remedy> {
     let target = &f.target;
     let is_gfx11_wave64 = target.generation() == Generation::Gfx11 && !target.is_wave32();
-    let all: [(bool, Remedy); 11] = [
+    let all: [(bool, Remedy); 15] = [
         (target.has(Feature::VmemToScalarWriteHazard), scalar_write_after_vmem),
         (target.has(Feature::VcmpxPermlaneHazard), permlane_after_vcmpx),
         (target.has(Feature::SmemToVectorWriteHazard), vector_write_after_smem),
@@ -19,27 +19,15 @@ pub(super) fn needed_by(f: &MachineFunction) -> Result<Vec<Remedy>> {
         (LDS_PARAM_LOAD.exists_on(target), parameter_load),
         (is_gfx11_wave64, partial_forwarding),
         (target.has(Feature::ValuTransUseHazard), use_of_transcendental),
-        (target.generation() >= Generation::Gfx11, dependent_wmma),
+        (target.generation() >= Generation::Gfx11 && !target.has(Feature::Gfx1250Insts), dependent_wmma),
+        (target.has(Feature::Gfx1250Insts), beside_matrix_product),
+        (target.has(Feature::Gfx90aInsts) && !target.has(Feature::Gfx940Insts), shift_by_last_register),
+        (target.has(Feature::Gfx1250Insts), status_or_barrier_arrival),
+        (target.has(Feature::GloballyAddressableScratch), scratch_base_read),
         (is_gfx11_wave64, mask_write),
         (target.has(Feature::RequiredExportPriority), export_priority),
     ];
-    let is_last_of_granule = |op: &Operand| {
-        op.phys()
-            .is_some_and(|reg| reg.is_vgpr() && reg.index() % 8 == 7 && reg.index() + 1 == crate::Usage::of(f).vgprs)
-    };
-    let is_unsafe_shift = |inst: &Inst| {
-        matches!(inst.opcode, V_LSHLREV_B64 | V_LSHRREV_B64 | V_ASHRREV_I64)
-            && BUFFER_INVL2.exists_on(target)
-            && is_last_of_granule(&inst.ops[1])
-    };
-    let is_new_wmma = |inst: &Inst| inst.is(Flags::WMMA) && target.has(Feature::Gfx1250Insts);
-    match f.all_insts().map(|id| &f[id]).find(|inst| is_unsafe_shift(inst) || is_new_wmma(inst)) {
-        Some(inst) => Err(Error::not_built(
-            inst.origin,
-            format!("the hazards of {} on this processor", inst.opcode.mnemonic(target)),
-        )),
-        None => Ok(all.into_iter().filter(|entry| entry.0).map(|entry| entry.1).collect()),
-    }
+    all.into_iter().filter(|entry| entry.0).map(|entry| entry.1).collect()
 }
 
 /// Whether some path back from `id` meets `cause` before `cure`.
@@ -233,9 +221,7 @@ fn use_of_transcendental(f: &mut MachineFunction, id: InstId) {
 
 fn dependent_wmma(f: &mut MachineFunction, id: InstId) {
     let inst = &f[id];
-    let cause = |earlier: &Inst| {
-        earlier.is(Flags::WMMA) && inst.ops[1..3].iter().filter_map(Operand::reg).any(|reg| earlier.writes(reg))
-    };
+    let cause = |earlier: &Inst| earlier.is(Flags::WMMA) && multiplies_result_of(inst, earlier);
     if inst.is(Flags::WMMA) && is_pending(f, id, cause, |earlier| earlier.opcode.is_valu()) {
         insert_before(
             f,
@@ -315,5 +301,127 @@ fn export_priority(f: &mut MachineFunction, id: InstId) {
         let sequence: Vec<Inst> =
             [priority(f, 0)].into_iter().chain(wait).chain(pause).chain(goes_on.then(|| priority(f, RAISED))).collect();
         sequence.into_iter().for_each(|inst| drop(f.insert(pos, inst)));
+    }
+}
+
+/// Whether a product multiplies what `earlier` wrote, or takes its sparsity index from it.
+fn multiplies_result_of(product: &Inst, earlier: &Inst) -> bool {
+    factors(product).any(|reg| earlier.writes(reg))
+}
+
+fn factors(product: &Inst) -> impl Iterator<Item = Reg> {
+    product.ops[1..3 + usize::from(product.index_of(Role::Old).is_some())].iter().filter_map(Operand::reg)
+}
+
+/// The vector instructions that can run while `product` is still in the matrix unit of gfx1250.
+fn shadow(product: &Inst) -> u32 {
+    let name = product.opcode.name();
+    let has_wide_formats =
+        name.ends_with("F8F6F4") && product.ops[1..3].iter().filter_map(Operand::phys).any(|reg| reg.dwords() == 16);
+    let is_slow = name.ends_with("IU8") || has_wide_formats;
+    match product.index_of(Role::Old) {
+        _ if !product.is(Flags::WMMA) || name.ends_with("X4_F32") => 0,
+        Some(_) => 2 << u32::from(is_slow),
+        None => 4 << u32::from(is_slow),
+    }
+}
+
+/// Nothing that runs beside a product may touch its result or overwrite its factors.
+fn beside_matrix_product(f: &mut MachineFunction, id: InstId) {
+    let (inst, mut missing) = (&f[id], 0);
+    if !inst.opcode.is_valu() || inst.is(Flags::TRANS) || (inst.is(Flags::WMMA) && shadow(inst) == 0) {
+        return;
+    }
+    search(f, id, 0, |since: &mut u32, earlier| {
+        let needed = match shadow(earlier) {
+            0 => 0,
+            slots if inst.is(Flags::WMMA) => (slots + 1) * u32::from(multiplies_result_of(inst, earlier)),
+            slots => {
+                slots
+                    * u32::from(
+                        reads_result_of(inst, earlier)
+                            || factors(earlier).chain(earlier.ops[0].reg()).any(|reg| inst.writes(reg)),
+                    )
+            }
+        };
+        missing = missing.max(needed.saturating_sub(*since));
+        *since += u32::from(earlier.opcode.is_valu());
+        if *since > 8 { Step::Stop } else { Step::Continue }
+    });
+    (0..missing).for_each(|_| {
+        insert_before(
+            f,
+            id,
+            f.make(V_NOP, []).e32().because(Reason::Hazard("a matrix product still has this register")),
+        )
+    });
+}
+
+/// On gfx90a a 64-bit shift reads past its amount, which goes wrong in the last register that is allocated.
+fn shift_by_last_register(f: &mut MachineFunction, id: InstId) {
+    let inst = f[id].clone();
+    let is_shift = matches!(inst.opcode, V_LSHLREV_B64 | V_LSHRREV_B64 | V_ASHRREV_I64);
+    let Some((amount, result)) = is_shift.then(|| inst.ops[1].phys().zip(inst.ops[0].phys())).flatten() else { return };
+    let is_last = |reg: PhysReg| {
+        reg.index() == 255
+            || !crate::frame::registers::named_registers(f, false).overlaps(PhysReg::vgpr(reg.index() + 1))
+    };
+    if !amount.is_vgpr() || amount.index() % 8 != 7 || !is_last(amount) {
+        return;
+    }
+    let why = Reason::Hazard("a 64-bit shift cannot take its amount from the last register");
+    if inst.ops[2].phys() != Some(result) {
+        insert_before(f, id, f.make(V_MOV_B32, ops![result.dword(0), amount]).e32().because(why));
+        return f.set_operand(id, 1, result.dword(0));
+    }
+    // The amount's pair trades places with one that the shift does not touch.
+    let own = if result.overlaps(amount) { result } else { amount };
+    let others = (0..8).step_by(own.dwords() as usize).map(|first| PhysReg::vgprs(first, own.dwords()));
+    let Some(other) = others.into_iter().find(|&reg| !inst.reads(reg) && !inst.writes(reg)) else { return };
+    insert_before(f, id, f.make(S_WAITCNT, ops![0]).because(why));
+    for (a, b) in (0..own.dwords()).map(|index| (other.dword(index), own.dword(index))) {
+        insert_before(f, id, f.make(V_SWAP_B32, ops![a, b, b, a]).because(why));
+        f.insert(Pos::After(id), f.make(V_SWAP_B32, ops![b, a, a, b]).because(why));
+    }
+    crate::frame::registers::rename_in(f, id, own, other);
+}
+
+/// Reading a status register, and arriving at a barrier in LDS, must wait for what is in flight.
+fn status_or_barrier_arrival(f: &mut MachineFunction, id: InstId) {
+    const STATUS_REGISTERS: [i64; 4] = [2, 4, 17, 18];
+    if f[id].opcode == S_GETREG_B32 && f[id].ops[1].imm().is_some_and(|field| STATUS_REGISTERS.contains(&(field & 63)))
+    {
+        insert_before(f, id, f.make(S_WAITCNT_DEPCTR, ops![0]).because(Reason::Hazard("a status register is read")));
+    } else if f[id].opcode == DS_ATOMIC_ASYNC_BARRIER_ARRIVE_B64 {
+        let wait = drain(f, AluCounter::VM_VSRC, "an arrival must not overlap other accesses");
+        insert_before(f, id, wait.clone());
+        f.insert(Pos::After(id), wait);
+    }
+}
+
+/// A write to s102 or s103 is wrongly forwarded to a read of the base of scratch memory.
+fn scratch_base_read(f: &mut MachineFunction, id: InstId) {
+    if !f[id].reads(PhysReg::FLAT_SCRATCH_BASE) {
+        return;
+    }
+    let visit = |writes: &mut u32, earlier: &Inst| match () {
+        _ if earlier.writes(PhysReg::sgprs(102, 2)) => Step::Found,
+        _ if *writes >= 10 || (drains(earlier, AluCounter::SA_SDST) && drains(earlier, AluCounter::VA_SDST)) => {
+            Step::Stop
+        }
+        _ => {
+            *writes += u32::from(
+                (earlier.opcode.is_salu() || earlier.opcode.is_valu()) && earlier.defs().any(|op| f.is_sgpr(op)),
+            );
+            Step::Continue
+        }
+    };
+    if search(f, id, 0, visit) {
+        let wait = AluCounter::VA_SDST.set(AluCounter::SA_SDST.set(AluCounter::no_wait(&f.target), 0), 0);
+        insert_before(
+            f,
+            id,
+            f.make(S_WAITCNT_DEPCTR, ops![wait]).because(Reason::Hazard("s102 or s103 was just written")),
+        );
     }
 }

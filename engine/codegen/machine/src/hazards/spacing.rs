@@ -21,7 +21,9 @@ fn hardware_register(inst: &Inst) -> Option<i64> {
 fn partial_result(inst: &Inst) -> Option<PhysReg> {
     let result = inst.ops.first().filter(|op| op.is_def() && is_valu(inst))?;
     let is_partial = (inst.encoding == Encoding::Sdwa && inst.fields.dst_sel != SdwaSel::Dword)
-        || result.mods.contains(Mods::OP_SEL);
+        || result.mods.contains(Mods::OP_SEL)
+// A conversion to 8 or 4 bits names the part of the result that it writes.
+|| (inst.ops[0].is_tied() && inst.opcode.name().starts_with("V_CVT") && (inst.fields.part != 0 || inst.fields.op_sel.0 != 0));
     // llc reads a packed instruction's first `op_sel_hi` as the bit that selects the result's high half.
     let is_packed = inst.is(Flags::PACKED) && inst.ops[1].mods.contains(Mods::OP_SEL_HI);
     result.phys().filter(|_| is_partial || is_packed)

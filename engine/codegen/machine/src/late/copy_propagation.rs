@@ -177,7 +177,10 @@ fn forward_use(f: &mut MachineFunction, id: InstId, index: usize, available: &[C
                 && f.is_register_legal(inst, index, &source.into())
         }
     };
-    if fits && is_renamable(inst, index) && (source.is_constant() || !reserved.overlaps(source)) {
+    if fits
+        && is_renamable(inst, index)
+        && ((source.is_constant() && source == copy.from) || !reserved.overlaps(source))
+    {
         rename(f, id, index, source, f[copy.id].ops[1]);
     }
     Some(())

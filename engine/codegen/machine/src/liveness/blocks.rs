@@ -63,8 +63,18 @@ fn phi_sources(f: &MachineFunction, block: BlockId, succ: BlockId) -> impl Itera
     pairs.filter(move |pair| pair[1].block() == Some(block) && pair[0].reads_reg()).filter_map(|pair| pair[0].vreg())
 }
 
-/// Sets every kill and dead flag afresh.
+/// `livevars`: sets every kill and dead flag afresh.
+pub fn mark_all(f: &mut MachineFunction) -> Result<()> {
+    mark(f, true);
+    Ok(())
+}
+
+/// Sets the flags again, but leaves alone the physical results that later passes added, as llc's scheduler finds them.
 pub fn mark_kills(f: &mut MachineFunction) {
+    mark(f, false);
+}
+
+fn mark(f: &mut MachineFunction, physical_results: bool) {
     let (liveness, reserved) = (BlockLiveness::new(f), f.reserved_regs());
     let mut live = FixedBitSet::with_capacity(f.vreg_count());
     for block in f.block_list() {
@@ -80,7 +90,7 @@ pub fn mark_kills(f: &mut MachineFunction) {
                 let op = f[id].ops[index];
                 let is_dead = match op.reg().filter(|_| op.is_def()) {
                     Some(Reg::Virt(reg)) => !live[reg.index()],
-                    Some(Reg::Phys(reg)) if !reserved.overlaps(reg) => !physical.is_live(reg),
+                    Some(Reg::Phys(reg)) if physical_results && !reserved.overlaps(reg) => !physical.is_live(reg),
                     _ => continue,
                 };
                 f.set_op_flags(id, index, OpFlags::DEAD, is_dead);

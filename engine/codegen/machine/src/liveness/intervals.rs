@@ -142,7 +142,7 @@ impl Intervals {
                     accesses.push(Access {
                         slot,
                         block: f.block_of(id),
-                        lanes: f.lanes(reg, op.sub),
+                        lanes: f.class(reg).lanes() & op.lanes(),
                         is_def,
                         drops_rest,
                     });
@@ -283,7 +283,7 @@ impl Intervals {
             if op.is_def() {
                 f.set_op_flags(id, index, OpFlags::DEAD, !interval.main.is_live_at(slot.dead()));
                 f.set_op_flags(id, index, OpFlags::UNDEF, op.sub.is_some() && interval.lanes_at(slot.base()) == 0);
-            } else if interval.lanes_at(slot.base()) & op.sub.lanes() == 0 {
+            } else if interval.lanes_at(slot.base()) & op.lanes() == 0 {
                 f.set_op_flags(id, index, OpFlags::UNDEF, true);
             }
         }

@@ -6,7 +6,7 @@ mod physical;
 mod range;
 mod slots;
 
-pub use blocks::{BlockLiveness, mark_kills};
+pub use blocks::{BlockLiveness, mark_all, mark_kills};
 pub use intervals::{Interval, Intervals};
 pub use physical::{FixedRanges, LiveRegs, recompute_live_ins};
 pub use range::{LiveRange, Segment};

@@ -89,8 +89,12 @@ impl Diamond {
             (home == self.head || liveness.is_live_in(reg, self.head))
                 && loops.innermost(home) == loops.innermost(self.head)
                 && !liveness.is_live_in(reg, self.end)
-                && !self.is_needed_after_then(f, reg)
         });
+        // llc's set of them turns into a sorted one once it outgrows its first eight places.
+        if regs.len() > 8 {
+            regs.sort_unstable();
+        }
+        regs.retain(|&reg| !self.is_needed_after_then(f, reg));
         for &reg in &regs {
             let renamed = |f: &MachineFunction, user| {
                 else_side.contains(&f.block_of(user)) || (f.block_of(user) == self.end && f[user].is_phi())

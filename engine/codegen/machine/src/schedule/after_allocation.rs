@@ -25,6 +25,7 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
 fn schedule(f: &MachineFunction, region: &Region, mut recent: Recent) -> Vec<InstId> {
     let mut graph = Graph::new(f, region);
     graph.cluster_memory(f);
+    graph.apply_hints(f);
     if dual_issue::is_enabled(f) {
         graph.fuse_dual_issues(f);
     }

@@ -111,8 +111,11 @@ fn allocatable_sgprs(f: &MachineFunction) -> u32 {
 impl Work {
     fn reschedule(&mut self, f: &mut MachineFunction, stage: Stage) {
         let mut graph = Graph::new(f, &self.region);
-        if stage != Stage::Unclustered {
+        if stage == Stage::Unclustered || graph.has_pipeline(f) {
+            graph.apply_hints(f);
+        } else {
             graph.cluster_memory(f);
+            graph.apply_hints(f);
             graph.fuse_carries(f);
             graph.cluster_exports(f);
             graph.lengthen_fences(f);

@@ -319,10 +319,16 @@ impl Builder<'_> {
         }
     }
 
+    /// Only a load after a store has to wait a cycle.
+    fn link_barrier(&mut self, node: usize, later: usize, stores: bool) {
+        let is_read_back = stores && self.f[self.graph.insts[later]].may_load();
+        self.graph.link(node, later, Dependence::Barrier, is_read_back.into());
+    }
+
     fn add_memory(&mut self, node: usize) {
         let (f, first) = (self.f, self.graph.insts[node]);
         let any = |test: &dyn Fn(&Inst) -> bool| bundle(f, first).any(|id| test(&f[id]));
-        let is_hint = matches!(f[first].opcode, Opcode::SCHED_GROUP_BARRIER | Opcode::IGLP_OPT);
+        let is_hint = matches!(f[first].opcode, Opcode::SCHED_BARRIER | Opcode::SCHED_GROUP_BARRIER | Opcode::IGLP_OPT);
         let stores = any(&Inst::may_store);
         let accesses = stores || any(&|inst| inst.may_load() && !f.is_invariant_load(inst));
         let is_barrier = !is_hint
@@ -331,13 +337,11 @@ impl Builder<'_> {
             return;
         }
         if let Some(barrier) = self.barrier {
-            self.graph.link(node, barrier, Dependence::Barrier, stores.into());
+            self.link_barrier(node, barrier, stores);
         }
         if is_barrier || self.loads.len() + self.stores.len() >= HUGE_REGION {
-            self.stores
-                .drain(..)
-                .chain(self.loads.drain(..))
-                .for_each(|later| self.graph.link(node, later, Dependence::Barrier, stores.into()));
+            let waiting: Vec<usize> = self.stores.drain(..).chain(self.loads.drain(..)).collect();
+            waiting.into_iter().for_each(|later| self.link_barrier(node, later, stores));
             self.barrier = Some(node);
             return;
         }

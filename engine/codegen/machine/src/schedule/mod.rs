@@ -4,6 +4,7 @@ mod after_allocation;
 mod before_allocation;
 mod cluster;
 mod graph;
+mod groups;
 mod pressure;
 mod timing;
 mod zone;

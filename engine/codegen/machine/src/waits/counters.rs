@@ -264,6 +264,12 @@ impl Inserter<'_> {
     /// Lets another wave have the VGPRs while the last stores drain, if VGPRs are what limits occupancy.
     fn release_vgprs(&mut self) {
         let (target, f) = (self.f.target, &mut *self.f);
+        if f.info.dynamic_vgpr_block != 0 && S_ALLOC_VGPR.exists_on(&target) {
+            return f
+                .find_all(|inst| inst.opcode == S_ENDPGM)
+                .into_iter()
+                .for_each(|end| _ = f.build(Pos::Before(end), S_ALLOC_VGPR, ops![0]));
+        }
         if self.releases.is_empty() || target.generation() < Generation::Gfx11 {
             return;
         }

@@ -88,6 +88,8 @@ pub(super) fn events(f: &MachineFunction, inst: &Inst) -> SmallVec<[Event; 3]> {
     let mut add = |event, happens: bool| events.extend(happens.then_some(event));
     match inst.unit() {
         Unit::Valu | Unit::Generic => {}
+        // llc does not count a write-back, so it waits for one only along with other accesses.
+        _ if inst.opcode == Opcode::BUFFER_WBL2 => {}
         _ if inst.opcode.counters(target, false).is_empty() => {}
         Unit::Ds if inst.fields.gds || inst.is(Flags::ALWAYS_GDS) => {
             [Event::Gds, Event::GdsLock].into_iter().for_each(|event| add(event, true))

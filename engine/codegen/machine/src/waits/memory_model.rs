@@ -38,6 +38,7 @@ impl Access {
         let mems = if inst.mem.is_empty() { &unknown } else { &inst.mem[..] };
         let strongest = mems.iter().max_by_key(|mem| (mem.ordering, mem.scope)).unwrap_or(&unknown[0]);
         let is_general = inst.mem.is_empty() || inst.opcode == Opcode::ATOMIC_FENCE;
+        let is_limited = inst.opcode == Opcode::ATOMIC_FENCE && strongest.space != space::FLAT;
         let spaces = if is_general { ATOMIC_SPACES } else { mems.iter().fold(0, |all, mem| all | spaces_of(mem)) };
         let widest = match () {
             _ if spaces & !SCRATCH == 0 => Scope::SingleThread,
@@ -56,7 +57,14 @@ impl Access {
             failure_ordering: strongest.failure_ordering,
             scope: scope.min(widest),
             spaces,
-            ordered_spaces: ATOMIC_SPACES & if strongest.one_address_space { spaces } else { ATOMIC_SPACES },
+            ordered_spaces: ATOMIC_SPACES
+                & if is_limited {
+                    spaces_of(strongest)
+                } else if strongest.one_address_space {
+                    spaces
+                } else {
+                    ATOMIC_SPACES
+                },
             orders_across_spaces: !strongest.one_address_space,
             flags: if mems.iter().all(|mem| mem.flags.contains(MemFlags::NONTEMPORAL)) {
                 any
@@ -76,7 +84,14 @@ impl Access {
 }
 
 pub fn run(f: &mut MachineFunction) -> Result<()> {
-    let is_access = |inst: &Inst| inst.may_access_memory() && (inst.opcode.is_vmem() || inst.unit() == Unit::Ds);
+    let is_access = |inst: &Inst| {
+        inst.may_access_memory()
+            && (inst.opcode.is_vmem() || inst.unit() == Unit::Ds)
+            && !(inst.mem.is_empty()
+                && (inst.unit() == Unit::Image
+                    || inst.opcode.name().contains("BVH_STACK")
+                    || inst.opcode.name().starts_with("TENSOR")))
+    };
     for id in f.find_all(|inst| {
         is_access(inst) || inst.unit() == Unit::Smem || inst.is(Flags::META) || inst.opcode == Opcode::ATOMIC_FENCE
     }) {

@@ -30,7 +30,12 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
             || is_marker(inst)
             || matches!(
                 inst.opcode,
-                SI_PS_LIVE | SI_LIVE_MASK | SI_INIT_EXEC | SI_INIT_EXEC_FROM_INPUT | V_SET_INACTIVE_B32
+                SI_PS_LIVE
+                    | SI_LIVE_MASK
+                    | SI_INIT_EXEC
+                    | SI_INIT_EXEC_FROM_INPUT
+                    | SI_INIT_WHOLE_WAVE
+                    | V_SET_INACTIVE_B32
             )
     };
     if !f.info.wqm_outputs && !f.all_insts().any(|id| is_relevant(&f[id])) {
@@ -86,13 +91,18 @@ fn lower_marker(f: &mut MachineFunction, id: InstId) {
 fn lower_exec_setup(f: &mut MachineFunction) -> Pos {
     let (masks, exec) = (f.target.mask_ops(), f.target.exec());
     let mut entry = f.anchored(Pos::Start(f.entry()));
-    for id in f.find_all(|inst| matches!(inst.opcode, Opcode::SI_INIT_EXEC | Opcode::SI_INIT_EXEC_FROM_INPUT)) {
+    for id in f.find_all(|inst| {
+        matches!(inst.opcode, Opcode::SI_INIT_EXEC | Opcode::SI_INIT_EXEC_FROM_INPUT | Opcode::SI_INIT_WHOLE_WAVE)
+    }) {
         let (block, input) = (f.block_of(id), f[id].ops[0]);
         if block == f.entry() {
             entry = f.anchored(Pos::After(id));
         }
         if f[id].opcode == Opcode::SI_INIT_EXEC {
             f.insert(Pos::Start(block), f.make(masks.mov, ops![exec, input]).at(f[id].origin));
+        } else if f[id].opcode == Opcode::SI_INIT_WHOLE_WAVE {
+            f.insert(Pos::Start(block), f.make(masks.or_saveexec, ops![input, -1]).at(f[id].origin));
+            f.info.owns_inactive_lanes = true;
         } else {
             let def = input.vreg().and_then(|reg| f.def(reg)).filter(|&def| f.block_of(def) == block);
             def.into_iter().for_each(|def| f.move_to(def, Pos::Start(block)));

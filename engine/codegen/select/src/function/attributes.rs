@@ -83,5 +83,10 @@ pub(super) fn read(ir: &Function, machine: &mut MachineFunction) {
     info.optimize_for_size = attrs.has("optsize") || attrs.has("minsize");
     info.skip_optimizations = attrs.has("optnone");
     info.is_strict_fp = attrs.has("strictfp");
+    info.dynamic_vgpr_block = attrs
+        .string("amdgpu-dynamic-vgpr-block-size")
+        .and_then(|size| size.parse().ok())
+        .filter(|size| matches!(size, 16 | 32))
+        .unwrap_or(0);
     info.wants_frame_pointer = attrs.string("frame-pointer") == Some("all");
 }

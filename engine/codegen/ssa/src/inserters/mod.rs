@@ -145,7 +145,11 @@ fn choose_stack_registers(f: &mut MachineFunction) {
         }
         let is_free = |reg: &PhysReg| !f.live_ins.iter().any(|live| live.0 == *reg);
         f.info.stack_pointer = [32].into_iter().chain(0..106).map(PhysReg::sgpr).find(is_free).unwrap_or(PhysReg::SP);
-        if f.frame.has_variable_sized_objects() || f.frame.address_taken || f.info.wants_frame_pointer {
+        if f.frame.has_variable_sized_objects()
+            || f.frame.address_taken
+            || f.info.wants_frame_pointer
+            || f.info.context_save_bytes() != 0
+        {
             f.info.frame_pointer = PhysReg::sgpr(33);
         }
     }

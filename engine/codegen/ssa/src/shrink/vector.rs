@@ -41,6 +41,11 @@ pub fn shorten(f: &mut MachineFunction, id: InstId, is_allocated: bool) {
         return;
     }
     let (vcc, mut masks_are_vcc) = (f.target.vcc(), true);
+    // llc takes the first operand of a comparison for its result, which for an integer `v_cmpx` is a source.
+    let is_bare = !f[id].is(Flags::T16) && f[id].info(1).is_some_and(|info| !info.ty.float_modifiers);
+    if f[id].is_vector_compare() && f[id].ops[0].is_off() && f[id].ops[1].is_reg() && is_bare {
+        return;
+    }
     for index in 0..f[id].explicit_count() {
         let op = f[id].ops[index];
         if f[id].info(index).is_some_and(|info| info.ty.width == Width::Wave) && !op.is_off() && op.phys() != Some(vcc)

@@ -12,7 +12,7 @@ impl Placer<'_> {
         let mut top = header;
         for _ in 0..if self.f.info.optimize_for_size { 0 } else { self.loops[id].blocks.len() } {
             let Some(higher) = self.better_top(top, header).filter(|&higher| higher != top) else { break };
-            self.planned[higher] = Some(top);
+            self.planned[higher] = (Some(top), false);
             top = higher;
         }
         let exit = if top == header { self.best_exit(id) } else { None };
@@ -54,7 +54,7 @@ impl Placer<'_> {
             let is_free = |&&succ: &&BlockId| {
                 succ != block
                     && self.in_scope(succ)
-                    && self.planned[succ].is_none()
+                    && self.planned[succ].0.is_none()
                     && self.is_head(succ)
                     && self.chain(succ) != self.chain(feeder)
             };

@@ -16,7 +16,9 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
     if f.layout().len() == 1 {
         return Ok(());
     }
-    Placer::new(f).place();
+    let mut placer = Placer::new(f);
+    placer.plan_triangles();
+    placer.place();
     if f.layout().len() > 3 && super::folding::fold(f, true) {
         Placer::new(f).place();
     }
@@ -53,7 +55,7 @@ struct Placer<'a> {
     /// The heads of the chains that wait for nothing.
     ready: Vec<BlockId>,
     /// The successors that are already decided.
-    planned: SecondaryMap<BlockId, Option<BlockId>>,
+    planned: SecondaryMap<BlockId, successors::Choice>,
 }
 
 impl<'a> Placer<'a> {

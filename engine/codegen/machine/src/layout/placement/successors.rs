@@ -11,7 +11,7 @@ const HOT_RATIO: f64 = 4.0;
 const COPY_PENALTY: f64 = 0.02;
 
 /// A block, and whether to copy it into its other predecessors.
-type Choice = (Option<BlockId>, bool);
+pub(super) type Choice = (Option<BlockId>, bool);
 
 impl Placer<'_> {
     fn chance(&self, from: BlockId, to: BlockId) -> f64 {
@@ -27,10 +27,39 @@ impl Placer<'_> {
         self.f.succs(block).iter().filter(|&&succ| self.is_open(succ)).map(|&succ| self.chance(block, succ)).sum()
     }
 
+    /// In a run of blocks that each may skip a side block, skipping is taken to go with skipping. So the joins fall
+    /// into each other, and each side block gets a copy of its join.
+    pub(super) fn plan_triangles(&mut self) {
+        let (f, mut tree) = (&*self.f, None);
+        let mut join_of = |block: BlockId| {
+            let is_short = |&succ: &BlockId| {
+                f.succs(succ).len() != 1
+                    && is_duplicable(f, succ)
+                    && f.preds(succ).iter().all(|&pred| pred == block || can_receive(f, pred))
+            };
+            let mut likely = f
+                .edges(block)
+                .filter(|edge| f.succs(block).len() == 2 && edge.1 >= Probability::HALF)
+                .map(|edge| edge.0)
+                .filter(is_short);
+            likely.find(|&succ| {
+                !self.loops.is_header(succ) && tree.get_or_insert_with(|| Dominators::post(f)).dominates(succ, block)
+            })
+        };
+        let mut joins = SecondaryMap::<BlockId, Option<BlockId>>::new();
+        f.layout().iter().for_each(|&block| joins[block] = join_of(block));
+        for (block, join) in f.layout().iter().filter_map(|&block| Some((block, joins[block]?))) {
+            if joins[join].is_some() && f.position(join) > f.position(block) {
+                (self.planned[block], self.planned[join]) = ((Some(join), true), (joins[join], true));
+            }
+        }
+    }
+
     pub(super) fn best_successor(&mut self, block: BlockId) -> Choice {
         let mut viable = self.viable_successors(block);
-        if let Some(planned) = self.planned[block].take().filter(|planned| viable.contains(planned)) {
-            return (Some(planned), false);
+        let planned = std::mem::take(&mut self.planned[block]);
+        if planned.0.is_some_and(|succ| viable.contains(&succ)) {
+            return planned;
         }
         if let [a, b] = viable[..]
             && self.is_trellis(block, [a, b])
@@ -107,7 +136,7 @@ impl Placer<'_> {
         {
             return (Some(other.2), true);
         }
-        self.planned[other.1] = Some(other.2);
+        self.planned[other.1] = (Some(other.2), false);
         (Some(own.2), false)
     }
 
