@@ -1,8 +1,9 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "./support/playground";
 
-/** The one example that is about an error. */
+/** The examples that are about an error, each of which shows in two panes. */
 const REFUSED = "Waits that only some targets have";
+const ASSEMBLY = "Assembly with a missing wait";
 
 test("every example compiles in every one of its panes", async ({ app, page }) => {
   test.slow();
@@ -14,8 +15,8 @@ test("every example compiles in every one of its panes", async ({ app, page }) =
   await page.keyboard.press("Escape");
   for (const title of titles) {
     await app.openExample(title);
-    await expect(page.locator(".problems"), title).toHaveCount(title === REFUSED ? 2 : 0);
-    for (const pane of await app.panes.all()) {
+    await expect(page.locator(".problems"), title).toHaveCount([REFUSED, ASSEMBLY].includes(title) ? 2 : 0);
+    for (const pane of title === ASSEMBLY ? [] : await app.panes.all()) {
       await expect(pane.locator("dd").first(), title).toHaveText(/\d/);
     }
   }

@@ -67,7 +67,7 @@ test("filters show directives and comments", async ({ app, page }) => {
     ["Comments", "%bb.0"],
   ]) {
     await expect(app.line(app.panes, text)).toHaveCount(0);
-    await page.getByLabel(filter).check();
+    await app.show(filter);
     await expect(app.line(app.panes, text)).toHaveCount(1);
   }
 });
@@ -76,7 +76,7 @@ test("a filter keeps the place in a long listing", async ({ app, page }) => {
   await app.open(manyShaders(200), ["gfx900"]);
   await page.getByLabel("Function").selectOption("f150");
   const top = await app.top(app.line(app.panes, "f150:"));
-  await page.getByLabel("Comments").check();
+  await app.show("Comments");
   await expect(app.line(app.panes, "%bb.0").first()).toBeVisible();
   await expect.poll(() => app.top(app.line(app.panes, "f150:"))).toBe(top);
 });

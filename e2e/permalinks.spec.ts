@@ -2,11 +2,11 @@ import { readFileSync } from "node:fs";
 import { shader } from "./support/native";
 import { expect, Playground, test } from "./support/playground";
 
-test("a copied link opens the whole state in a fresh browser context", async ({ app, page, browser }) => {
+test("a copied link opens the whole state in a fresh browser context", async ({ app, browser }) => {
   await app.open(shader("f"), ["gfx900", "gfx1100"]);
   await app.setSource(`; naïve 波\n${shader("shared", "fmul")}`);
   await app.pane("gfx1100").getByLabel("Flags").fill("-mattr=+wavefrontsize64");
-  await page.getByLabel("Comments").check();
+  await app.show("Comments");
   const address = await app.copyWith(app.button("Copy link"));
 
   const context = await browser.newContext();

@@ -6,7 +6,7 @@ const PROCESSORS = ["gfx803", "gfx900", "gfx1100", "gfx1200"];
 
 test("the wasm and native engines print the same text for every example", async ({ app }) => {
   test.slow();
-  for (const file of readdirSync("public/examples")) {
+  for (const file of readdirSync("public/examples").filter((name) => name.endsWith(".ll"))) {
     const source = example(file.replace(".ll", ""));
     await app.open(source, PROCESSORS);
     for (const processor of PROCESSORS) {

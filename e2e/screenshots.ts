@@ -41,3 +41,36 @@ test("phone", async ({ app, page }) => {
   await app.visit();
   await page.screenshot({ ...shot("phone"), fullPage: true });
 });
+
+for (const colorScheme of ["light", "dark"] as const) {
+  test(`${colorScheme} views`, async ({ app, page }) => {
+    test.slow();
+    await page.emulateMedia({ colorScheme });
+    await app.visit();
+    const take = async (name: string) => {
+      await expect(page.locator("[aria-busy=true]")).toHaveCount(0, { timeout: 90_000 });
+      await page.screenshot(shot(`${colorScheme}-${name}`));
+    };
+    await app.inspectLine(app.pane("gfx1200"), "v_minimum_f32");
+    await take("line");
+    for (const view of ["Waits", "All targets", "Instructions"]) {
+      await app.inspect(view);
+      await take(view);
+    }
+    await app.openExample("A divergent branch");
+    await app.show("Outstanding operations");
+    await app.show("Divergent values");
+    for (const view of ["Graph", "Registers", "Passes"]) {
+      await app.inspect(view);
+      if (view === "Passes") await app.view.getByText("si-fold-operands").first().click();
+      await take(view);
+    }
+    await app.openExample("Assembly with a missing wait");
+    await app.hover(app.pane("gfx942"), "v_add_f32");
+    await expect(app.card).toBeVisible();
+    await take("assembly");
+    await page.setViewportSize({ width: 800, height: 480 });
+    await app.visit("./?embed");
+    await take("embed");
+  });
+}

@@ -17,6 +17,17 @@ test("markup in names, comments and flags is shown as typed", async ({ app, page
   await expect(page.locator("#injected")).toHaveCount(0);
 });
 
+test("markup in assembly stays text in the graph, the card and the errors", async ({ app, page }) => {
+  await app.open(`.text\n"${MARKUP}":\n\ts_nop ${MARKUP}\n\t${MARKUP}\n"<i id=injected>":\n\ts_endpgm`, ["gfx900"]);
+  await app.inspect("Graph");
+  await expect(app.view.locator(".block").last()).toContainText("<i id=injected>");
+  await expect(app.view.locator(".subject")).toContainText(MARKUP);
+  await app.hover(app.panes, "s_nop");
+  await expect(app.card).toContainText("s_nop");
+  await expect(app.panes.locator(".problems")).toContainText("'<img' is not an instruction");
+  await expect(page.locator("#injected")).toHaveCount(0);
+});
+
 test("an error's hover is not read as Markdown", async ({ app, page }) => {
   await page.goto(`./${link(`define float @f() {\n  ret float %"${MARKUP}"\n}`, ["gfx900"])}`);
   await app.expectStatus("invalid");

@@ -10,12 +10,14 @@ export class Playground {
   readonly panes: Locator;
   readonly card: Locator;
   readonly notice: Locator;
+  readonly view: Locator;
 
   constructor(readonly page: Page) {
     this.source = page.locator(".source");
     this.panes = page.locator(".pane");
     this.card = page.locator(".card");
     this.notice = page.locator(".notice");
+    this.view = page.getByRole("tabpanel");
   }
 
   async visit(address = "./") {
@@ -55,12 +57,40 @@ export class Playground {
   }
 
   async hover(editor: Locator, text: string) {
-    await this.line(editor, text).hover({ position: { x: 40, y: 9 } });
+    await this.line(editor, text)
+      .first()
+      .hover({ position: { x: 40, y: 9 } });
+  }
+
+  /** Monaco redraws lines as it colours them, so an element may be gone by the time it is measured. */
+  async box(element: Locator) {
+    for (;;) {
+      await expect(element).toBeVisible();
+      const box = await element.boundingBox();
+      if (box) return box;
+    }
   }
 
   async top(element: Locator) {
-    await expect(element).toBeVisible();
-    return (await element.boundingBox())?.y;
+    return (await this.box(element)).y;
+  }
+
+  /** Turns on an entry of the Show menu. */
+  async show(label: string) {
+    await this.page.getByRole("button", { name: "Show", exact: true }).click();
+    await this.page.getByLabel(label).check();
+    await this.page.keyboard.press("Escape");
+  }
+
+  async inspect(view: string) {
+    if (!(await this.view.isVisible())) await this.button("Inspect").click();
+    await this.page.getByRole("tab", { name: view }).click();
+  }
+
+  /** Clicks the margin beside a line. */
+  async inspectLine(pane: Locator, text: string) {
+    const { x, y } = await this.box(this.line(pane, text).first());
+    await this.page.mouse.click(x - 25, y + 9);
   }
 
   /** Replaces the source by pasting, which Monaco does not indent again. */

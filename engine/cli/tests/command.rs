@@ -99,3 +99,40 @@ fn help_lists_flags_and_processors() {
     assert!(wavebolt(&["llc", "--help"], "").stdout.contains("-amdgpu-enable-vopd"));
     assert!(wavebolt(&["llc", "-mcpu=help"], "").stdout.contains("MI300"));
 }
+
+const UNWAITED: &str = "\tglobal_load_dword v1, v[2:3], off\r\n\tv_mad_f32 v0, v1, v1, v1\r\n\tmystery\r\n";
+
+#[test]
+fn check_reports_every_bad_line() {
+    let run = wavebolt(&["check", "-mcpu=gfx1100"], format!("\u{feff}{UNWAITED}"));
+    let lines: Vec<_> = run.stderr.lines().collect();
+    assert_eq!((run.status, lines.len()), (1, 3), "{}", run.stderr);
+    assert_eq!(
+        lines[0],
+        "<stdin>:2:2: error: gfx1100 lacks v_mad_f32, which needs HasMadMacF32Insts; the nearest is v_fma_f32"
+    );
+    assert!(
+        lines[1].starts_with("<stdin>:2:2: error: v1 is read") && lines[2].starts_with("<stdin>:3:2: error: 'mystery'")
+    );
+}
+
+#[test]
+fn check_takes_its_target_from_directives_and_passes_with_notes() {
+    let text = ".amdgcn_target \"amdgcn-amd-amdhsa--gfx90a:xnack-\"\nds_read_b32 a1, v0\nds_read_b32 v2, v0\ns_waitcnt lgkmcnt(0)\nv_accvgpr_read v0, a1\n";
+    let run = wavebolt(&["check", "--json"], text);
+    assert!(run.status == 0 && run.stderr.starts_with("<stdin>:4:1: note: "), "{}", run.stderr);
+    let analysis: serde_json::Value = serde_json::from_str(&run.stdout).unwrap();
+    assert_eq!(analysis["processor"], "gfx90a");
+    let wait = &analysis["waits"][0];
+    assert_eq!((&wait["retires"], &wait["needed_by"], &wait["enough"]), (&[2, 3].into(), &5.into(), &1.into()));
+    assert!(wavebolt(&["check"], UNWAITED).stderr.contains("give -mcpu"));
+}
+
+#[test]
+fn print_after_shows_the_named_passes() {
+    let run = wavebolt(&["llc", "-mcpu=gfx900", "-print-after=sink,amdgpu-isel"], SHADER);
+    assert_eq!(run.stdout, wavebolt(&["llc", "-mcpu=gfx900"], SHADER).stdout);
+    assert_eq!(run.stderr.matches("IR Dump After").count(), 2);
+    assert!(run.stderr.contains("ret void") && run.stderr.contains("S_ENDPGM"));
+    assert!(wavebolt(&["llc", "-print-after=nothing"], SHADER).stderr.contains("no pass is named 'nothing'"));
+}

@@ -1,9 +1,11 @@
 //! The analyses, on small pieces of assembly written for the purpose.
 
 mod alignment;
+mod checking;
 mod gates;
 mod pairing;
 mod reading;
+mod shape;
 mod waits;
 
 use wavebolt_analysis::Listing;
@@ -30,6 +32,10 @@ fn function(name: &str, body: &str) -> String {
 /// Compares panes that hold one function each.
 fn compare(panes: &[(&str, &str)]) -> Comparison {
     compare_text(&panes.iter().map(|&(processor, body)| (processor, function("f", body))).collect::<Vec<_>>())
+}
+
+fn analyse(processor: &str, body: &str) -> PaneReport {
+    compare(&[(processor, body)]).panes.remove(0)
 }
 
 /// The one line that contains `part`.

@@ -1,12 +1,8 @@
 //! What a wait retires, and who needs it.
 
-use wavebolt_report::{PaneReport, Purpose, Wait};
+use wavebolt_report::{Basis, Cause, PaneReport, Purpose, Side, Wait, Work};
 
-use crate::{compare, line};
-
-fn analyse(processor: &str, body: &str) -> PaneReport {
-    compare(&[(processor, body)]).panes.remove(0)
-}
+use crate::{analyse, compare, line};
 
 fn wait<'a>(report: &'a PaneReport, part: &str) -> &'a Wait {
     &report.waits_at(line(report, part))[0]
@@ -53,7 +49,7 @@ fn an_atomic_counts_as_a_load_only_if_it_returns() {
     );
     assert_eq!(wait(&report, "vmcnt").retires, [line(&report, "atomic_add")]);
     assert_eq!(wait(&report, "vscnt").retires, [line(&report, "atomic_or")]);
-    assert_eq!(wait(&report, "vscnt").purpose, Purpose::Ordering(line(&report, "gl0_inv")));
+    assert_eq!(wait(&report, "vscnt").purpose, Purpose::Ordering(Some(line(&report, "gl0_inv"))));
 }
 
 #[test]
@@ -142,4 +138,54 @@ fn entries_and_exits_are_recognised() {
     assert_eq!(purposes, [Purpose::Entry, Purpose::Entry, Purpose::Entry, Purpose::Exit(Some(line(&report, "setpc")))]);
     assert_eq!(analyse("gfx900", "ds_read_b32 v0, v0\ns_waitcnt lgkmcnt(0)").waits[0].purpose, Purpose::Exit(None));
     assert_eq!(analyse("gfx900", "s_waitcnt lgkmcnt(0)\ns_endpgm").waits[0].purpose, Purpose::Unexplained);
+}
+
+#[test]
+fn a_count_has_a_basis() {
+    let basis = |body: &str| analyse("gfx900", &format!("{body}\nv_mov_b32 v0, v1")).waits.pop().unwrap().basis;
+    let (first, later) = ("global_load_dword v1, v[8:9], off", "global_load_dword v2, v[8:9], off");
+    assert_eq!(basis(&format!("{first}\n{later}\ns_waitcnt vmcnt(1)")), Basis::Later);
+    assert_eq!(basis(&format!("{first}\n{later}\ns_waitcnt vmcnt(0)")), Basis::Stricter(1));
+    assert_eq!(basis(&format!("{first}\ns_cbranch_scc0 l\n{later}\nl: s_waitcnt vmcnt(0)")), Basis::Join);
+    assert_eq!(basis("ds_read_b32 v1, v8\ns_load_dword s0, s[4:5], 0\ns_waitcnt lgkmcnt(0)"), Basis::OutOfOrder(3));
+    assert_eq!(
+        basis(&format!("ds_read_b32 v1, v8\n{}s_waitcnt lgkmcnt(14)", "ds_write_b32 v8, v2\n".repeat(20))),
+        Basis::Limit
+    );
+}
+
+#[test]
+fn a_barrier_is_a_purpose() {
+    let report = analyse("gfx900", "ds_write_b32 v0, v1\ns_waitcnt lgkmcnt(0)\ns_barrier");
+    assert_eq!(report.waits[0].purpose, Purpose::Barrier(line(&report, "s_barrier")));
+}
+
+#[test]
+fn a_difference_has_a_cause() {
+    let body = |wait| {
+        format!(
+            "1| global_load_dword v1, v[8:9], off\n2| global_store_dword v[8:9], v2, off\n{wait}\n3| v_mov_b32 v0, v1"
+        )
+    };
+    let panes = compare(&[
+        ("gfx900", &body("s_waitcnt vmcnt(1)")),
+        ("gfx1030", &body("s_waitcnt vmcnt(0)")),
+        ("gfx1200", &body("s_wait_loadcnt 0")),
+    ])
+    .panes;
+    assert_eq!(
+        panes[0].waits[0].counterparts[0].cause,
+        Some(Cause::CountedApart(Side::There, Work::Loads, Work::Stores))
+    );
+    assert_eq!(panes[1].waits[0].counterparts[1].cause, Some(Cause::Renamed));
+}
+
+#[test]
+fn outstanding_operations_are_counted_on_the_worst_path() {
+    let report = analyse(
+        "gfx900",
+        "l: ds_write_b32 v0, v1\nglobal_load_dword v2, v[8:9], off\ns_waitcnt vmcnt(0)\ns_cbranch_scc0 l",
+    );
+    let counts = |part| report.lines[line(&report, part) as usize].outstanding[..2].to_vec();
+    assert_eq!((counts("global_load"), counts("s_cbranch")), (vec![1, 15], vec![0, 15]));
 }
