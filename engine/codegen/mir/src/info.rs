@@ -339,7 +339,11 @@ impl FunctionInfo {
 
     /// The bytes per lane at the bottom of private memory in which a trap handler may save dynamic VGPRs.
     pub fn context_save_bytes(&self) -> u32 {
-        if self.convention == CallingConvention::Compute { 7 * 4 * self.dynamic_vgpr_block } else { 0 }
+        if matches!(self.convention, CallingConvention::Compute | CallingConvention::Kernel) {
+            7 * 4 * self.dynamic_vgpr_block
+        } else {
+            0
+        }
     }
 
     /// The SGPRs at the top of the budget in which an entry function first keeps its scratch descriptor.

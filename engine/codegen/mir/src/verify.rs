@@ -64,6 +64,13 @@ impl MachineFunction {
             };
             require(is_legal, || format!("operand {index} is of the wrong kind, width or alignment"))?;
         }
+        let mut files = (0..inst.explicit_count())
+            .filter(|&index| inst.shares_register_file(index))
+            .filter_map(|index| inst.ops[index].phys())
+            .map(PhysReg::is_agpr);
+        require(files.next().is_none_or(|first| files.all(|other| other == first)), || {
+            "operands in different register files".into()
+        })?;
         self.check_shared_sources(inst)
     }
 

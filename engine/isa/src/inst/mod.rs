@@ -302,6 +302,20 @@ impl Inst {
         self.unit() == Unit::Valu && self.row().operands.first().is_some_and(|info| info.ty.width == Width::Wave)
     }
 
+    /// What a matrix product adds to.
+    pub fn accumulator_index(&self) -> usize {
+        self.index_of(Role::Old).unwrap_or(3)
+    }
+
+    /// Whether operand `index` must be in the same vector file as another: a result and its accumulator, or two data.
+    pub fn shares_register_file(&self, index: usize) -> bool {
+        let is_data = self.info(index).is_some_and(|info| matches!(info.role, Role::Dst | Role::Vdata | Role::Vdata1));
+        match self.is(Flags::MFMA) {
+            true => index == 0 || index == self.accumulator_index(),
+            false => is_data && (self.get(Role::Vdata1).is_some() || self.is_returning_atomic()),
+        }
+    }
+
     /// Whether its 16-bit operands are halves of VGPRs.
     pub fn uses_true16(&self, target: &Target) -> bool {
         self.is(Flags::T16) && target.uses_real_true16()

@@ -34,11 +34,7 @@ pub fn class_for(f: &MachineFunction, inst: &Inst, reg: VReg, class: RegClass) -
     inst.ops.iter().enumerate().filter(|(_, op)| !is_free && op.vreg() == Some(reg)).try_fold(
         class,
         |class, (index, op)| {
-            // The result and the accumulator of a matrix product, or a pair of data operands, must agree on their file.
-            let is_paired = inst.get(Role::Vdata1).is_some()
-                || inst.is_returning_atomic()
-                || (inst.is(Flags::MFMA) && index % 3 == 0);
-            if is_paired || op.is_tied() || inst.info(index).is_none() {
+            if inst.shares_register_file(index) || op.is_tied() || inst.info(index).is_none() {
                 class.common(f.class(reg))
             } else {
                 f.constrained_class(inst, index, class, op.sub)

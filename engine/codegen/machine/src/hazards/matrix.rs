@@ -91,7 +91,9 @@ impl Past<'_> {
         };
         match index {
             0 => 0,
-            3 => self.after_write(2, reg, is_plain_valu).max(self.after_matrix(reg, as_accumulator)),
+            _ if index == inst.accumulator_index() => {
+                self.after_write(2, reg, is_plain_valu).max(self.after_matrix(reg, as_accumulator))
+            }
             _ => self
                 .after_write(2, reg, is_plain_valu)
                 .max(self.after_matrix(reg, |producer| self.until_done(producer))),
@@ -118,7 +120,7 @@ impl Past<'_> {
         let still_read = |earlier: &Inst| {
             earlier.is(Flags::MFMA)
                 && self.is_xdl(earlier)
-                && earlier.ops[3].phys().is_some_and(|read| read.overlaps(reg))
+                && earlier.ops[earlier.accumulator_index()].phys().is_some_and(|read| read.overlaps(reg))
         };
         let after_read =
             if is_def { self.worst(15, |earlier| still_read(earlier).then(|| self.passes(earlier) - 1)) } else { 0 };
@@ -147,7 +149,9 @@ impl Past<'_> {
                     _ => 4,
                 };
                 let still_read = |earlier: &Inst| {
-                    is_def && earlier.is(Flags::MFMA) && earlier.ops[3].phys().is_some_and(|read| read.overlaps(reg))
+                    is_def
+                        && earlier.is(Flags::MFMA)
+                        && earlier.ops[earlier.accumulator_index()].phys().is_some_and(|read| read.overlaps(reg))
                 };
                 let after_read =
                     self.worst(13, |earlier| still_read(earlier).then(|| self.passes(earlier).saturating_sub(3)));

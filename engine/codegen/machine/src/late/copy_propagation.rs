@@ -62,6 +62,11 @@ fn is_renamable(inst: &Inst, index: usize) -> bool {
     op.is_renamable() && !is_fixed && !is_shadowed && (op.is_def() || !inst.opcode.is_valu())
 }
 
+fn can_take(f: &MachineFunction, inst: &Inst, index: usize, reg: PhysReg) -> bool {
+    let changes_file = inst.ops[index].phys().is_some_and(|old| old.is_agpr() != reg.is_agpr());
+    f.is_register_legal(inst, index, &reg.into()) && !(changes_file && inst.shares_register_file(index))
+}
+
 fn rename(f: &mut MachineFunction, id: InstId, index: usize, reg: PhysReg, like: Operand) {
     f.edit(id, |inst| {
         inst.ops[index].set_reg(reg);
@@ -92,9 +97,7 @@ fn backward(f: &mut MachineFunction, block: BlockId, reserved: &RegSet) {
             let is_free = inst.info(index).is_some_and(|info| info.ty.accepts_register())
                 && !op.is_early_clobber()
                 && !inst.writes(copy.to);
-            let fits = |id: InstId, index: usize| {
-                is_renamable(&f[id], index) && f.is_register_legal(&f[id], index, &copy.to.into())
-            };
+            let fits = |id: InstId, index: usize| is_renamable(&f[id], index) && can_take(f, &f[id], index, copy.to);
             if is_free
                 && fits(id, index)
                 && readers.iter().all(|&(reader, index)| fits(reader, index) && !f[reader].is_copy())
@@ -172,10 +175,7 @@ fn forward_use(f: &mut MachineFunction, id: InstId, index: usize, available: &[C
             };
             shares_a_class && source.bits() == to.bits() && (to.contains(copy.from) || !to.overlaps(copy.from))
         }
-        None => {
-            inst.info(index).is_some_and(|info| info.ty.accepts_register())
-                && f.is_register_legal(inst, index, &source.into())
-        }
+        None => inst.info(index).is_some_and(|info| info.ty.accepts_register()) && can_take(f, inst, index, source),
     };
     if fits
         && is_renamable(inst, index)

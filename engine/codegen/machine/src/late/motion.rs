@@ -51,7 +51,7 @@ fn sink(f: &mut MachineFunction, id: InstId) -> Option<()> {
 
 /// Hoists the constants and reloads that allocation put in a loop, where their register has no other use in it.
 pub fn hoist_invariants(f: &mut MachineFunction) -> Result<()> {
-    let loops = Loops::of(f);
+    let (loops, reserved) = (Loops::of(f), f.reserved_regs());
     for id in loops.iter().filter(|&id| loops[id].parent.is_none()) {
         let Some(preheader) = loops.preheader(f, id) else { continue };
         let insts: Vec<InstId> = loops[id].blocks.iter().flat_map(|&block| f.insts(block)).collect();
@@ -82,11 +82,14 @@ pub fn hoist_invariants(f: &mut MachineFunction) -> Result<()> {
                 .uses()
                 .filter_map(Operand::phys)
                 .all(|reg| !once.overlaps(reg) && !entering.overlaps(reg) || reg == f.info.stack_pointer);
-            let mut results = inst.defs().filter_map(Operand::phys);
-            let result = results
-                .next()
-                .filter(|&reg| results.next().is_none() && !again.overlaps(reg) && inst.ops[0].is_renamable());
-            drop(results);
+            let is_harmless = |op: &Operand| op.is_dead() && op.phys().is_some_and(|reg| !entering.overlaps(reg));
+            let has_one_result = inst.ops.first().is_some_and(|op| op.is_def() && !op.is_implicit())
+                && inst.defs().skip(1).all(is_harmless);
+            let result = inst
+                .ops
+                .first()
+                .and_then(Operand::phys)
+                .filter(|&reg| has_one_result && !again.overlaps(reg) && !reserved.overlaps(reg));
             if let Some(reg) = result.filter(|_| is_stable && (is_reload || is_constant)) {
                 f.move_to(inst_id, f.before_terminators(preheader));
                 loops[id].blocks.iter().for_each(|&block| f[block].live_ins.push(reg));

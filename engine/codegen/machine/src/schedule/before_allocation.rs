@@ -124,6 +124,7 @@ impl Work {
         let (limits, previous) =
             (Thresholds::new(f, stage, self.has_excess), self.region.insts.first().and_then(|&first| f.prev(first)));
         let mut scheduler = Scheduler::new(&graph, &self.liveness, limits);
+        scheduler.is_latency_bound = scheduler.remaining.is_latency_bound(graph.cyclic_path(f, &self.region));
         scheduler.run(f, &self.region);
         self.has_high_pressure |= scheduler.saw_high_pressure;
         let start = previous.map_or(f.first(self.region.block), |previous| f.next(previous));
@@ -227,6 +228,8 @@ struct Scheduler<'a> {
     limits: Thresholds,
     is_scheduled: Vec<bool>,
     saw_high_pressure: bool,
+    /// In a loop whose trips cannot overlap enough to hide it, latency comes before stalls and clusters.
+    is_latency_bound: bool,
 }
 
 impl<'a> Scheduler<'a> {
@@ -242,6 +245,7 @@ impl<'a> Scheduler<'a> {
             limits,
             is_scheduled,
             saw_high_pressure: false,
+            is_latency_bound: false,
         }
     }
 
@@ -394,6 +398,7 @@ impl<'a> Scheduler<'a> {
             return urgent.then_with(|| zone.by_resources(graph, policy, x, y));
         }
         urgent
+            .then_with(|| if self.is_latency_bound { zone.by_latency(graph, x, y) } else { Ordering::Equal })
             .then_with(|| zone.by_stall(graph, x, y))
             .then_with(|| zone.continues_cluster(graph, y).cmp(&zone.continues_cluster(graph, x)))
             .then_with(|| zone.weak_edges_left[x].cmp(&zone.weak_edges_left[y]))

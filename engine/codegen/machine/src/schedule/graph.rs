@@ -177,6 +177,31 @@ impl Graph {
         false
     }
 
+    /// The longest chain by which one trip of a single-block loop waits for the one before.
+    pub fn cyclic_path(&self, f: &MachineFunction, region: &Region) -> u32 {
+        if !f.succs(region.block).contains(&region.block) {
+            return 0;
+        }
+        let node_of: FxHashMap<InstId, usize> = self.insts.iter().copied().zip(0..).collect();
+        let (mut last_defs, mut carried) = (FxHashMap::<VReg, InstId>::default(), Vec::new());
+        for id in f.insts(region.block) {
+            let is_carried =
+                |reg: &VReg| !last_defs.contains_key(reg) && (!f[id].writes(*reg) || f[id].def_is_dead(*reg));
+            let reads = f[id].uses().filter(|op| !op.is_undef()).filter_map(Operand::vreg).filter(is_carried);
+            carried.extend(reads.filter_map(|reg| Some((reg, *node_of.get(&id)?))));
+            last_defs.extend(f[id].defs().filter_map(Operand::vreg).map(|reg| (reg, id)));
+        }
+        let length = |&(reg, user): &(VReg, usize)| {
+            let (def, user) = (&self.nodes[*node_of.get(last_defs.get(&reg)?)?], &self.nodes[user]);
+            Some(
+                (def.depth + def.latency)
+                    .saturating_sub(user.depth)
+                    .min((user.height + def.latency).saturating_sub(def.height)),
+            )
+        };
+        carried.iter().filter_map(length).max().unwrap_or(0)
+    }
+
     /// Sets each node's depth and height, once all edges are in.
     pub fn measure(&mut self) {
         let mut waiting: Vec<usize> = self.nodes.iter().map(|node| node.preds.len()).collect();

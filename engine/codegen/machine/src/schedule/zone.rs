@@ -30,6 +30,14 @@ impl Remaining {
     }
 }
 
+impl Remaining {
+    /// Whether more than one instruction must be in flight, if each trip of a loop waits `cyclic` cycles for the last.
+    pub fn is_latency_bound(&self, cyclic: u32) -> bool {
+        let (path, issued) = (u64::from(self.critical_path), u64::from(self.micro_ops));
+        (1..self.critical_path).contains(&cyclic) && (path * issued).div_ceil(issued.max(cyclic.into())) > 1
+    }
+}
+
 /// What an end should favour next.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Policy {
