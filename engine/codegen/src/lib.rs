@@ -1,6 +1,7 @@
 //! The code generator: a parsed module and options in, an assembly listing out.
 
 mod emit;
+mod incompatible;
 mod listing;
 mod options;
 mod order;
@@ -15,15 +16,17 @@ pub use wavebolt_report::Resources;
 
 /// Compiles every function that has a body. One that cannot be compiled costs a diagnostic and is left out.
 pub fn compile(module: &Module, options: &Options) -> Listing {
-    let module = &*wavebolt_prepare::lower_module(module);
     let settings = match Settings::new(module, options) {
         Ok(settings) => settings,
         Err(message) => {
             return Listing { diagnostics: vec![Diagnostic::error(Loc::default(), message)], ..Listing::default() };
         }
     };
-    let (spellings, mut compiled) = (emit::Spellings::of(module), Vec::new());
     let (mut diagnostics, mut trace) = (Vec::new(), trace::Trace::default());
+    let module = &*incompatible::remove(module, &settings, &mut diagnostics);
+    let module = &*wavebolt_prepare::lower_module(module);
+    let (spellings, mut compiled) = (emit::Spellings::of(module), Vec::new());
+
     let mut preserved = pipeline::Preserved::new();
     for id in order::callees_first(module, options.only_function.as_deref()) {
         let mut function = module.functions[id].clone();

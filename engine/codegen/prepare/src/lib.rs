@@ -3,7 +3,9 @@
 mod amdgpu;
 pub mod analysis;
 mod control;
+mod evolution;
 mod expand;
+mod loops;
 mod memory;
 mod module;
 mod prelude;
@@ -14,6 +16,7 @@ use wavebolt_ir::{Diagnostic, Function, Module};
 use wavebolt_isa::Target;
 
 pub use analysis::{Cause, Uniformity};
+pub use memory::promote_to_lds::PROMOTED_LDS_END;
 pub use module::{CALLEES_USE_DYNAMIC_LDS, lower_module};
 
 /// What a pass may know beyond its function.
@@ -67,18 +70,24 @@ pub const PASSES: &[Pass] = &[
     Pass { name: "atomic-expand", run: expand::atomics::run },
     optimization!("amdgpu-promote-alloca", memory::promote_alloca::run),
     optimization!("separate-const-offset-from-gep", scalar::split_offsets::run),
+    optimization!("slsr", scalar::straight_line::run),
     optimization!("early-cse", scalar::early_cse::run),
+    optimization!("nary-reassociate", scalar::reassociate::run),
     optimization!("early-cse", scalar::early_cse::run),
     optimization!("amdgpu-codegenprepare", amdgpu::prepare::run),
     pass!("loop-simplify", control::loop_form::simplify_loops),
     pass!("lcssa", control::loop_form::close_loops),
+    optimization!("licm", loops::invariants::run),
+    optimization!("loop-reduce", loops::reduce::run),
     pass!("unreachableblockelim", control::unreachable_blocks::run),
+    pass!("scalarize-masked-mem-intrin", expand::masked::run),
     pass!("expand-reductions", expand::reductions::run),
     optimization!("early-cse", scalar::early_cse::run),
     optimization!("amdgpu-preload-kernel-arguments", memory::preload::run),
     pass!("amdgpu-lower-kernel-arguments", memory::kernel_arguments::run),
     optimization!("codegenprepare", scalar::codegen_prepare::run),
     optimization!("load-store-vectorizer", memory::vectorizer::run),
+    Pass { name: "amdgpu-lower-buffer-fat-pointers", run: memory::fat_pointers::run },
     pass!("amdgpu-lower-intrinsics", expand::barriers::run),
     Pass { name: "lowerswitch", run: control::lower_switch::run },
     pass!("unreachableblockelim", control::unreachable_blocks::run),

@@ -6,7 +6,7 @@ use std::{fs, panic};
 
 use clap::Parser;
 use wavebolt_compare::llc;
-use wavebolt_ir::{AttrValue, Attributes, Function, Module, parse, print_function, verify_function};
+use wavebolt_ir::{AttrValue, Attributes, Flags, Function, Module, parse, print_function, verify_function};
 use wavebolt_mir::{Os, Target};
 use wavebolt_prepare::{Environment, PASSES, lower_module};
 
@@ -65,6 +65,8 @@ fn canonical(module: &Module, function: &Function) -> String {
         f.set_block_name(block, "");
         for inst in f.insts(block).collect::<Vec<_>>() {
             (f[inst].name, f[inst].call) = (None, None);
+            // Promises not to wrap seldom reach the code, and would hide the differences that do.
+            f[inst].flags -= Flags::NUW | Flags::NSW | Flags::NNEG | Flags::NUSW | Flags::INBOUNDS;
             let attached = std::mem::take(&mut f[inst].metadata);
             for kind in kept {
                 attached
@@ -81,8 +83,13 @@ fn canonical(module: &Module, function: &Function) -> String {
         }
     }
     let is_kept = |word: &&str| !word.starts_with('!') || word.starts_with("!amdgpu.");
-    let text = print_function(module, &f);
-    text.lines().skip(1).map(|line| line.split(' ').filter(is_kept).collect::<Vec<_>>().join(" ") + "\n").collect()
+    // Neither the marks that keep an LDS block alive nor the flags of constant addresses reach the code.
+    let text = print_function(module, &f).replace(" inbounds nuw (", " (").replace(" inbounds (", " (");
+    text.lines()
+        .skip(1)
+        .filter(|line| !line.contains("@llvm.donothing"))
+        .map(|line| line.split(' ').filter(is_kept).collect::<Vec<_>>().join(" ") + "\n")
+        .collect()
 }
 
 /// The text of function `name` in `text`.

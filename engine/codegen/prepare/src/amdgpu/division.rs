@@ -51,7 +51,7 @@ impl Division {
         if has_shortcut(b.f, y) {
             return None;
         }
-        b.fast_math = Flags::FAST;
+
         if b.f.bits(x) < 32 {
             [x, y] = [x, y].map(|value| b.resize(value, TypeId::I32, self.is_signed));
         }
@@ -64,6 +64,7 @@ impl Division {
         };
         let bits = Some(needed(x).max(needed(y))).filter(|&bits| bits <= 32)?;
         [x, y] = [x, y].map(|value| b.cast(Trunc, value, TypeId::I32));
+        b.fast_math = if bits <= 24 && b.f.cx.scalar_bits(ty) > 32 { Flags::empty() } else { Flags::FAST };
         let result = if bits <= 24 { self.short(b, target, x, y, bits) } else { self.full(b, x, y) };
         Some(b.resize(result, ty, self.is_signed))
     }

@@ -55,10 +55,12 @@ pub fn divide(f: &mut Function, target: &Target, inst: InstId) -> Option<Value> 
         f[root].intrinsic_name() == Some("sqrt")
             && f.has_one_use(root)
             && (flags & f[root].flags).contains(Flags::CONTRACT)
-            && (f[root].flags.contains(Flags::AFN) || tolerance(f, root) >= 1.0)
     };
     let root = divisor.as_inst().filter(is_fusable).map(|root| (f[root].operand(0), f[root].flags));
-    if f.cx.scalar_type(ty) != TypeId::FLOAT || ulps < 1.0 || (root.is_none() && flags.contains(Flags::AFN)) {
+    let is_double = f.cx.scalar_type(ty) == TypeId::DOUBLE;
+    let is_rough =
+        f.cx.scalar_type(ty) == TypeId::FLOAT && ulps >= 1.0 && (root.is_some() || !flags.contains(Flags::AFN));
+    if !(is_rough || is_double && root.is_some()) {
         return None;
     }
     let mut b = Build::before(f, inst);
@@ -69,6 +71,10 @@ pub fn divide(f: &mut Function, target: &Target, inst: InstId) -> Option<Value> 
     for (lane, (x, y)) in dividends.into_iter().zip(divisors).enumerate() {
         let unit = b.f.float(x).filter(|number| number.abs() == 1.0);
         let quotient = match (unit, &radicands) {
+            (Some(sign), Some((radicands, root_flags))) if is_double => {
+                Some(refined_reciprocal_root(&mut b, radicands[lane], sign, *root_flags))
+            }
+            _ if is_double => None,
             (Some(sign), Some((radicands, root_flags))) => {
                 Some(reciprocal_root(&mut b, radicands[lane], sign, *root_flags))
             }
@@ -141,12 +147,38 @@ fn reciprocal_root(b: &mut Build<'_>, value: Value, sign: f64, root_flags: Flags
     result
 }
 
+/// The hardware's estimate for a double, with one correction of the third order.
+fn refined_reciprocal_root(b: &mut Build<'_>, value: Value, sign: f64, root_flags: Flags) -> Value {
+    const ZEROS: i128 = 0x60;
+    const PLUS_INFINITY: i128 = 0x200;
+    let (estimate, flags) = (b.apply("amdgcn.rsq", &[value]), b.fast_math);
+    // These would make the correction a NaN, so the estimate stands in for them.
+    let is_special = match (flags.contains(Flags::NINF), root_flags.contains(Flags::NINF)) {
+        (true, true) => None,
+        (false, true) => Some(b.fcmp(FloatPredicate::Oeq, value, 0.0)),
+        (true, false) => Some(b.fcmp(FloatPredicate::Oeq, value, f64::INFINITY)),
+        (false, false) => {
+            let classes = b.i32(ZEROS | PLUS_INFINITY);
+            Some(b.call("is.fpclass", TypeId::I1, &[value, classes]))
+        }
+    };
+    let value = is_special.map_or(value, |is_special| b.select(is_special, estimate, value));
+    let [one, three_eighths, half] = [1.0, 0.375, 0.5].map(|number| b.number(TypeId::DOUBLE, number));
+    let negated = b.fneg(estimate);
+    let product = b.fmul(value, negated);
+    let (error, signed) = (b.apply("fma", &[product, estimate, one]), if sign < 0.0 { negated } else { estimate });
+    let (scaled, series) = (b.fmul(error, signed), b.apply("fma", &[error, three_eighths, half]));
+    b.apply("fma", &[scaled, series, signed])
+}
+
 pub fn square_root(f: &mut Function, inst: InstId) -> Option<Value> {
     let (ty, value) = (f[inst].ty, f[inst].operand(0));
     if f.cx.scalar_type(ty) != TypeId::FLOAT || f[inst].flags.contains(Flags::AFN) || tolerance(f, inst) < 1.0 {
         return None;
     }
     let is_direct = can_ignore_denormal(f, value);
+    // Scaling costs another ulp.
+    (is_direct || tolerance(f, inst) >= 2.0).then_some(())?;
     let mut b = Build::before(f, inst);
     let mut lanes = b.lanes(value);
     for lane in &mut lanes {

@@ -110,9 +110,10 @@ fn non_null_cast(f: &mut Function, inst: InstId) -> Option<Value> {
     let is_never_null = match object {
         Value::Const(_) => matches!(f.constant(object), Some(Constant::Global(_))),
         Value::Arg(index) => {
-            from == FLAT && ["nonnull", "dereferenceable"].iter().any(|name| f.params[index as usize].attrs.has(name))
+            let attrs = &f.params[index as usize].attrs;
+            attrs.has("nonnull") || from == FLAT && attrs.has("dereferenceable")
         }
-        Value::Inst(def) => matches!(f[def].op, Op::Alloca { .. }) || (from == FLAT && f.has_metadata(def, "nonnull")),
+        Value::Inst(def) => matches!(f[def].op, Op::Alloca { .. }) || f.has_metadata(def, "nonnull"),
     };
     let is_segment = matches!((from, to), (FLAT, LOCAL | PRIVATE) | (LOCAL | PRIVATE, FLAT)) && f.cx.is_pointer(ty);
     (is_segment && is_never_null).then(|| Build::before(f, inst).call("amdgcn.addrspacecast.nonnull", ty, &[source]))

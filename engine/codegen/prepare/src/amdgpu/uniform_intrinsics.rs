@@ -5,10 +5,7 @@ use crate::tools::dead::erase_if_dead;
 
 pub fn run(f: &mut Function, env: Environment<'_>) {
     let is_candidate = |&inst: &InstId| {
-        matches!(
-            f[inst].intrinsic_name(),
-            Some("amdgcn.permlane64" | "amdgcn.readlane" | "amdgcn.readfirstlane" | "amdgcn.ballot")
-        )
+        matches!(f[inst].intrinsic_name(), Some("amdgcn.permlane64" | "amdgcn.readlane" | "amdgcn.ballot"))
     };
     let calls: Vec<_> = f.all_insts().filter(is_candidate).collect();
     if calls.is_empty() {

@@ -67,7 +67,8 @@ impl Query<'_> {
             RmwOp::FMin | RmwOp::FMax => self.has_extreme(),
             _ => true,
         };
-        let is_reliable = is_lds || self.reaches_safe_memory();
+        let is_local = self.states("amdgpu.no.remote.memory") || target.has(Feature::EmulatedSystemScopeAtomics);
+        let is_reliable = is_lds || self.reaches_safe_memory() || is_local && !op.is_float();
         let is_identity =
             matches!(op, RmwOp::Sub | RmwOp::Or | RmwOp::Xor) && self.f.is_zero(self.f[self.inst].operand(1));
         let has_parts = op == RmwOp::FAdd && self.space == FLAT && self.ty == TypeId::FLOAT && self.has_add(GLOBAL);

@@ -196,7 +196,7 @@ pub fn swap_loop(
     update: impl FnOnce(&mut Build<'_>, Value) -> Value,
 ) -> Value {
     let (head, mut access) = (f.block_of(inst), f[inst].access().unwrap_or(MemoryAccess::plain(1)));
-    access.align = access.align.max(Field::WORD_BYTES);
+    (access.align, access.volatile) = (access.align.max(Field::WORD_BYTES), false);
     access.ordering = access.ordering.max(AtomicOrdering::Monotonic);
     let failure = match access.ordering {
         AtomicOrdering::Release => AtomicOrdering::Monotonic,

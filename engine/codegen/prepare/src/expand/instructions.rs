@@ -37,6 +37,11 @@ pub fn run(f: &mut Function, _: Environment<'_>) {
                 result
             }
             (_, _, Some(division)) => wide_integers::divide(f, inst, division),
+            (_, Op::Cast(op @ (FpToSi | FpToUi)), _) if f.type_of(f[inst].operand(0)) == TypeId::HALF => {
+                let (source, mut b) = (f[inst].operand(0), Build::before(f, inst));
+                let narrow = b.cast(op, source, TypeId::I32);
+                b.resize(narrow, ty, op == FpToSi)
+            }
             (_, Op::Cast(FpToSi | FpToUi), _) => wide_integers::from_float(f, inst),
             (_, Op::Cast(op), _) => wide_integers::to_float(f, inst, op == SiToFp),
             _ => remainder::expand(f, inst),

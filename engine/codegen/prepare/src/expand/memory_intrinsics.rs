@@ -26,7 +26,9 @@ pub fn run(f: &mut Function, env: Environment<'_>) {
             }
             name @ ("memcpy" | "memcpy.inline" | "memmove" | "memset" | "memset.inline") => {
                 let limit = if name.ends_with("inline") { u64::MAX } else { INLINE_BYTES };
-                if f.as_u64(f[inst].operand(2)).is_none_or(|bytes| bytes > limit) {
+                let is_buffer =
+                    name != "memmove" && (0..2).any(|side| f.space(f[inst].operand(side)) == Some(BUFFER_FAT_POINTER));
+                if is_buffer || f.as_u64(f[inst].operand(2)).is_none_or(|bytes| bytes > limit) {
                     Transfer::new(f, inst).expand(f, inst, name);
                 }
             }
@@ -102,7 +104,11 @@ impl Transfer {
             ("memmove", None) if !are_apart => self.move_variable(&mut b, done),
             (_, Some(bytes)) => {
                 let (main, tail) = self.fixed_parts(&mut b, bytes);
-                self.unguarded(&mut b, main, Direction::Below(None), done);
+                if main.start == main.end {
+                    b.br(done);
+                } else {
+                    self.unguarded(&mut b, main, Direction::Below(None), done);
+                }
                 b.position = Position::Before(inst);
                 tail.into_iter().for_each(|(ty, offset)| self.piece_at(&mut b, ty, offset));
             }

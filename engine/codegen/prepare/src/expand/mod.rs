@@ -4,6 +4,7 @@ pub mod atomic_support;
 pub mod atomics;
 pub mod barriers;
 pub mod instructions;
+pub mod masked;
 pub mod memory_intrinsics;
 pub mod narrow_atomics;
 pub mod reductions;

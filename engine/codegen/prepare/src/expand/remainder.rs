@@ -7,13 +7,13 @@ use crate::tools::cfg::reopen;
 pub fn expand(f: &mut Function, inst: InstId) -> Value {
     let (Inst { ty, flags, .. }, x, y) = (f[inst].clone(), f[inst].operand(0), f[inst].operand(1));
     let mut b = Build::before(f, inst);
-    b.fast_math = flags - Flags::ARCP - Flags::CONTRACT - Flags::AFN;
     if flags.contains(Flags::AFN) {
         let ratio = b.binary(FDiv, x, y);
         let whole = b.apply("trunc", &[ratio]);
         let negated = b.fneg(whole);
         return b.apply("fma", &[negated, y, x]);
     }
+    b.fast_math = flags - Flags::ARCP - Flags::CONTRACT - Flags::AFN;
     let (work_type, fast_math) = (if ty == TypeId::DOUBLE { ty } else { TypeId::FLOAT }, b.fast_math);
     let [above, below] = [x, y].map(|value| b.apply("fabs", &[value])).map(|value| b.cast(FpExt, value, work_type));
     let is_larger = b.fcmp(FloatPredicate::Ogt, above, below);
@@ -40,7 +40,9 @@ pub fn expand(f: &mut Function, inst: InstId) -> Value {
     }
     let has_no_divisor = b.fcmp(FloatPredicate::Ueq, y, 0.0);
     let result = b.choose(ty, has_no_divisor, f64::NAN, result);
-    if flags.contains(Flags::NINF) {
+    let is_converted =
+        b.f.cast(x, UiToFp).or(b.f.cast(x, SiToFp)).is_some_and(|source| b.f.bits(source) <= 64 && ty != TypeId::HALF);
+    if flags.contains(Flags::NINF) || is_converted || b.f.float(x).is_some_and(f64::is_finite) {
         return result;
     }
     let size = b.apply("fabs", &[x]);

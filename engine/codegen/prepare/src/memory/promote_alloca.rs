@@ -2,7 +2,9 @@
 //! and insertions, which may have variable indices.
 //!
 //! The arrays that are used most, and most deeply in loops, go first, until a quarter of the VGPRs is spent.
+//! The rest may go [to LDS](super::promote_to_lds).
 
+use super::promote_to_lds::Room;
 use crate::analysis::Cycles;
 use crate::analysis::address::{Step, steps_of};
 use crate::prelude::*;
@@ -25,17 +27,31 @@ pub fn run(f: &mut Function, env: Environment<'_>) {
         return;
     }
     let cycles = Cycles::new(f);
-    let mut plans: Vec<_> = allocas.into_iter().filter_map(|alloca| Plan::new(f, alloca)).collect();
-    plans.sort_by_cached_key(|plan| {
-        std::cmp::Reverse(plan.accesses.iter().map(|&inst| 1 + 4 * cycles.depth(f.block_of(inst))).sum::<usize>())
-    });
-    let mut budget = u64::from(available_vgprs(f, env.target)) * 32 / 4;
-    for plan in plans {
-        if let Some(left) = budget.checked_sub(f.cx.size_in_bits(plan.ty)) {
-            budget = left;
-            plan.apply(f);
+    let mut plans: Vec<_> = allocas.into_iter().map(|alloca| (alloca, Plan::new(f, alloca))).collect();
+    plans.sort_by_cached_key(|&(alloca, _)| std::cmp::Reverse(worth(f, &cycles, alloca)));
+    let (mut budget, mut room) = (u64::from(available_vgprs(f, env.target)) * 32 / 4, Room::of(f, env));
+    for (alloca, plan) in plans {
+        match plan.and_then(|plan| Some((budget.checked_sub(f.cx.size_in_bits(plan.ty))?, plan))) {
+            Some((left, plan)) => {
+                budget = left;
+                plan.apply(f);
+            }
+            None => _ = room.as_mut().and_then(|room| room.promote(f, env.target, alloca)),
         }
     }
+}
+
+fn worth(f: &Function, cycles: &Cycles, alloca: InstId) -> usize {
+    let (mut work, mut total) = (vec![alloca], 0);
+    while let Some(pointer) = work.pop() {
+        for user in f.users(pointer) {
+            match f[user].op {
+                Op::GetElementPtr { .. } => work.push(user),
+                _ => total += 1 + 4 * cycles.depth(f.block_of(user)),
+            }
+        }
+    }
+    total
 }
 
 fn available_vgprs(f: &Function, target: &Target) -> u32 {

@@ -11,6 +11,7 @@ use super::lds_tables::{self, Row};
 use super::{address_taken, constants_in, reachable, visit_symbols};
 use crate::analysis::address::Address;
 use crate::prelude::*;
+use crate::tools::build::replace_constants;
 
 pub fn is_movable(cx: &Context, global: &Global) -> bool {
     global.properties.address_space == LOCAL
@@ -43,6 +44,14 @@ struct Slot {
 type Slots = FxHashMap<GlobalId, Slot>;
 type Variables = IndexSet<GlobalId>;
 
+/// Makes instructions of the constant expressions that name LDS variables, as those may be folded in other ways now.
+fn unfold_constants(f: &mut Function, variables: &Variables) {
+    let mut keep = |b: &mut Build<'_>, part: ConstId| {
+        matches!(b.f.cx[part], Constant::Global(id) if variables.contains(&id)).then(|| part.into())
+    };
+    replace_constants(f, &mut keep);
+}
+
 pub fn run(module: &mut Module) {
     let mut direct = SecondaryMap::<FuncId, Variables>::new();
     for (id, f) in &module.functions {
@@ -56,6 +65,9 @@ pub fn run(module: &mut Module) {
                 _ => {}
             });
         }
+    }
+    for id in module.functions.keys().filter(|&id| !direct[id].is_empty()) {
+        module.edit_function(id, |f| unfold_constants(f, &direct[id]));
     }
     let taken = address_taken(module);
     let kernels = module.functions.iter().filter(|(_, f)| f.has_body() && f.conv.is_kernel());

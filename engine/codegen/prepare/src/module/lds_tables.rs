@@ -4,7 +4,7 @@ use wavebolt_ir::{AttrValue, CallSite, FuncId, Global, GlobalId, Linkage, Md, Md
 
 use super::{address_taken, reachable};
 use crate::prelude::*;
-use crate::tools::build::materialize;
+use crate::tools::build::replace_constants;
 
 /// The attribute of a kernel that has dynamic LDS for the sake of the functions that it calls.
 pub const CALLEES_USE_DYNAMIC_LDS: &str = "amdgpu-callees-use-dynamic-lds";
@@ -109,13 +109,5 @@ fn load_addresses(f: &mut Function, place: &dyn Fn(GlobalId) -> Option<(Table, O
         let offset = b.load(TypeId::I32, entry, MemoryAccess::plain(4));
         Some(b.cast(IntToPtr, offset.into(), b.ty(constant.into())))
     };
-    for inst in f.snapshot() {
-        for index in 0..f[inst].operands().len() {
-            let Some(constant) = f[inst].operand(index).as_const() else { continue };
-            let user = if f[inst].is_phi() { f.end(f[inst].blocks()[index]) } else { inst };
-            if let Some(value) = materialize(&mut Build::before(f, user), constant, &mut load) {
-                f.set_operand(inst, index, value);
-            }
-        }
-    }
+    replace_constants(f, &mut load);
 }

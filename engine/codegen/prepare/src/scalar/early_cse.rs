@@ -107,6 +107,16 @@ impl Table {
         while let Some(condition) = work.pop() {
             let Some(id) = condition.as_inst().filter(|&id| seen.insert(id)) else { continue };
             let Some(key) = pure_key(f, id) else { continue };
+            if let Key::Operation(op, ty, operands) = &key {
+                let opposite = match *op {
+                    Op::ICmp(predicate) => Some(Op::ICmp(predicate.inverse())),
+                    Op::FCmp(predicate) => Some(Op::FCmp(predicate.inverse())),
+                    _ => None,
+                };
+                opposite
+                    .into_iter()
+                    .for_each(|op| self.insert(Key::Operation(op, *ty, operands.clone()), f.bool(!is_true)));
+            }
             self.insert(key, known);
             for user in f.users(id).collect::<Vec<_>>() {
                 for index in 0..f[user].operands().len() {

@@ -288,7 +288,7 @@ impl<'a> Build<'a> {
 }
 
 /// `constant` as instructions, with the parts that `replace` gives values for; `None` if it gives none.
-pub fn materialize(
+fn materialize(
     b: &mut Build<'_>,
     constant: ConstId,
     replace: &mut dyn FnMut(&mut Build<'_>, ConstId) -> Option<Value>,
@@ -301,10 +301,25 @@ pub fn materialize(
     replaced.iter().find_map(|&part| part)?;
     let values: Vec<Value> = replaced.into_iter().zip(parts).map(|(new, &old)| new.unwrap_or(old.into())).collect();
     Some(match whole {
-        Constant::Expr { op, flags, .. } => b.op_with(op, flags, ty, &values),
+        Constant::Expr { op, flags, .. } => b.insert(Inst::new(op, ty, &values).with_flags(flags)).into(),
         _ if b.f.cx.is_aggregate(ty) => {
             values.into_iter().zip(0..).fold(b.f.poison(ty), |all, (one, at)| b.with_member(all, one, at))
         }
         _ => b.gather(ty, &values),
     })
+}
+
+/// Puts the values that `replace` gives in the place of constants, and makes instructions of the expressions around them.
+pub fn replace_constants(f: &mut Function, replace: &mut dyn FnMut(&mut Build<'_>, ConstId) -> Option<Value>) {
+    for inst in f.snapshot() {
+        let mut made = FxHashMap::default();
+        for index in 0..f[inst].operands().len() {
+            let Some(constant) = f[inst].operand(index).as_const() else { continue };
+            let user = if f[inst].is_phi() { f.end(f[inst].blocks()[index]) } else { inst };
+            let value = *made
+                .entry((user, constant))
+                .or_insert_with(|| materialize(&mut Build::before(f, user), constant, replace));
+            value.into_iter().for_each(|value| f.set_operand(inst, index, value));
+        }
+    }
 }

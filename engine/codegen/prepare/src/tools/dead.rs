@@ -78,3 +78,30 @@ pub fn falls_through(inst: &Inst) -> bool {
         _ => true,
     }
 }
+
+/// Whether the program is undefined if `inst` is poison: it soon reaches an address, a divisor or a branch.
+pub fn poison_is_fatal(f: &Function, inst: InstId) -> bool {
+    const REACH: usize = 32;
+    let mut poisoned: SmallVec<[Value; 8]> = smallvec![inst.into()];
+    let next = |&id: &InstId| {
+        f.next_inst(id).or_else(|| f.first_non_phi(*f[id].blocks().first().filter(|_| f[id].op == Op::Br)?))
+    };
+    for later in std::iter::successors(next(&inst), next).take(REACH) {
+        let (user, is_poisoned) = (&f[later], |value: &Value| poisoned.contains(value));
+        let needed = match user.op {
+            Op::CondBr | Op::Switch => Some(user.operand(0)),
+            Op::Binary(UDiv | SDiv | URem | SRem) => Some(user.operand(1)),
+            _ => user.pointer(),
+        };
+        if needed.as_ref().is_some_and(is_poisoned) {
+            return true;
+        } else if !falls_through(user) {
+            break;
+        }
+        let propagates = matches!(user.op, Op::Binary(_) | Op::Cast(_) | Op::ICmp(_) | Op::GetElementPtr { .. });
+        if propagates && user.operands().iter().any(is_poisoned) {
+            poisoned.push(later.into());
+        }
+    }
+    false
+}

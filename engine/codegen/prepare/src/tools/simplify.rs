@@ -84,6 +84,9 @@ pub fn is_well_defined(f: &Function, value: Value, depth: u32) -> bool {
         }
         Value::Inst(id) => id,
     };
+    if depth == 0 && super::dead::poison_is_fatal(f, id) {
+        return true;
+    }
     let inst = &f[id];
     let is_in_range = |index: usize, limit: u32| f.int(inst.operand(index)).is_some_and(|value| value < limit.into());
     let is_total = match inst.op {
@@ -326,7 +329,7 @@ fn call(f: &mut Function, name: &str, ty: TypeId, args: &[Value]) -> Option<Valu
     let is_nan = f.float(y).is_some_and(f64::is_nan);
     match name {
         "fabs" | "canonicalize" | "sqrt" | "fma" | "fmuladd" | "smin" | "smax" | "umin" | "umax" | "ctpop"
-        | "bswap"
+        | "bswap" | "exp" | "exp2" | "exp10" | "log" | "log2" | "log10"
             if args.iter().any(|&arg| f.is_poison(arg)) =>
         {
             Some(f.poison(ty))
@@ -346,6 +349,8 @@ fn call(f: &mut Function, name: &str, ty: TypeId, args: &[Value]) -> Option<Valu
         "uadd.sat" | "sadd.sat" => f.is_zero(y).then_some(x),
         "usub.sat" | "ssub.sat" => f.is_zero(b).then_some(a),
         "fshl" | "fshr" => (f.int(args[2])? % u128::from(f.bits(a)) == 0).then_some(if name == "fshl" { a } else { b }),
+        "is.fpclass" if matches!(f.int(b), Some(0 | 0x3ff)) => Some(i128::from(!f.is_zero(b)).typed(f, ty)),
+        _ if name.starts_with("amdgcn.wave.reduce.") => f.is_poison(a).then_some(a),
         "ptrmask" => f.is_ones(b).then_some(a),
         _ if ROUNDINGS.contains(&name) => (inner.is_some_and(|inner| ROUNDINGS.contains(&inner))
             || f.cast(a, SiToFp).or(f.cast(a, UiToFp)).is_some())

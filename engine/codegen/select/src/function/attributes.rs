@@ -66,6 +66,7 @@ pub(super) fn read(ir: &Function, machine: &mut MachineFunction) {
     let reserved_lds = attrs.number("amdgpu-lds-size").unwrap_or(0);
     info.settle_waves_per_eu(&target, waves, reserved_lds);
     (info.lds_bytes, info.gds_bytes) = (reserved_lds, attrs.number("amdgpu-gds-size").unwrap_or(0));
+    info.lds_bytes = attrs.number(wavebolt_prepare::PROMOTED_LDS_END).unwrap_or(reserved_lds);
     info.requested_sgprs = attrs.number("amdgpu-num-sgpr").filter(|&count| count > 0);
     info.requested_vgprs = attrs.number("amdgpu-num-vgpr").filter(|&count| count > 0);
     info.requested_agprs = attrs.number("amdgpu-agpr-alloc");

@@ -1,0 +1,4 @@
+//! Passes that improve loops.
+
+pub mod invariants;
+pub mod reduce;
