@@ -40,6 +40,7 @@ pub struct MachineFunction {
     pub target: Target,
     pub info: FunctionInfo,
     pub frame: Frame,
+    pub pointers: crate::Pointers,
     /// The registers that hold arguments on entry, each with the virtual register that it is copied to.
     pub live_ins: Vec<(PhysReg, Option<VReg>)>,
     pub symbols: PrimaryMap<SymbolId, String>,
@@ -71,6 +72,7 @@ impl MachineFunction {
             target,
             info: FunctionInfo::new(&target, convention),
             frame: Frame::default(),
+            pointers: Default::default(),
             live_ins: Vec::new(),
             symbols: PrimaryMap::new(),
             reg_masks: PrimaryMap::new(),

@@ -8,6 +8,7 @@ mod error;
 mod function;
 mod info;
 mod legal;
+mod pointers;
 mod query;
 mod verify;
 mod vregs;
@@ -19,6 +20,7 @@ pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 pub use error::{Error, ErrorKind, Result};
 pub use function::{InstId, MachineFunction, Pos};
 pub use info::*;
+pub use pointers::{Pointer, Pointers};
 pub use query::{Address, spaces_may_alias};
 pub use wavebolt_isa::*;
 

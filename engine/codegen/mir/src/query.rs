@@ -197,7 +197,7 @@ impl MachineFunction {
                     (Kind::Local, Kind::Argument) | (Kind::Argument, Kind::Local) => true,
                     _ => false,
                 };
-                !distinct && spaces_may_alias(a.space, b.space)
+                !distinct && spaces_may_alias(a.space, b.space) && !self.pointers.are_apart(a, b)
             }
             (Value { .. }, Constant) | (Constant, Value { .. }) => false,
             (Value { .. }, Frame(index)) | (Frame(index), Value { .. }) => {

@@ -178,6 +178,57 @@ impl<'a> Aliases<'a> {
     }
 }
 
+/// One access, for passes that no longer have the IR to ask.
+pub struct AccessSummary {
+    pub pointer: Value,
+    pub class: usize,
+    pub root: usize,
+    /// Equal for addresses that differ by a constant.
+    pub shape: usize,
+    pub offset: i64,
+    /// A power of two that divides every variable part of the address.
+    pub stride: u64,
+}
+
+/// With more classes of access than this, none are told apart.
+const MOST_CLASSES: usize = 256;
+
+/// Every access of `f`, and for each two classes of them whether they are apart at any offsets.
+pub fn summarize_accesses(f: &Function, module: &Module) -> (Vec<AccessSummary>, Vec<Vec<bool>>) {
+    let (mut classes, mut roots, mut shapes) =
+        (indexmap::IndexMap::new(), indexmap::IndexSet::new(), indexmap::IndexSet::new());
+    let mut accesses = Vec::new();
+    for id in f.blocks().iter().flat_map(|&block| f.insts(block)) {
+        let arguments = if matches!(f[id].op, Op::Call(_)) { f[id].args() } else { &[] };
+        for pointer in
+            f[id].pointer().into_iter().chain(arguments.iter().copied().filter(|&argument| f.space(argument).is_some()))
+        {
+            let location = Location::new(f, id, pointer, None);
+            let Address { base, terms, offset } = location.address.clone();
+            let stride = 1 << terms.iter().fold(0, |bits, term| bits | term.2).trailing_zeros().min(30);
+            let key = (
+                location.object,
+                location.space,
+                ["alias.scope", "noalias", "tbaa"].map(|kind| f.inst_metadata(id, kind)),
+            );
+            let entry = classes.entry(key);
+            let (class, _) = (entry.index(), entry.or_insert(location));
+            accesses.push(AccessSummary {
+                pointer,
+                class,
+                root: roots.insert_full(base).0,
+                shape: shapes.insert_full((base, terms)).0,
+                offset,
+                stride,
+            });
+        }
+    }
+    let mut aliases = Aliases::new(module);
+    let row =
+        |a| classes.values().map(|b| classes.len() <= MOST_CLASSES && !aliases.may_alias(f, a, b, false)).collect();
+    (accesses, classes.values().map(row).collect())
+}
+
 /// An alloca, or an argument that alone reaches its memory.
 fn is_local_object(f: &Function, value: Value) -> bool {
     match value {

@@ -98,6 +98,7 @@ impl<'g> Builder<'_, '_, 'g> {
             _ => ObjectKind::Unknown,
         };
         let space = cx.address_space(ir.type_of(pointer)).unwrap_or(space::FLAT);
+        self.function.located.borrow_mut().insert(pointer, (id_of(base), offset));
         let mut access = Access::new(vt, space, align, flags);
         access.details = MemOperand {
             location: Location::Value { object: id_of(object), kind, base: id_of(base) },

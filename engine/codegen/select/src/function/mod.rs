@@ -2,6 +2,7 @@
 
 mod attributes;
 mod lds;
+mod pointers;
 mod probability;
 mod types;
 
@@ -42,6 +43,8 @@ pub struct Selection<'a> {
     pub top_bits: FxHashMap<VReg, TopBits>,
     /// The allocas that have a fixed place in the frame.
     pub frame_slots: FxHashMap<InstId, FrameIndex>,
+    /// The base and the offset that memory operands give for each pointer.
+    pub located: std::cell::RefCell<FxHashMap<wavebolt_ir::Value, (u32, i64)>>,
     /// Where each LDS variable that has been used lies.
     lds_offsets: FxHashMap<ir::GlobalId, u32>,
     /// Where a result too large for registers is to be stored.
@@ -78,6 +81,7 @@ impl<'a> Selection<'a> {
             registers,
             top_bits,
             frame_slots,
+            located: Default::default(),
             lds_offsets,
             result_address: None,
             stack_argument_bytes: 0,
@@ -233,6 +237,7 @@ impl<'a> Selection<'a> {
     /// Copies the arguments that are used out of the registers that they arrive in.
     pub fn finish(mut self) -> MachineFunction {
         self.place_dynamic_lds();
+        self.machine.pointers = self.describe_pointers();
         let (mut f, origin) = (self.machine, origin_of(self.ir.loc));
         let entry = f.entry();
         for (reg, copy) in f.live_ins.clone() {
