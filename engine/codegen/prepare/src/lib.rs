@@ -92,7 +92,7 @@ pub const PASSES: &[Pass] = &[
     pass!("amdgpu-lower-intrinsics", expand::barriers::run),
     Pass { name: "lowerswitch", run: control::lower_switch::run },
     pass!("unreachableblockelim", control::unreachable_blocks::run),
-    optimization!("sink", scalar::sink::run),
+    pass!("sink", scalar::sink::run),
     optimization!("amdgpu-late-codegenprepare", amdgpu::late_prepare::run),
     pass!("amdgpu-unify-divergent-exit-nodes", control::unify_exits::run),
     pass!("fix-irreducible", control::hub::fix_irreducible),

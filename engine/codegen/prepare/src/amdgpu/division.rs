@@ -154,6 +154,7 @@ impl Division {
 fn high_product(b: &mut Build<'_>, x: Value, y: Value) -> Value {
     let [x, y] = [x, y].map(|value| b.cast(ZExt, value, TypeId::I64));
     let product = b.mul(x, y);
+    b.cast(Trunc, product, TypeId::I32);
     let high = b.lshr(product, 32);
     b.cast(Trunc, high, TypeId::I32)
 }

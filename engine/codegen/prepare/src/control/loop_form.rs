@@ -7,8 +7,49 @@ use crate::tools::cfg::{loops, move_after, phis_of, split_predecessors};
 use crate::tools::simplify::simplify;
 use crate::tools::ssa::{Variable, use_block, uses};
 
+/// How many loops that share a header are told apart.
+const MOST_SEPARATIONS: usize = 16;
+
+/// Back edges along which a phi keeps its value are those of an inner loop. The other edges get a header of their own.
+fn separate_nested(f: &mut Function, blocks: &[BlockId]) -> Option<()> {
+    let header = blocks[0];
+    let latches = f.predecessors(header).filter(|from| blocks.contains(from)).count();
+    let is_convergent = || blocks.iter().flat_map(|&block| f.insts(block)).any(|inst| f[inst].is_convergent());
+    ((2..8).contains(&latches) && !is_convergent()).then_some(())?;
+    let is_mixed = |phi: InstId| f[phi].incoming().filter(|entry| entry.0 == phi.into()).count() < latches;
+    let phi = f.phis(header).find(|&phi| f[phi].operands().contains(&phi.into()) && is_mixed(phi))?;
+    add_preheader(f, header, &blocks.iter().copied().collect());
+    let outer: Vec<_> = f[phi].incoming().filter(|entry| entry.0 != phi.into()).map(|entry| entry.1).collect();
+    let block = split_predecessors(f, header, &outer, "outer");
+    place_near(f, block, &outer, |next| blocks.contains(&next));
+    Some(())
+}
+
+/// Lays out a new block after one of its sources, by preference one that the loop follows.
+fn place_near(f: &mut Function, block: BlockId, sources: &[BlockId], is_inside: impl Fn(BlockId) -> bool) {
+    if !sources.iter().any(|&from| f.next_block(from) == Some(block)) {
+        let before_loop = sources.iter().find(|&&from| f.next_block(from).is_some_and(&is_inside));
+        before_loop.or(sources.first()).into_iter().for_each(|&from| move_after(f, block, from));
+    }
+}
+
+fn add_preheader(f: &mut Function, header: BlockId, inside: &FxHashSet<BlockId>) -> Option<BlockId> {
+    let entries: Vec<_> = f.predecessors(header).filter(|from| !inside.contains(from)).collect();
+    (entries.len() != 1 || f.successors(entries[0]).len() != 1).then(|| {
+        let block = split_predecessors(f, header, &entries, "preheader");
+        place_near(f, block, &entries, |next| inside.contains(&next));
+        block
+    })
+}
+
 pub fn simplify_loops(f: &mut Function, env: Environment<'_>) {
-    let (cycles, mut nest) = loops(f);
+    let (mut cycles, mut nest) = loops(f);
+    for _ in 0..MOST_SEPARATIONS {
+        if nest.iter().find_map(|(_, blocks)| separate_nested(f, blocks)).is_none() {
+            break;
+        }
+        (cycles, nest) = loops(f);
+    }
     if nest.is_empty() {
         return;
     }
@@ -42,16 +83,8 @@ fn simplify_loop(f: &mut Function, tree: &DomTree, header: BlockId, blocks: &[Bl
             f.set_operand(branch, 0, leaves);
         }
     }
-    let (latches, entries): (Vec<_>, Vec<_>) = f.predecessors(header).partition(|from| inside.contains(from));
-    if entries.len() != 1 || f.successors(entries[0]).len() != 1 {
-        let block = split_predecessors(f, header, &entries, "preheader");
-        if !entries.iter().any(|&from| f.next_block(from) == Some(block)) {
-            let before_loop =
-                entries.iter().find(|&&from| f.next_block(from).is_some_and(|next| inside.contains(&next)));
-            before_loop.or(entries.first()).into_iter().for_each(|&from| move_after(f, block, from));
-        }
-        added.push(block);
-    }
+    let latches: Vec<_> = f.predecessors(header).filter(|from| inside.contains(from)).collect();
+    added.extend(add_preheader(f, header, &inside));
     let exits: IndexSet<_> =
         blocks.iter().flat_map(|&block| f.successors(block)).copied().filter(|next| !inside.contains(next)).collect();
     for exit in exits {

@@ -4,7 +4,9 @@ use super::{Evolution, Expr, Exprs, Form, NO_WRAP};
 use crate::analysis::CycleId;
 use crate::prelude::*;
 use crate::tools::cfg::preheader;
+use crate::tools::dead::poison_is_fatal;
 use crate::tools::fold::fold;
+use crate::tools::simplify::is_well_defined;
 
 /// How far back an equal instruction is looked for.
 const REACH: usize = 6;
@@ -83,9 +85,9 @@ impl<'e, 'a> Expander<'e, 'a> {
             let home = evolution.cycles.innermost(evolution.f.block_of(inst));
             evolution.precedes(inst, place) && home.is_none_or(|id| evolution.cycles.contains(id, block))
         };
-        let found = evolution.values(expr).find(is_usable)?;
-        evolution.drop_promises(found, expr);
-        Some(found.into())
+        let found =
+            evolution.values(expr).filter(is_usable).find(|&inst| evolution.promises_in(inst, expr).is_some())?;
+        evolution.reuse(found, expr)
     }
 
     fn insert(&mut self, op: Op, flags: Flags, operands: [Value; 2], place: InstId) -> Value {
@@ -302,21 +304,34 @@ fn constant_last([a, b]: [Value; 2]) -> [Value; 2] {
 }
 
 impl Evolution<'_> {
-    /// An instruction that now stands for `expr` must be poison no more often than `expr` is.
-    pub fn drop_promises(&mut self, inst: InstId, expr: Expr) {
-        let (mut work, mut budget) = (vec![inst], 16);
-        while let Some(inst) = work.pop().filter(|_| budget > 0) {
-            budget -= 1;
-            if self.any(expr, &|form| *form == Form::Opaque(inst.into()))
-                || crate::tools::dead::poison_is_fatal(self.f, inst)
+    /// What would make `inst` poison more often than `expr`, if dropping flags is enough to prevent that.
+    pub fn promises_in(&self, inst: InstId, expr: Expr) -> Option<SmallVec<[InstId; 16]>> {
+        let (f, mut work, mut found) = (&*self.f, vec![Value::from(inst)], SmallVec::new());
+        while let Some(value) = work.pop().filter(|_| !poison_is_fatal(f, inst)) {
+            if self.any(expr, &|form| *form == Form::Opaque(value))
+                || is_well_defined(f, value, 0)
+                || value.as_const().is_some()
             {
                 continue;
             }
-            if matches!(self.f[inst].op, Op::Binary(_) | Op::Cast(_) | Op::GetElementPtr { .. }) {
-                let proven = self.known.get(&inst.into()).map_or(Flags::empty(), |&own| self.flags(own));
-                self.f[inst].flags &= proven | Flags::DISJOINT | Flags::NNEG | Flags::FAST;
-                work.extend(self.f[inst].operands().iter().filter_map(|operand| operand.as_inst()));
+            let id = value.as_inst().filter(|_| found.len() < 16)?;
+            let is_plain = matches!(f[id].op, Op::Binary(_) | Op::Cast(_) | Op::GetElementPtr { .. } | Op::Phi);
+            // Without its flag, an `or` is no longer a sum.
+            (is_plain && !f[id].flags.contains(Flags::DISJOINT)).then_some(())?;
+            if !found.contains(&id) {
+                found.push(id);
+                work.extend_from_slice(f[id].operands());
             }
         }
+        Some(found)
+    }
+
+    /// Lets `inst` stand for `expr` in other places, if it can.
+    pub fn reuse(&mut self, inst: InstId, expr: Expr) -> Option<Value> {
+        for part in self.promises_in(inst, expr)? {
+            let proven = self.known.get(&part.into()).map_or(Flags::empty(), |&own| self.flags(own));
+            self.f[part].flags &= proven;
+        }
+        Some(inst.into())
     }
 }

@@ -146,7 +146,7 @@ impl Loop<'_> {
             }
             Op::Binary(binary @ (Add | Mul | And | Or | Xor)) => {
                 let (inner, second) = sides(outer)?;
-                let inner = inner.as_inst().filter(|&inner| f[inner].op == op && f.users(inner).len() <= 2)?;
+                let inner = inner.as_inst().filter(|&inner| f[inner].op == op && f.has_one_use(inner))?;
                 let (varying, first) = sides(inner)?;
                 let shared = f[inner].flags & f[outer].flags;
                 let flags =

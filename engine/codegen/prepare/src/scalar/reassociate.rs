@@ -64,8 +64,7 @@ impl Seen<'_> {
         let (f, tree, list) = (&*self.evolution.f, self.evolution.tree, self.computed.get_mut(&expr)?);
         while list.pop_if(|&mut last| !tree.dominates(f.block_of(last), f.block_of(user))).is_some() {}
         let found = *list.last()?;
-        self.evolution.drop_promises(found, expr);
-        Some(found.into())
+        self.evolution.reuse(found, expr)
     }
 
     fn regroup(&mut self, inst: InstId, op: BinaryOp) -> Option<InstId> {

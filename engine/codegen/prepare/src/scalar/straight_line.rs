@@ -86,6 +86,12 @@ pub fn is_free_address(f: &Function, target: &Target, gep: InstId) -> bool {
     mode.has_base && is_legal_address(target, mode, 4, f.space(gep.into()).unwrap_or(FLAT))
 }
 
+/// Whether a stride that is computed at all is the true sum or product of its operands.
+fn never_wraps(f: &Function, stride: Value) -> bool {
+    f.def(stride)
+        .is_none_or(|inst| !matches!(inst.op, Op::Binary(Add | Sub | Mul | Shl)) || inst.flags.contains(Flags::NSW))
+}
+
 pub fn run(f: &mut Function, env: Environment<'_>) {
     let is_candidate = |&inst: &InstId| matches!(f[inst].op, Op::Binary(Add | Mul) | Op::GetElementPtr { .. });
     if f.all_insts().filter(is_candidate).nth(1).is_none() {
@@ -199,14 +205,17 @@ impl Finder<'_> {
         let (other, evolution) = (self.candidates[candidate], &mut self.evolution);
         let (block, bits) = (evolution.f.block_of(it.inst), evolution.bits(it.base));
         (other.inst != it.inst && evolution.tree.dominates(evolution.f.block_of(other.inst), block)).then_some(())?;
+        let own = evolution.of(other.inst.into())?;
+        evolution.promises_in(other.inst, own)?;
+        let is_exact = [it, &other]
+            .iter()
+            .all(|one| evolution.f.bits(one.stride.0) == bits || never_wraps(evolution.f, one.stride.0));
         let difference = match part {
             Part::Index => evolution.number(bits, it.index.wrapping_sub(other.index)),
             _ if it.shape == Shape::Product => return None,
             Part::Base => evolution.difference(it.base, other.base)?,
             // The difference of two narrow strides may have wrapped.
-            Part::Stride => evolution
-                .difference(it.stride.1, other.stride.1)
-                .filter(|&difference| evolution.bits(difference) == bits)?,
+            Part::Stride => evolution.difference(it.stride.1, other.stride.1).filter(|_| is_exact)?,
         };
         let difference = match evolution[difference] {
             Form::Number(number) => {
@@ -236,14 +245,17 @@ impl Finder<'_> {
     fn rewrite(&mut self, it: &Candidate, basis: Basis) {
         let earlier = self.candidates[basis.candidate].inst;
         if let Some(expr) = self.evolution.of(earlier.into()) {
-            self.evolution.drop_promises(earlier, expr);
+            self.evolution.reuse(earlier, expr);
         }
         let mut b = Build::before(self.evolution.f, it.inst);
-        let (ty, number) = (b.ty(basis.difference), b.f.signed(basis.difference));
+        let (ty, number) = (
+            if it.shape == Shape::Address { b.index_type(it.inst.into()) } else { b.ty(it.inst.into()) },
+            b.f.signed(basis.difference),
+        );
         let (value, factor) = match (basis.part, number) {
             (_, Some(0)) => return b.f.replace_all_uses(it.inst, earlier.into()),
             (Part::Index, Some(factor)) => (b.resize(it.stride.0, ty, true), factor),
-            (Part::Stride, _) => (basis.difference, it.index.into()),
+            (Part::Stride, _) => (b.resize(basis.difference, ty, true), it.index.into()),
             _ => (basis.difference, 1),
         };
         let is_shift = factor.unsigned_abs().is_power_of_two();

@@ -311,14 +311,13 @@ fn materialize(
 
 /// Puts the values that `replace` gives in the place of constants, and makes instructions of the expressions around them.
 pub fn replace_constants(f: &mut Function, replace: &mut dyn FnMut(&mut Build<'_>, ConstId) -> Option<Value>) {
+    let mut made = FxHashMap::default();
     for inst in f.snapshot() {
-        let mut made = FxHashMap::default();
         for index in 0..f[inst].operands().len() {
             let Some(constant) = f[inst].operand(index).as_const() else { continue };
             let user = if f[inst].is_phi() { f.end(f[inst].blocks()[index]) } else { inst };
-            let value = *made
-                .entry((user, constant))
-                .or_insert_with(|| materialize(&mut Build::before(f, user), constant, replace));
+            let key = (f.block_of(user), f[inst].is_phi(), constant);
+            let value = *made.entry(key).or_insert_with(|| materialize(&mut Build::before(f, user), constant, replace));
             value.into_iter().for_each(|value| f.set_operand(inst, index, value));
         }
     }

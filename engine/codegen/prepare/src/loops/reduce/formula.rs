@@ -118,7 +118,7 @@ impl Use {
 }
 
 impl Formula {
-    /// One register for all that is known before the loop, and one for the rest.
+    /// One register for all that is known at the top of the loop, and one for the rest.
     pub fn initial(evolution: &mut Evolution<'_>, id: CycleId, expr: Expr) -> Formula {
         let mut formula = Formula { has_base: true, ..Formula::default() };
         let mut parts = [Exprs::new(), Exprs::new()];
@@ -189,10 +189,8 @@ impl Formula {
 
 /// Sorts the terms of `sign * expr` into those that are known at `header` and the others.
 fn divide(evolution: &mut Evolution<'_>, header: BlockId, expr: Expr, sign: i64, parts: &mut [Exprs; 2]) {
-    let is_known = evolution.is_available_at(expr, header)
-        && evolution.cycles.innermost(header).is_none_or(|id| evolution.is_invariant(expr, id));
     match evolution[expr].clone() {
-        _ if is_known => parts[0].push(evolution.scaled(expr, sign)),
+        _ if evolution.is_available_at(expr, header) => parts[0].push(evolution.scaled(expr, sign)),
         Form::Sum(terms) => terms.into_iter().for_each(|term| divide(evolution, header, term, sign, parts)),
         Form::Recurrence(start, step, id) if !evolution.is_zero(start) => {
             let zero = evolution.number(evolution.bits(step), 0);
