@@ -123,7 +123,7 @@ fn vector_action(target: &Target, op: Op, vt: Vt) -> Action {
     // A longer vector is cut into pairs where a pair has an instruction.
     let packed = |available: bool| if available { legal_if(is_pair, Custom) } else { Expand };
     match op {
-        Select if is_16_bit || vt.bits() == 64 => Promote,
+        Select if is_16_bit || vt.bits() == 64 || vt.element() == F32 => Promote,
         And | Or | Xor if vt == V2I16 => Promote,
         FNeg | FAbs | FCopySign | And | Or | Xor if is_16_bit => packed(true),
         Bswap if vt == V2I16 => Legal,

@@ -118,7 +118,11 @@ fn promote(node: Value) -> Values {
     let (graph, vt) = (node.graph(), node.vt());
     let widen = |value| if Value::vt(value) == BF16 { value.convert(Op::FpExtend, F32) } else { value };
     one(match node.op() {
-        Op::Select if vt.bits() > 64 || node.arg(0).vt().is_vector() => vector::split_in_two(node),
+        Op::Select if node.arg(0).vt().is_vector() => vector::unroll(node)[0],
+        Op::Select if vt.bits() > 64 && vt.element() == F32 => {
+            node.arg(0).select(node.arg(1).to_bits(), node.arg(2).to_bits()).bitcast(vt)
+        }
+        Op::Select if vt.bits() > 64 => vector::split_in_two(node),
         Op::Select => {
             let wide = if vt == I1 { I32 } else { vt.as_wide_int() };
             let arm = |index| node.arg(index).bitcast(vt.as_wide_int()).anyext(wide);
@@ -146,6 +150,11 @@ fn promote(node: Value) -> Values {
 /// The results of `node`, from simpler operations on the same type. Any type will do, legal or not.
 pub fn expand(node: Value) -> Values {
     let expansion = match node.vt() {
+        vt if matches!(node.op(), Op::FMinimum | Op::FMaximum)
+            && node.target().is_legal_or_custom(Op::FMinNumIeee, vt) =>
+        {
+            float::expand(node).map(one)
+        }
         vt if vt.is_vector() => Some(vector::unroll(node)),
         vt if vt.is_float() => float::expand(node).map(one),
         _ => integer::expand(node),

@@ -84,6 +84,7 @@ pub const RULES: &[Rule] = rules! {
     // The factor is just under 2^32.
     reciprocal: any [I32] (URecip a) => {short (V_CVT_U32_F32 {short (V_MUL_F32 0x4f7ffffe {short (V_RCP_IFLAG_F32 {short (V_CVT_F32_U32 a)})})})};
     mul_scalar: uniform [I32] (Mul a b) => (S_MUL_I32 a b);
+    mul_by_shift_and_add: divergent [I32] (Mul a {one_past_power b}) => (V_LSHL_ADD_U32 a b a);
     mul: any [I32] (Mul a b) => (V_MUL_LO_U32 a b);
     mul_64_scalar: uniform [I64] (Mul a b) => (S_MUL_U64 a b);
     mul_64: any [I64] (Mul a b) => (V_MUL_U64 a b);
@@ -254,4 +255,13 @@ fn is_narrow_field(_: Value, sources: &[Value]) -> bool {
 
 fn is_above(test: Value) -> Option<Value> {
     (test.is(Op::SetCc) && test.cond() == Cond::UGT).then_some(test)
+}
+
+/// The `n` of a constant that is `2^n + 1`.
+fn one_past_power(value: Value) -> Option<Value> {
+    value
+        .constant()?
+        .checked_sub(1)
+        .filter(|it| it.is_power_of_two())
+        .map(|power| value.graph().immediate(power.ilog2()))
 }
