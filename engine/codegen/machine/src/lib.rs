@@ -77,4 +77,5 @@ pub const PASSES: &[Pass] = passes! {
     "amdgpu-wait-sgpr-hazards" => waits::sgpr_reads::run,
     "amdgpu-insert-delay-alu" -> waits::delay_alu::run,
     "branch-relaxation" => late::relaxation::run,
+    "amdgpu-preload-kern-arg-prolog" => late::preload::run,
 };

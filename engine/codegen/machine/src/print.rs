@@ -22,7 +22,7 @@ struct Labels<'a> {
 
 impl Names for Labels<'_> {
     fn write_block(&self, block: BlockId, out: &mut String) {
-        let _ = write!(out, ".LBB{}_{}", self.number, self.f.position(block));
+        let _ = write!(out, ".LBB{}_{}", self.number, self.f.block_number(block));
     }
 
     fn symbol(&self, symbol: SymbolId) -> &str {
@@ -101,7 +101,7 @@ impl Printer<'_> {
             self.labels.write_block(block, &mut self.body.text);
             self.body.text.push(':');
         } else {
-            let _ = write!(self.body.text, "; %bb.{}:", f.position(block));
+            let _ = write!(self.body.text, "; %bb.{}:", f.block_number(block));
         }
         let mut comments = self.loop_comments(block);
         if !f[block].name.is_empty() {
@@ -116,7 +116,7 @@ impl Printer<'_> {
     fn loop_comments(&self, block: BlockId) -> Vec<String> {
         let loops = &self.loops;
         let Some(id) = loops.innermost(block) else { return Vec::new() };
-        let name = |id: LoopId| format!("BB{}_{}", self.labels.number, self.f.position(loops[id].header));
+        let name = |id: LoopId| format!("BB{}_{}", self.labels.number, self.f.block_number(loops[id].header));
         let indent = |depth: u32| "  ".repeat(depth as usize);
         let depth = loops[id].depth;
         if loops[id].header != block {

@@ -36,6 +36,8 @@ pub struct Block {
     probabilities: SmallVec<[Probability; 2]>,
     preds: SmallVec<[BlockId; 2]>,
     position: usize,
+    /// What it is printed as, once numbers no longer follow the layout.
+    number: Option<usize>,
     pub(crate) first: Option<InstId>,
     pub(crate) last: Option<InstId>,
     pub(crate) trailing_vacancies: u32,
@@ -81,7 +83,8 @@ impl IndexMut<BlockId> for MachineFunction {
 impl MachineFunction {
     /// Adds an empty block at the end.
     pub fn new_block(&mut self) -> BlockId {
-        let block = self.blocks.push(Block { position: self.layout.len(), ..Block::default() });
+        let number = self.layout.first().and_then(|&entry| self.blocks[entry].number).map(|_| self.layout.len());
+        let block = self.blocks.push(Block { position: self.layout.len(), number, ..Block::default() });
         self.layout.push(block);
         block
     }
@@ -147,6 +150,15 @@ impl MachineFunction {
     #[inline]
     pub fn position(&self, block: BlockId) -> usize {
         self.blocks[block].position
+    }
+
+    pub fn block_number(&self, block: BlockId) -> usize {
+        self.blocks[block].number.unwrap_or(self.position(block))
+    }
+
+    /// From here on blocks keep their numbers, and a new one takes the next wherever it goes.
+    pub fn freeze_block_numbers(&mut self) {
+        self.blocks.values_mut().for_each(|block| block.number = block.number.or(Some(block.position)));
     }
 
     pub fn next_block(&self, block: BlockId) -> Option<BlockId> {

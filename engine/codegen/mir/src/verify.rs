@@ -111,6 +111,7 @@ impl MachineFunction {
             })?;
             let overlaps = |(other, source): (usize, &Operand)| {
                 Some(other) != tied
+                    && source.ignored == 0
                     && source.reads_reg()
                     && !source.is_implicit()
                     && source.reg().zip(op.reg()).is_some_and(|(a, b)| a.overlaps(b))

@@ -36,7 +36,7 @@ fn opcode_of(name: &str) -> Option<(Opcode, Vec<&str>)> {
         Some((Opcode::by_name(prefix)?, end))
     })?;
     let suffixes: Vec<&str> = name[end..].split('_').skip(1).collect();
-    let words = "OFFSET OFFEN IDXEN BOTHEN ADDR64 VBUFFER RTN SADDR SVS ST IMM SGPR TFE M0";
+    let words = "OFFSET OFFEN IDXEN BOTHEN ADDR64 VBUFFER RTN NORTN SADDR SVS ST IMM SGPR TFE M0";
     let is_variant = |word: &&str| {
         word.contains(char::is_lowercase) || word.starts_with('V') || words.split(' ').any(|w| w == *word)
     };

@@ -56,6 +56,7 @@ impl Printer<'_> {
         let has_both = inst.opcode.has_e32(self.target) && inst.is(Flags::VOP3) && !inst.is(Flags::NO_SUFFIX);
         let is_compare = inst.is_vector_compare();
         match inst.encoding {
+            Encoding::E32 if inst.is(Flags::DOT) && self.target.generation() >= Generation::Gfx10 => "",
             Encoding::E32 if has_both => "_e32",
             Encoding::E64 if has_both => "_e64",
             Encoding::Sdwa if !is_compare || self.target.generation() >= Generation::Gfx9 => "_sdwa",

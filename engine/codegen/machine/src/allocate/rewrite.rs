@@ -45,7 +45,12 @@ pub(super) fn substitute(f: &mut MachineFunction, intervals: &Intervals, assigne
                 );
                 op.flags.set(OpFlags::KILL, op.is_use() && interval.lanes_across(slot) == 0);
                 op.flags.set(OpFlags::DEAD, op.is_def() && !interval.main.is_live_at(slot.dead()));
-                *op = Operand { flags: op.flags | flags, mods: op.mods, ..physical.sub(op.sub).into() };
+                *op = Operand {
+                    flags: op.flags | flags,
+                    mods: op.mods,
+                    ignored: op.ignored,
+                    ..physical.sub(op.sub).into()
+                };
             }
         });
         let inst = &f[id];

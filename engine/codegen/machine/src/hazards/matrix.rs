@@ -133,7 +133,7 @@ impl Past<'_> {
         match (reg.bank(), inst.opcode) {
             (Bank::Vgpr, _) if is_memory => self.after_write(2, reg, |earlier| earlier.opcode == V_ACCVGPR_READ_B32),
             (Bank::Vgpr, opcode) if !is_def && (inst.is(Flags::MFMA) || opcode == V_ACCVGPR_WRITE_B32) => {
-                self.after_write(2, reg, |earlier| earlier.opcode.is_valu())
+                self.after_write(2, reg, |earlier| earlier.opcode.is_valu() || earlier.opcode == INLINEASM)
             }
             (Bank::Agpr, opcode) if !is_def || opcode == V_ACCVGPR_WRITE_B32 => {
                 let needed = |producer: &Inst| match opcode {

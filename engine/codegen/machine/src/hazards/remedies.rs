@@ -10,7 +10,7 @@ pub(super) type Remedy = fn(&mut MachineFunction, InstId);
 pub(super) fn needed_by(f: &MachineFunction) -> Vec<Remedy> {
     let target = &f.target;
     let is_gfx11_wave64 = target.generation() == Generation::Gfx11 && !target.is_wave32();
-    let all: [(bool, Remedy); 15] = [
+    let all: [(bool, Remedy); 16] = [
         (target.has(Feature::VmemToScalarWriteHazard), scalar_write_after_vmem),
         (target.has(Feature::VcmpxPermlaneHazard), permlane_after_vcmpx),
         (target.has(Feature::SmemToVectorWriteHazard), vector_write_after_smem),
@@ -20,6 +20,7 @@ pub(super) fn needed_by(f: &MachineFunction) -> Vec<Remedy> {
         (is_gfx11_wave64, partial_forwarding),
         (target.has(Feature::ValuTransUseHazard), use_of_transcendental),
         (target.generation() >= Generation::Gfx11 && !target.has(Feature::Gfx1250Insts), dependent_wmma),
+        (target.has(Feature::Gfx1250Insts), beside_transcendental),
         (target.has(Feature::Gfx1250Insts), beside_matrix_product),
         (target.has(Feature::Gfx90aInsts) && !target.has(Feature::Gfx940Insts), shift_by_last_register),
         (target.has(Feature::Gfx1250Insts), status_or_barrier_arrival),
@@ -422,6 +423,21 @@ fn scratch_base_read(f: &mut MachineFunction, id: InstId) {
             f,
             id,
             f.make(S_WAITCNT_DEPCTR, ops![wait]).because(Reason::Hazard("s102 or s103 was just written")),
+        );
+    }
+}
+
+/// On gfx1250 the next vector instruction runs beside a transcendental one.
+fn beside_transcendental(f: &mut MachineFunction, id: InstId) {
+    let inst = &f[id];
+    let overwrites = |op: &Operand| f.is_vgpr(op) && op.reg().is_some_and(|reg| inst.writes(reg));
+    let cause =
+        |earlier: &Inst| earlier.is(Flags::TRANS) && (reads_result_of(inst, earlier) || earlier.uses().any(overwrites));
+    if inst.opcode.is_valu() && !inst.is(Flags::TRANS) && is_pending(f, id, cause, |earlier| earlier.opcode.is_valu()) {
+        insert_before(
+            f,
+            id,
+            f.make(V_NOP, []).e32().because(Reason::Hazard("a transcendental operation still has this register")),
         );
     }
 }

@@ -164,7 +164,7 @@ fn forward(f: &mut MachineFunction, block: BlockId, reserved: &RegSet) {
 fn forward_use(f: &mut MachineFunction, id: InstId, index: usize, available: &[Copy], reserved: &RegSet) -> Option<()> {
     let inst = &f[id];
     let reg = inst.ops[index].phys().filter(|_| inst.ops[index].is_use())?;
-    let (copy, source) = available.iter().find_map(|copy| Some((copy, copy.source_of(reg)?)))?;
+    let (copy, source) = available.iter().find(|copy| copy.to == reg).map(|copy| (copy, copy.from))?;
     let fits = match inst.ops[0].phys().filter(|_| inst.is_copy()) {
         Some(to) => {
             let shares_a_class = match (source.bank(), to.bank()) {
@@ -177,10 +177,7 @@ fn forward_use(f: &mut MachineFunction, id: InstId, index: usize, available: &[C
         }
         None => inst.info(index).is_some_and(|info| info.ty.accepts_register()) && can_take(f, inst, index, source),
     };
-    if fits
-        && is_renamable(inst, index)
-        && ((source.is_constant() && source == copy.from) || !reserved.overlaps(source))
-    {
+    if fits && is_renamable(inst, index) && (source.is_constant() || !reserved.overlaps(source)) {
         rename(f, id, index, source, f[copy.id].ops[1]);
     }
     Some(())

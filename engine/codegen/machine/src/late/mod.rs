@@ -10,4 +10,5 @@ mod expand_copy;
 pub mod mode;
 pub mod motion;
 pub mod peephole;
+pub mod preload;
 pub mod relaxation;

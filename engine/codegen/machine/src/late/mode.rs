@@ -68,8 +68,18 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
     }
     for block in f.block_list() {
         let mut known = incoming[block].unwrap_or(Known { mask: 0, bits: 0 });
+        let mut runs = 0;
         for id in f.inst_list(block) {
-            let changed = known.step(&f[id]);
+            let mut changed = known.step(&f[id]);
+            // llc forgets the mode that a block's first instructions needed, so the next change writes the whole field.
+            runs = if sets_register(&f[id]) {
+                2
+            } else {
+                runs + u32::from(changed != 0 || (runs == 0 && needed(&f[id]).is_some()))
+            };
+            if changed != 0 && runs == 2 {
+                changed = FIELD;
+            }
             if changed != 0 {
                 let (offset, width) = (i64::from(changed.trailing_zeros()), i64::from(changed.count_ones()));
                 f.build(

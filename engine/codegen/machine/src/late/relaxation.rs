@@ -44,6 +44,7 @@ pub fn reserve_registers(f: &mut MachineFunction) -> Result<()> {
 }
 
 pub fn run(f: &mut MachineFunction) -> Result<()> {
+    f.freeze_block_numbers();
     loop {
         let far = far_branches(f);
         if far.is_empty() {

@@ -20,9 +20,13 @@ pub(super) fn fold(f: &mut MachineFunction, are_placed: bool) -> bool {
 }
 
 fn simplify_branches(f: &mut MachineFunction) -> bool {
-    let mut changed = false;
-    for block in f.block_list().into_iter().skip(1) {
-        changed |= simplify(f, block);
+    let (mut changed, mut ranks) = (false, Ranks::new());
+    f.layout().iter().for_each(|&block| ranks[block] = f.position(block));
+    // A block that is moved further down comes up again.
+    let (mut cursor, mut steps) = (f.next_block(f.entry()), 4 * f.layout().len());
+    while let Some(block) = cursor.filter(|_| steps > 0) {
+        (cursor, steps) = (f.next_block(block), steps - 1);
+        changed |= simplify(f, block, &ranks);
         if f.preds(block).is_empty() {
             f.erase_block(block);
             changed = true;
@@ -30,6 +34,9 @@ fn simplify_branches(f: &mut MachineFunction) -> bool {
     }
     changed
 }
+
+/// Where each block was when the round began.
+type Ranks = SecondaryMap<BlockId, usize>;
 
 /// The conditional branch `opcode` to `taken` turned round, so that it goes to `other`.
 fn reversed(opcode: Opcode, other: BlockId, otherwise: Option<BlockId>) -> Option<Branch> {
@@ -52,7 +59,7 @@ fn redirect_preds(f: &mut MachineFunction, block: BlockId, to: BlockId) {
     }
 }
 
-fn simplify(f: &mut MachineFunction, block: BlockId) -> bool {
+fn simplify(f: &mut MachineFunction, block: BlockId, ranks: &Ranks) -> bool {
     let mut changed = false;
     for _ in 0..16 {
         if f.first(block).is_none() {
@@ -60,7 +67,9 @@ fn simplify(f: &mut MachineFunction, block: BlockId) -> bool {
             next.into_iter().for_each(|next| redirect_preds(f, block, next));
             return changed || next.is_some();
         }
-        if f.preds(block).is_empty() || !(simplify_previous(f, block) || simplify_own(f, block) || relocate(f, block)) {
+        if f.preds(block).is_empty()
+            || !(simplify_previous(f, block) || simplify_own(f, block) || relocate(f, block, ranks))
+        {
             break;
         }
         changed = true;
@@ -148,13 +157,13 @@ fn simplify_own(f: &mut MachineFunction, block: BlockId) -> bool {
 }
 
 /// Moves a block that nothing falls into to where it can be fallen into, or can fall.
-fn relocate(f: &mut MachineFunction, block: BlockId) -> bool {
+fn relocate(f: &mut MachineFunction, block: BlockId, ranks: &Ranks) -> bool {
     let Some(previous) = f.prev_block(block).filter(|&previous| !f.can_fall_through(previous)) else { return false };
     let (falls, own, next) = (f.can_fall_through(block), f.analyze_branch(block), f.next_block(block));
     let is_home = |&&pred: &&BlockId| {
         let can_leave = !falls
             || (matches!(own, Some(Branch::FallThrough | Branch::Conditional { otherwise: None, .. }))
-                && f.position(block) >= f.position(pred));
+                && ranks[block] >= ranks[pred]);
         pred != block && pred != previous && !f.can_fall_through(pred) && f.analyze_branch(pred).is_some() && can_leave
     };
     if let Some(&pred) = f.preds(block).iter().find(is_home) {

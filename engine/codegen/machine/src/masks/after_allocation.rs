@@ -119,7 +119,7 @@ fn fold_compare(f: &mut MachineFunction, save: InstId) -> Option<()> {
         .find(|&id| f.modifies(&f[id], condition) || f.modifies(&f[id], exec))?;
     let inst = &f[compare];
     let opcode = Opcode::by_name(&inst.opcode.name().replacen("V_CMP_", "V_CMPX_", 1))
-        .filter(|&opcode| opcode != inst.opcode)?;
+        .filter(|&opcode| opcode != inst.opcode && !opcode.name().contains("_CLASS_"))?;
     let sources = [inst.ops[1], inst.ops[2]];
     let is_disturbed = |id: InstId| {
         f[id].reads(condition) || sources.iter().filter_map(Operand::phys).any(|reg| f.modifies(&f[id], reg))

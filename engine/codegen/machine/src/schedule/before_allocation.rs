@@ -3,6 +3,7 @@
 //!
 //! A schedule that costs occupancy is undone. If pressure was high anywhere, the regions that limit occupancy
 //! are tried again without clustering; and if occupancy fell, they are tried once more with the room that gives.
+//! Last, `sinking` may shorten some lives.
 
 use std::cmp::Ordering;
 
@@ -35,7 +36,8 @@ struct Work {
     has_excess: bool,
 }
 
-pub fn run(f: &mut MachineFunction) -> Result<()> {
+/// The regions that have something to reorder.
+fn survey(f: &MachineFunction) -> Vec<Work> {
     let (intervals, reserved, mut all) = (Intervals::new(f), f.reserved_regs(), Vec::new());
     for (&block, mut walk) in f.layout().iter().zip(BlockWalk::for_all(f, &intervals)) {
         for region in regions(f, block) {
@@ -51,6 +53,11 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
             }
         }
     }
+    all
+}
+
+pub fn run(f: &mut MachineFunction) -> Result<()> {
+    let mut all = survey(f);
     let (target, wanted) = (f.target, f.info.occupancy);
     all.iter_mut().for_each(|work| work.reschedule(f, Stage::Initial));
     if all.iter().any(|work| work.has_high_pressure) {
@@ -69,7 +76,23 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
     if f.info.occupancy < wanted {
         all.iter_mut().filter(|work| work.has_high_pressure).for_each(|work| work.reschedule(f, Stage::LowOccupancy));
     }
+    let plan = super::sinking::plan(f, &all.iter().map(|work| (&work.region, work.pressure)).collect::<Vec<_>>());
+    plan.into_iter().for_each(|plan| sink(f, &plan));
     Ok(())
+}
+
+/// Carries out `plan` and schedules again, unless the wave that it was to gain is not gained.
+fn sink(f: &mut MachineFunction, plan: &super::sinking::Plan) {
+    let (before, target) = (f.clone(), f.target);
+    plan.moves.iter().for_each(|&(def, user)| f.move_to(def, Pos::Before(user)));
+    let mut all = survey(f);
+    f.info.occupancy = plan.occupancy.unwrap_or(f.info.occupancy);
+    for work in all.iter_mut().filter(|work| plan.relieved.contains(&(work.region.block, work.region.boundary))) {
+        work.reschedule(f, Stage::LowOccupancy);
+    }
+    if plan.occupancy.is_some_and(|waves| all.iter().any(|work| work.pressure.occupancy(&target) < waves)) {
+        *f = before;
+    }
 }
 
 /// The pressures from which a node is avoided: to keep occupancy, and to keep from spilling.

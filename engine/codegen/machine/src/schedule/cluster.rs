@@ -12,6 +12,9 @@ const CLUSTER_DWORDS: u32 = 8;
 /// What a load before a fence is taken to cost, so that other work goes between them.
 const FENCE_LATENCY: u32 = 2000;
 
+/// The work that is wanted between signalling a barrier and waiting for it.
+const SIGNAL_LATENCY: u32 = 16;
+
 /// The order in which llc sorts base operands, which follows its numbering of registers.
 fn base_rank(op: &Operand) -> (u8, u32, u32) {
     match op.kind {
@@ -186,6 +189,11 @@ impl Graph {
                     if f[self.insts[load]].may_load() && !f[self.insts[load]].may_store() {
                         self.set_latency(load, node, |edge| edge.kind == Dependence::Barrier, FENCE_LATENCY);
                     }
+                }
+            }
+            for signal in if inst.opcode == Opcode::S_BARRIER_WAIT { self.barrier_preds(node) } else { Vec::new() } {
+                if matches!(f[self.insts[signal]].opcode, Opcode::S_BARRIER_SIGNAL | Opcode::S_BARRIER_SIGNAL_ISFIRST) {
+                    self.set_latency(signal, node, |edge| edge.kind == Dependence::Barrier, SIGNAL_LATENCY);
                 }
             }
         }

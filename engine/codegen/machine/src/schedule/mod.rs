@@ -6,6 +6,7 @@ mod cluster;
 mod graph;
 mod groups;
 mod pressure;
+mod sinking;
 mod timing;
 mod zone;
 

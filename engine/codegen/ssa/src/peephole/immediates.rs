@@ -38,11 +38,14 @@ fn into_copy(f: &mut MachineFunction, copy: InstId, reg: VReg, value: i64) -> Op
             S_MOV_B64
         }
         (Bank::Sgpr, 64) => S_MOV_B64_IMM_PSEUDO,
-        (Bank::Vgpr, 32) if sub.halves() != 1 => V_MOV_B32,
-        (Bank::Vgpr, 64) => V_MOV_B64_PSEUDO,
+        (Bank::Vgpr | Bank::Av, 32) if sub.halves() != 1 => V_MOV_B32,
+        (Bank::Vgpr | Bank::Av, 64) => V_MOV_B64_PSEUDO,
         (Bank::Agpr, 32) if is_inline(value) => V_ACCVGPR_WRITE_B32,
         _ => return None,
     };
+    if let Some(result) = f[copy].ops[0].vreg().filter(|_| class.bank == Bank::Av) {
+        f.set_class(result, f.class(result).in_bank(Bank::Vgpr));
+    }
     become_move(f, copy, opcode, value);
     Some(())
 }
@@ -54,6 +57,7 @@ pub fn literal_forms(opcode: Opcode) -> Option<[Opcode; 2]> {
         V_FMA_F32 | V_FMAC_F32 => [V_FMAMK_F32, V_FMAAK_F32],
         V_MAD_F16 | V_MAC_F16 => [V_MADMK_F16, V_MADAK_F16],
         V_FMA_F16 | V_FMAC_F16 | V_FMA_F16_gfx9 => [V_FMAMK_F16, V_FMAAK_F16],
+        V_FMA_F64 | V_FMAC_F64 => [V_FMAMK_F64, V_FMAAK_F64],
         _ => return None,
     })
 }

@@ -25,7 +25,7 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
             S_AND_B32 | S_OR_B32 | S_XOR_B32 => scalar::logic(f, id),
             _ if inst.opcode.is_salu() && inst.is(Flags::COMPARE) => scalar::compare(f, id),
             _ if inst.unit() == Unit::Image && is_allocated => vector::join_addresses(f, id),
-            V_MAD_F32 | V_FMA_F32 | V_MAD_F16 | V_FMA_F16 | V_FMA_F16_gfx9 if is_allocated => {
+            V_MAD_F32 | V_FMA_F32 | V_FMA_F64 | V_MAD_F16 | V_FMA_F16 | V_FMA_F16_gfx9 if is_allocated => {
                 vector::multiply_add(f, id)
             }
             _ if inst.encoding == Encoding::E64 && inst.unit() == Unit::Valu => vector::shorten(f, id, is_allocated),
