@@ -20,6 +20,8 @@ export default defineConfig({
     viewport: { width: 1280, height: 720 },
     permissions: ["clipboard-read", "clipboard-write"],
     screenshot: "only-on-failure",
+    // It would answer the requests that tests intercept. The offline tests allow it.
+    serviceWorkers: "block",
     launchOptions: {
       executablePath: process.env.CHROMIUM,
       args: [

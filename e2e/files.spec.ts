@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { link, shader, wavebolt } from "./support/native";
 import { expect, test } from "./support/playground";
@@ -70,4 +71,14 @@ test("the embed code gives a compact page that keeps nothing", async ({ app, pag
   await page.keyboard.type("fmul");
   await expect(frame.locator(".pane .view-line", { hasText: "v_mul_f32" })).toHaveCount(2);
   expect(await page.evaluate(() => localStorage.length)).toBe(0);
+});
+
+test("a link too long for chat says so, and its file opens", async ({ app, page }) => {
+  await app.open(`; ${randomBytes(4000).toString("hex")}\n${shader("long")}`, ["gfx900", "gfx1200"]);
+  await app.button("Copy link").click();
+  await expect(app.notice).toContainText("too long for some chat tools");
+  const [download] = await Promise.all([page.waitForEvent("download"), app.button("Save it as a file").click()]);
+  await app.open(shader("f"), ["gfx600"]);
+  await page.locator("input[type=file]").setInputFiles(await download.path());
+  await expect(app.line(app.panes, "long:")).toHaveCount(2);
 });

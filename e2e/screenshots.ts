@@ -1,4 +1,4 @@
-// `make screenshots`: the README's picture, and others to look at in target/screenshots.
+// `make screenshots`: the manual's pictures, and others to look at in target/screenshots.
 
 import { expect, test } from "./support/playground";
 
@@ -7,10 +7,16 @@ const shot = (name: string) => ({ path: `target/screenshots/${name}.png`, animat
 test.describe(() => {
   test.use({ deviceScaleFactor: 1.5 });
 
-  test("the README's picture", async ({ app, page }) => {
+  test("the manual's pictures", async ({ app, page }) => {
     await app.visit();
     await expect(app.line(app.panes, "v_minimum_f32")).toBeVisible();
+    await app.hover(app.pane("gfx900"), "vmcnt(1)");
+    await expect(app.card).toBeVisible();
     await page.screenshot({ path: "docs/screenshot.png" });
+    await app.inspectLine(app.pane("gfx1200"), "v_minimum_f32");
+    await expect(app.view.locator(".lost")).toBeVisible();
+    await page.mouse.move(0, 0);
+    await page.screenshot({ path: "docs/inspector.png" });
   });
 });
 

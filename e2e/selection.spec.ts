@@ -18,7 +18,7 @@ test("a line shows its predicate term by term, and every processor", async ({ ap
     /HasImageInsts.*holds.*fails/,
   ]);
   await expect(app.view.locator(".strip .chip:not(.lacks)")).toHaveText(["1200", "1201", "12-generic"]);
-  await app.button("gfx1100: fails isGFX12Plus", app.view).click();
+  await app.view.getByTitle("gfx1100: fails isGFX12Plus").click();
   await app.expectProcessors(["gfx1200", "gfx1250", "gfx1100"]);
 });
 

@@ -43,3 +43,13 @@ const html = readFileSync(page, "utf8")
   .replace('"favicon.svg"', `"${icon}"`)
   .replaceAll('"assets/', `"${folder}/`);
 writeFileSync(page, html);
+
+// A service worker's address must stay the same from one release to the next.
+const files = ["favicon.svg", ...readdirSync(join(site, folder)).map((name) => `${folder}/${name}`)];
+await build({
+  entryPoints: ["app/js/offline.ts"],
+  outdir: site,
+  bundle: true,
+  minify: true,
+  define: { RELEASE: JSON.stringify(folder), FILES: JSON.stringify(files) },
+});

@@ -16,18 +16,12 @@ jobs:
       CHROMIUM: google-chrome
     steps:
       - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
-        with:
-          node-version: 20
-          cache: npm
-      - name: Install Rust
+      - uses: ./.github/actions/tools
+      - name: Add LLVM's package repository
         run: |
-          rustup toolchain install 1.95.0 --profile minimal --component clippy,rustfmt --target wasm32-unknown-unknown
-          rustup default 1.95.0
-      - uses: actions/cache@v4
-        with:
-          path: ~/.cache/wavebolt
-          key: tools-${{ runner.os }}-${{ hashFiles('scripts/with-web-tools') }}
+          release=$(lsb_release -cs)
+          curl -fsSL https://apt.llvm.org/llvm-snapshot.gpg.key | sudo tee /etc/apt/trusted.gpg.d/llvm.asc >/dev/null
+          echo "deb https://apt.llvm.org/$release/ llvm-toolchain-$release-22 main" | sudo tee /etc/apt/sources.list.d/llvm.list
       - run: .ci/run
       - uses: actions/upload-artifact@v4
         if: failure()

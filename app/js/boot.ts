@@ -15,6 +15,8 @@ try {
   await app.default();
   await app.start(asset("wavebolt-worker_loader.js"), monacoLoaded);
   loading?.remove();
+  // Without a service worker, as on an insecure origin, the page only needs the network to open.
+  if (location.search !== "?embed") navigator.serviceWorker?.register("offline.js").catch(() => {});
 } catch (error) {
   loading?.replaceChildren(`Wavebolt could not start: ${error}`);
 }

@@ -71,6 +71,7 @@ const EDITOR_COLOURS = {
   "editor.background": ["#ffffff", "#15171e"],
   "editor.foreground": TOKEN_COLOURS[""],
   "editorLineNumber.foreground": ["#6e7787", "#7d8698"],
+  "editorLineNumber.dimmedForeground": ["#6e7787", "#7d8698"],
   "editorLineNumber.activeForeground": TOKEN_COLOURS[""],
   "scrollbarSlider.background": ["#1f243020", "#d7dbe420"],
   "editor.lineHighlightBorder": ["#c5cad6", "#464d60"],

@@ -17,7 +17,7 @@ use crate::{drafts, examples};
 /// Browsers refuse an address that changes at every keystroke.
 const SAVE_DELAY_MS: u32 = 400;
 /// Chromium's limit on an address is 2 MiB, and Firefox's is 1 MiB.
-const MAX_FRAGMENT_BYTES: usize = 1_000_000;
+pub const MAX_FRAGMENT_BYTES: usize = 1_000_000;
 const EMBED_QUERY: &str = "?embed";
 
 #[derive(Clone, Copy)]
@@ -78,9 +78,7 @@ impl History {
     pub fn share(self) -> Result<String, String> {
         self.save();
         let fragment = wavebolt_link::encode(&self.state()).map_err(|error| format!("There is no link: {error}."))?;
-        if fragment.len() > MAX_FRAGMENT_BYTES {
-            return Err("There is no link: it would be longer than browsers allow.".to_owned());
-        }
+        
         self.session.write_value().draft = None;
         Ok(format!("{}{fragment}", address_base().trim_end_matches(EMBED_QUERY)))
     }

@@ -6,10 +6,17 @@ use leptos::prelude::*;
 use super::controls::{Copier, IconButton, icon, icons};
 use super::examples_menu::ExamplesMenu;
 use super::opening::OpenFile;
-use crate::compiler_explorer;
+use crate::{compiler_explorer, files};
 use crate::history::{self, History};
 use crate::preferences::Preferences;
 use crate::workspace::Workspace;
+
+/// Several chat tools cut or refuse a message that is longer.
+const MAX_CHAT_LENGTH: usize = 4000;
+
+/// The link that was last asked for, if it is too long to pass on easily.
+#[derive(Clone, Copy, Default)]
+pub struct LongLink(RwSignal<Option<String>>);
 
 #[component]
 pub fn Header() -> impl IntoView {
@@ -45,15 +52,28 @@ pub fn Header() -> impl IntoView {
 #[component]
 pub fn Notice() -> impl IntoView {
     let Workspace { notice, .. } = expect_context();
-    move || {
-        notice.get().map(|text| {
-            view! {
-                <div class="notice" role="alert">
-                    <span>{text}</span>
-                    <IconButton path=icons::CLOSE label="Dismiss" on:click=move |_| notice.set(None) />
-                </div>
-            }
-        })
+    let LongLink(long_link) = expect_context();
+    let offer_file = move |address: String| {
+        let text = if address.len() > history::MAX_FRAGMENT_BYTES {
+            "There is no link: it would be longer than browsers allow.".to_owned()
+        } else {
+            format!("The link has {} characters, which is too long for some chat tools.", address.len())
+        };
+        let save = move |_| files::download("wavebolt-link.txt", &address);
+        bar(view! { {text} " " <button class="place" on:click=save>"Save it as a file"</button> "that Open takes." }.into_any(), long_link)
+    };
+    view! {
+        {move || notice.get().map(|text| bar(text.into_any(), notice))}
+        {move || long_link.get().map(offer_file)}
+    }
+}
+
+fn bar(content: AnyView, source: RwSignal<Option<String>>) -> impl IntoView {
+    view! {
+        <div class="notice" role="alert">
+            <span>{content}</span>
+            <IconButton path=icons::CLOSE label="Dismiss" on:click=move |_| source.set(None) />
+        </div>
     }
 }
 
@@ -76,12 +96,12 @@ fn ShareButton() -> impl IntoView {
     let history: History = expect_context();
     let workspace: Workspace = expect_context();
     let copier = Copier::new();
-    let share = move |_| match history.share() {
-        Ok(address) => copier.copy(address, "The address bar holds the same link."),
-        Err(message) => workspace.notice.set(Some(message)),
-    };
+    let LongLink(long_link) = expect_context();
+let share = move |_| match history.share() { Ok(address) => { long_link.set((address.len() > MAX_CHAT_LENGTH).then(|| address.clone()));
+ if address.len() <= history::MAX_FRAGMENT_BYTES { copier.copy(address, "The address bar holds the same link."); } }
+ Err(message) => workspace.notice.set(Some(message)), };
     let embedder = Copier::new();
-    let embed = move |_| match history.share() {
+    let embed = move |_| match history.share() { Ok(address) if address.len() > history::MAX_FRAGMENT_BYTES => long_link.set(Some(address)),
         Ok(address) => {
             let source = history::embedded(&address).replace('&', "&amp;").replace('"', "&quot;");
             embedder.copy(

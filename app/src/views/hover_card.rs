@@ -50,7 +50,7 @@ fn of_instruction(table: &Table, column: usize, line: u32) -> Vec<AnyView> {
     {
         let mnemonic = statement.first.mnemonic.to_owned();
         content.push(
-            view! { <section><h3><code>{mnemonic}</code></h3> <p>{opcode.row().description}</p></section> }.into_any(),
+            view! { <section><h3><code>{mnemonic}</code></h3> <p>{opcode.summary()}</p></section> }.into_any(),
         );
     }
     content

@@ -31,7 +31,8 @@ pub fn Page() -> impl IntoView {
     let results: Results = expect_context();
     let preferences: Preferences = expect_context();
     provide_context(problems::CursorRequest::default());
-    let source_share = RwSignal::new(0.34);
+    provide_context(header::LongLink::default());
+let source_share = RwSignal::new(0.34);
     let status = move || match *results.status.read() {
         Status::Compiling => "compiling",
         Status::Current => "current",

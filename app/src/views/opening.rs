@@ -21,15 +21,17 @@ use crate::workspace::Workspace;
 pub fn OpenFile() -> impl IntoView {
     let workspace: Workspace = expect_context();
     let history: History = expect_context();
+    let state_of = move |text: String| {
+        if let Some(fragment) = saved_link(&text) {
+            return wavebolt_link::decode(fragment).map_err(|error| format!("This file could not be opened: {error}."));
+        }
+        let panes = workspace.stated_pane(&text).into_iter().chain(workspace.panes()).collect();
+        Ok(State { filters: workspace.filters.get(), ..State::new(text, panes) })
+    };
     let open = move |file: File| {
         spawn_local(async move {
-            match files::read(file).await {
-                Ok(source) => {
-                    let panes = untrack(|| workspace.panes());
-                    let mut state = State { filters: workspace.filters.get_untracked(), ..State::new(source, panes) };
-                    state.panes.splice(0..0, untrack(|| workspace.stated_pane(&state.source)));
-                    history.open(state);
-                }
+            match files::read(file).await.and_then(|text| untrack(|| state_of(text))) {
+                Ok(state) => history.open(state),
                 Err(message) => workspace.notice.set(Some(message)),
             }
         });
@@ -55,10 +57,13 @@ pub fn OpenFile() -> impl IntoView {
         }
     };
     view! {
-        <button title="Open LLVM IR or AMDGCN assembly" on:click=move |_| input.get().iter().for_each(|input| input.click())>"Open"</button>
+        <button class="open" title="Open LLVM IR or AMDGCN assembly" on:click=move |_| input.get().iter().for_each(|input| input.click())>"Open"</button>
         <input node_ref=input type="file" hidden on:change=on_change />
     }
 }
+
+/// The fragment of a file that holds only a link.
+fn saved_link(text: &str) -> Option<&str> { let address = Some(text.trim()).filter(|it| it.starts_with("http") && !it.contains(char::is_whitespace))?; Some(address.split_once('#')?.1) }
 
 /// Adds a pane that holds pasted assembly, to compare with the compiled panes.
 #[component]

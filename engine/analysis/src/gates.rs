@@ -74,7 +74,7 @@ fn gate(instruction: &Instruction<'_>, panes: &[Option<Assembly<'_>>]) -> Option
     let is_renamed = availability.iter().any(|found| matches!(found, Availability::Renamed(_)));
     (is_renamed || !opcode.predicate().is_always()).then(|| Gate {
         mnemonic: instruction.mnemonic.to_owned(),
-        description: opcode.row().description.to_owned(),
+        description: opcode.summary(),
         terms: opcode.predicate().terms().iter().map(|term| term.name().to_owned()).collect(),
         availability,
     })

@@ -43,10 +43,8 @@ pub fn collect(assembly: &Assembly<'_>) -> Vec<Remark> {
                     )
                 }
                 (_, Some(Reason::WholeQuadMode)) => (Topic::WholeQuadMode, ahead().find(|it| it.is(Flags::WQM))),
-                _ if recorded.pass == "prologepilog" && recorded.line == 0 && is_spill(assembly, instruction) => {
-                    (Topic::CalleeSaved, None)
-                }
-                _ if is_spill(assembly, instruction) => (Topic::Spill, None),
+(_, Some(Reason::Spill)) => (Topic::Spill, None),
+_ if is_said_to_spill(assembly.texts[instruction.line as usize]) => (if recorded.pass.is_empty() { Topic::SpillOrSave } else { Topic::CalleeSaved }, None),
                 (Some(Opcode::V_READFIRSTLANE_B32), _) => {
                     let result = instruction.access.written.first();
                     let reads = |it: &&Instruction<'_>| {
@@ -73,11 +71,7 @@ fn is_exact_switch(opcode: Opcode, reason: Option<Reason>, may_guess: bool) -> b
     }
 }
 
-fn is_spill(assembly: &Assembly<'_>, instruction: &Instruction<'_>) -> bool {
-    let text = assembly.texts[instruction.line as usize];
-    let is_said = text.ends_with("Folded Spill") || text.ends_with("Reload") || text.ends_with("Reload Reuse");
-    is_said || assembly.provenance(instruction.line).reason == Some(Reason::Spill)
-}
+fn is_said_to_spill(text: &str) -> bool { ["Folded Spill", "Reload", "Reload Reuse"].iter().any(|comment| text.ends_with(comment)) }
 
 /// Each loop that peels off the lanes which agree with the first, with the instruction that it is for.
 fn waterfall_loops<'a>(function: &'a Function<'a>) -> Vec<(Range<usize>, Option<&'a Instruction<'a>>)> {

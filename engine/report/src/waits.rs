@@ -181,21 +181,21 @@ impl Wait {
 
     /// Why it differs from `theirs`, as a sentence. `here` and `there` name the two panes.
     pub fn difference(&self, cause: Cause, theirs: Option<&Wait>, here: &str, there: &str) -> String {
-        let named = |side| if side == Side::Here { (here, there) } else { (there, here) };
+        let named = |side| if side == Side::Here { here } else { there };
         let (counter, other) = (&self.counter, theirs.unwrap_or(self));
         match cause {
             Cause::Renamed => format!("{there} calls this counter {}.", other.counter),
             Cause::CountedApart(side, one, another) => {
-                let ((apart, together), one, another) = (named(side), one.name(), another.name());
+                let (apart, one, another) = (named(side), one.name(), another.name());
                 format!(
-                    "{apart} counts {one} apart from {another}, so a wait for one never depends on the other; {together} has one counter for both."
+                    "{apart} counts {one} apart from {another}, so it can wait for either alone."
                 )
             }
             Cause::OutOfOrder(side) => {
-                format!("On {} an operation on this counter may complete out of order, which forces 0.", named(side).0)
+                format!("On {} an operation on this counter may complete out of order, which forces 0.", named(side))
             }
             Cause::Join(side) => {
-                format!("On {} paths join here, and the one with fewest operations counts.", named(side).0)
+                format!("On {} paths join here, and the one with fewest operations counts.", named(side))
             }
             Cause::Schedule => format!(
                 "The schedules differ: {here} leaves {} later operations outstanding, and {there} leaves {}.",

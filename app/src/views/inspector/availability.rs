@@ -50,7 +50,7 @@ pub fn strip(opcode: Opcode) -> AnyView {
     let chip = |target: &Target| {
         let name = target.processor().name;
         view! {
-            <button class="chip" class:lacks=!opcode.exists_on(target) title=verdict(opcode, target) aria-label=verdict(opcode, target) on:click=move |_| open(name)>
+            <button class="chip" class:lacks=!opcode.exists_on(target) title=verdict(opcode, target)  on:click=move |_| open(name)>
                 {name.trim_start_matches("gfx")}
             </button>
         }

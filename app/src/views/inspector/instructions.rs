@@ -79,7 +79,7 @@ fn row(entry: &'static Entry, is_open: bool) -> AnyView {
             </div>
             {is_open.then(|| view! {
                 <div class="explanation">
-                    <p>{opcode.row().description}</p>
+                    <p>{opcode.summary()}</p>
                     {(entry.names.len() > 1).then(|| view! { <p>"Also spelled " <code>{entry.names[1..].join(", ")}</code></p> })}
                     {availability::terms(opcode, &[])}
                     {availability::strip(opcode)}

@@ -40,7 +40,8 @@ fn of_instruction(table: &Table, column: usize, line: u32) -> Option<Vec<AnyView
     let heading = view! {
         <section>
             <pre class="selected">{table.code(column, line).trim().to_owned()}</pre>
-            <p>{opcode.map(|opcode| opcode.row().description)} <small>{format!("{}{pass}", table.output.title(column))}</small></p>
+            <p>{opcode.map(Opcode::summary)}</p>
+            <p>{format!("In {}{pass}.", table.output.title(column))}</p>
         </section>
     };
     let mut content = vec![heading.into_any()];

@@ -58,5 +58,5 @@ fn mode_switches_and_spills_are_found_in_the_text() {
     );
     let found: Vec<_> = report.remarks.iter().map(|it| (it.topic.clone(), it.serves)).collect();
     let [sample, store] = ["image_sample", "buffer_store"].map(|part| Some(line(&report, part)));
-    assert_eq!(found, [(Topic::WholeQuadMode, sample), (Topic::Exact, store), (Topic::Spill, None)]);
+    assert_eq!(found, [(Topic::WholeQuadMode, sample), (Topic::Exact, store), (Topic::SpillOrSave, None)]);
 }

@@ -2,6 +2,7 @@
 
 mod operand;
 mod sched;
+mod summary;
 
 use std::sync::LazyLock;
 
