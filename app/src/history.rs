@@ -78,7 +78,7 @@ impl History {
     pub fn share(self) -> Result<String, String> {
         self.save();
         let fragment = wavebolt_link::encode(&self.state()).map_err(|error| format!("There is no link: {error}."))?;
-        
+
         self.session.write_value().draft = None;
         Ok(format!("{}{fragment}", address_base().trim_end_matches(EMBED_QUERY)))
     }

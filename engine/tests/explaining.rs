@@ -18,11 +18,15 @@ fn topics(source: &str, processor: &str) -> Vec<Topic> {
 fn the_examples_pass_the_check_and_their_work_has_origins() {
     for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../public/examples")).unwrap() {
         let path = entry.unwrap().path();
-        for processor in ["gfx600", "gfx900", "gfx1100", "gfx1250"].into_iter().filter(|_| path.extension().unwrap() == "ll") {
+        for processor in
+            ["gfx600", "gfx900", "gfx1100", "gfx1250"].into_iter().filter(|_| path.extension().unwrap() == "ll")
+        {
             let report = compile(&fs::read_to_string(&path).unwrap(), processor).panes.remove(0);
             assert!(!report.findings.iter().any(Finding::is_error), "{path:?} on {processor}: {:?}", report.findings);
-            let is_work = |text: &str| ["\tv_", "\timage_", "\tglobal_", "\tbuffer_"].iter().any(|it| text.starts_with(it));
-            let mut work = report.text.lines().zip(&report.lines).filter(|(text, _)| is_work(text) && !text.contains("_mov_"));
+            let is_work =
+                |text: &str| ["\tv_", "\timage_", "\tglobal_", "\tbuffer_"].iter().any(|it| text.starts_with(it));
+            let mut work =
+                report.text.lines().zip(&report.lines).filter(|(text, _)| is_work(text) && !text.contains("_mov_"));
             assert_eq!(work.find(|(_, line)| line.origin == 0), None, "{path:?} on {processor}");
         }
     }
@@ -86,6 +90,7 @@ fn run_lines_become_panes() {
 ; RUN: opt -S %s | llc -mtriple=amdgcn -mcpu=fiji -o %t
 ; RUN: llc -mtriple=r600 -mcpu=cypress < %s
 ; RUN: FileCheck %s < %t\n";
-    let expected = [Pane::new("generic-hsa", "-mtriple=amdgcn-amd-amdhsa -filetype=null"), Pane::new("fiji", "-mtriple=amdgcn")];
+    let expected =
+        [Pane::new("generic-hsa", "-mtriple=amdgcn-amd-amdhsa -filetype=null"), Pane::new("fiji", "-mtriple=amdgcn")];
     assert_eq!(compile(source, "gfx900").offers, expected);
 }

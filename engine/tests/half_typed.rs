@@ -25,7 +25,9 @@ fn open(source: &str, round: usize) {
             Ok(comparison) => {
                 for function in &comparison.panes[0].functions {
                     let subject = [Subject::Graph, Subject::Registers][round % 2];
-                    session.detail(&request, &Query { pane: 0, function: function.name.clone(), subject }, || {}).unwrap();
+                    session
+                        .detail(&request, &Query { pane: 0, function: function.name.clone(), subject }, || {})
+                        .unwrap();
                 }
             }
         }
@@ -80,7 +82,10 @@ fn mutated_assembly_is_read() {
         let text = Session::default().compare(&request, &[], |_| {}).unwrap().panes.remove(0).text;
         let code = text.split(".Lfunc_end").next().unwrap();
         for seed in 0..rounds() {
-            open(&format!(".text\n{}", (0..4).fold(code.to_owned(), |text, more| mutate(&text, seed * 5 + more))), seed);
+            open(
+                &format!(".text\n{}", (0..4).fold(code.to_owned(), |text, more| mutate(&text, seed * 5 + more))),
+                seed,
+            );
         }
     }
 }

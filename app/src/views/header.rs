@@ -6,10 +6,10 @@ use leptos::prelude::*;
 use super::controls::{Copier, IconButton, icon, icons};
 use super::examples_menu::ExamplesMenu;
 use super::opening::OpenFile;
-use crate::{compiler_explorer, files};
 use crate::history::{self, History};
 use crate::preferences::Preferences;
 use crate::workspace::Workspace;
+use crate::{compiler_explorer, files};
 
 /// Several chat tools cut or refuse a message that is longer.
 const MAX_CHAT_LENGTH: usize = 4000;
@@ -60,7 +60,11 @@ pub fn Notice() -> impl IntoView {
             format!("The link has {} characters, which is too long for some chat tools.", address.len())
         };
         let save = move |_| files::download("wavebolt-link.txt", &address);
-        bar(view! { {text} " " <button class="place" on:click=save>"Save it as a file"</button> "that Open takes." }.into_any(), long_link)
+        bar(
+            view! { {text} " " <button class="place" on:click=save>"Save it as a file"</button> "that Open takes." }
+                .into_any(),
+            long_link,
+        )
     };
     view! {
         {move || notice.get().map(|text| bar(text.into_any(), notice))}
@@ -97,11 +101,18 @@ fn ShareButton() -> impl IntoView {
     let workspace: Workspace = expect_context();
     let copier = Copier::new();
     let LongLink(long_link) = expect_context();
-let share = move |_| match history.share() { Ok(address) => { long_link.set((address.len() > MAX_CHAT_LENGTH).then(|| address.clone()));
- if address.len() <= history::MAX_FRAGMENT_BYTES { copier.copy(address, "The address bar holds the same link."); } }
- Err(message) => workspace.notice.set(Some(message)), };
+    let share = move |_| match history.share() {
+        Ok(address) => {
+            long_link.set((address.len() > MAX_CHAT_LENGTH).then(|| address.clone()));
+            if address.len() <= history::MAX_FRAGMENT_BYTES {
+                copier.copy(address, "The address bar holds the same link.");
+            }
+        }
+        Err(message) => workspace.notice.set(Some(message)),
+    };
     let embedder = Copier::new();
-    let embed = move |_| match history.share() { Ok(address) if address.len() > history::MAX_FRAGMENT_BYTES => long_link.set(Some(address)),
+    let embed = move |_| match history.share() {
+        Ok(address) if address.len() > history::MAX_FRAGMENT_BYTES => long_link.set(Some(address)),
         Ok(address) => {
             let source = history::embedded(&address).replace('&', "&amp;").replace('"', "&quot;");
             embedder.copy(

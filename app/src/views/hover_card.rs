@@ -49,9 +49,8 @@ fn of_instruction(table: &Table, column: usize, line: u32) -> Vec<AnyView> {
         && let Some(opcode) = statement.first.opcode
     {
         let mnemonic = statement.first.mnemonic.to_owned();
-        content.push(
-            view! { <section><h3><code>{mnemonic}</code></h3> <p>{opcode.summary()}</p></section> }.into_any(),
-        );
+        content
+            .push(view! { <section><h3><code>{mnemonic}</code></h3> <p>{opcode.summary()}</p></section> }.into_any());
     }
     content
 }

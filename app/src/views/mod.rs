@@ -32,7 +32,7 @@ pub fn Page() -> impl IntoView {
     let preferences: Preferences = expect_context();
     provide_context(problems::CursorRequest::default());
     provide_context(header::LongLink::default());
-let source_share = RwSignal::new(0.34);
+    let source_share = RwSignal::new(0.34);
     let status = move || match *results.status.read() {
         Status::Compiling => "compiling",
         Status::Current => "current",

@@ -63,7 +63,10 @@ pub fn OpenFile() -> impl IntoView {
 }
 
 /// The fragment of a file that holds only a link.
-fn saved_link(text: &str) -> Option<&str> { let address = Some(text.trim()).filter(|it| it.starts_with("http") && !it.contains(char::is_whitespace))?; Some(address.split_once('#')?.1) }
+fn saved_link(text: &str) -> Option<&str> {
+    let address = Some(text.trim()).filter(|it| it.starts_with("http") && !it.contains(char::is_whitespace))?;
+    Some(address.split_once('#')?.1)
+}
 
 /// Adds a pane that holds pasted assembly, to compare with the compiled panes.
 #[component]

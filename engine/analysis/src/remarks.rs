@@ -43,8 +43,10 @@ pub fn collect(assembly: &Assembly<'_>) -> Vec<Remark> {
                     )
                 }
                 (_, Some(Reason::WholeQuadMode)) => (Topic::WholeQuadMode, ahead().find(|it| it.is(Flags::WQM))),
-(_, Some(Reason::Spill)) => (Topic::Spill, None),
-_ if is_said_to_spill(assembly.texts[instruction.line as usize]) => (if recorded.pass.is_empty() { Topic::SpillOrSave } else { Topic::CalleeSaved }, None),
+                (_, Some(Reason::Spill)) => (Topic::Spill, None),
+                _ if is_said_to_spill(assembly.texts[instruction.line as usize]) => {
+                    (if recorded.pass.is_empty() { Topic::SpillOrSave } else { Topic::CalleeSaved }, None)
+                }
                 (Some(Opcode::V_READFIRSTLANE_B32), _) => {
                     let result = instruction.access.written.first();
                     let reads = |it: &&Instruction<'_>| {
@@ -71,7 +73,9 @@ fn is_exact_switch(opcode: Opcode, reason: Option<Reason>, may_guess: bool) -> b
     }
 }
 
-fn is_said_to_spill(text: &str) -> bool { ["Folded Spill", "Reload", "Reload Reuse"].iter().any(|comment| text.ends_with(comment)) }
+fn is_said_to_spill(text: &str) -> bool {
+    ["Folded Spill", "Reload", "Reload Reuse"].iter().any(|comment| text.ends_with(comment))
+}
 
 /// Each loop that peels off the lanes which agree with the first, with the instruction that it is for.
 fn waterfall_loops<'a>(function: &'a Function<'a>) -> Vec<(Range<usize>, Option<&'a Instruction<'a>>)> {

@@ -22,8 +22,9 @@ pub enum Topic {
     Spill,
     /// A register is saved for the caller, or restored.
     CalleeSaved,
-/// One of those two, which the text alone does not tell apart.
-SpillOrSave, }
+    /// One of those two, which the text alone does not tell apart.
+    SpillOrSave,
+}
 
 impl Remark {
     pub fn title(&self) -> &'static str {
@@ -50,8 +51,10 @@ impl Remark {
             Topic::Exact => ("Turns the helper lanes off again, since they must have no effects", "as in this"),
             Topic::Hazard(why) => return format!("The hardware does not wait by itself when {why}."),
             Topic::Spill => ("More values are live than the function may have registers, so one is parked", ""),
-            Topic::SpillOrSave => ("A register is parked, because too many values are live or for the caller's sake", ""),
-Topic::CalleeSaved => ("The calling convention says that this register must survive the call", ""),
+            Topic::SpillOrSave => {
+                ("A register is parked, because too many values are live or for the caller's sake", "")
+            }
+            Topic::CalleeSaved => ("The calling convention says that this register must survive the call", ""),
         };
         if self.serves.is_some() { format!("{lead}, {served}:") } else { format!("{lead}.") }
     }

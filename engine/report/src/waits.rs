@@ -187,9 +187,7 @@ impl Wait {
             Cause::Renamed => format!("{there} calls this counter {}.", other.counter),
             Cause::CountedApart(side, one, another) => {
                 let (apart, one, another) = (named(side), one.name(), another.name());
-                format!(
-                    "{apart} counts {one} apart from {another}, so it can wait for either alone."
-                )
+                format!("{apart} counts {one} apart from {another}, so it can wait for either alone.")
             }
             Cause::OutOfOrder(side) => {
                 format!("On {} an operation on this counter may complete out of order, which forces 0.", named(side))

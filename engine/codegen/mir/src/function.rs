@@ -160,7 +160,8 @@ impl MachineFunction {
 
     /// Puts `inst` in the place of `id`, under the same id. If it has no line, it keeps the old origin.
     pub fn replace(&mut self, id: InstId, inst: Inst) {
-        let origin = if inst.origin.line == 0 { self[id].origin } else { inst.origin };
+        let kept = Origin { reason: inst.origin.reason.or(self[id].origin.reason), ..self[id].origin };
+        let origin = if inst.origin.line == 0 { kept } else { inst.origin };
         self.edit(id, |old| *old = inst.at(origin));
     }
 
