@@ -24,6 +24,9 @@ struct Options {
     /// Take every Nth file
     #[arg(long, default_value_t = 1)]
     every: usize,
+    /// Start with the file after this many
+    #[arg(long, default_value_t = 0)]
+    skip: usize,
     /// Skip files of more bytes than this
     #[arg(long, default_value_t = u64::MAX)]
     max_bytes: u64,
@@ -285,7 +288,7 @@ fn main() {
         earlier,
         causes: BTreeMap::new(),
     };
-    for file in files.iter().step_by(options.every) {
+    for file in files.iter().skip(options.skip).step_by(options.every) {
         let text =
             fs::read_to_string(file).ok().filter(|text| text.len() as u64 <= options.max_bytes).unwrap_or_default();
         for flags in

@@ -87,7 +87,7 @@ impl MachineFunction {
             _ if inst.is_implied_vcc(index) => false,
             _ if ty.accepts.contains(Accepts::AGPR) && self.target.has(Feature::MfmaInlineLiteralBug) => false,
             Some(value) if ty.value.is_inline(value, &self.target) => ty.accepts_constant(),
-            Some(value) if !self.target.has(Feature::Literals64Bit) => {
+            Some(value) if !self.target.has(Feature::Literals64Bit) || inst.encoding.is_vop3() => {
                 // A 64-bit integer operand might extend its literal either way.
                 let is_ambiguous = ty.width == Width::Bits(64) && ty.value != ValueType::F64 && (value as i32) < 0;
                 ty.accepts.contains(Accepts::LITERAL) && ty.value.fits_literal32(value) && !is_ambiguous

@@ -81,6 +81,7 @@ fn backward(f: &mut MachineFunction, block: BlockId, reserved: &RegSet) {
         let is_last_use = |copy: &Copy| {
             f[id].ops.len() == 2
                 && f[id].ops[1].is_renamable()
+                && f[id].ops[1].is_kill()
                 && !live.is_live(copy.from)
                 && !reserved.overlaps(copy.to)
         };

@@ -318,7 +318,9 @@ impl Builder<'_> {
         let (f, def) = (self.f, &self.f[id]);
         let own = |inst: &Inst| timing::latency(f, self.model, inst);
         let Some((reader, reader_index)) = user.operand else {
-            return if self.is_bundle[node] || is_extra(f, def, index) {
+            // llc does not know the VCC of wave32 for the one that the opcode writes.
+            let is_half_vcc = def.is_implied_vcc(index) && f.target.is_wave32();
+            return if self.is_bundle[node] || is_half_vcc || is_extra(f, def, index) {
                 0
             } else {
                 timing::result_latency(f, self.model, def, index)

@@ -122,11 +122,11 @@ fn alu_of(inst: &Inst) -> Option<Alu> {
 }
 
 /// Whether the hardware holds `inst` until all vector ALU results are ready.
-fn waits_for_vector_alu(inst: &Inst) -> bool {
+fn waits_for_vector_alu(inst: &Inst, target: &Target) -> bool {
     let is_explicit = inst.opcode == Opcode::S_WAITCNT_DEPCTR
         && inst.ops[0].imm().is_some_and(|value| AluCounter::VA_VDST.get(value) == 0);
     is_explicit
-        || inst.opcode.is_vmem()
+        || (inst.opcode.is_vmem() && (inst.unit() != Unit::Image || target.generation() < Generation::Gfx12))
         || matches!(inst.unit(), Unit::Ds | Unit::Export)
         || matches!(inst.opcode, Opcode::S_SENDMSG_RTN_B32 | Opcode::S_SENDMSG_RTN_B64)
 }
@@ -163,12 +163,12 @@ fn walk(f: &mut MachineFunction, block: BlockId, outgoing: &SecondaryMap<BlockId
         let (alu, mut delay) = (alu_of(inst), Delay::NONE);
         // A scalar instruction is held until that write, and so everything older, is done.
         let waits_for_sgprs =
-            inst.unit() == Unit::Smem || (inst.opcode.is_salu() && inst.ops.iter().any(|op| f.is_sgpr(op)));
+            inst.unit() == Unit::Smem || (inst.opcode.is_salu() && inst.ops.iter().any(Operand::is_reg));
         if let Some(&(_, written)) = state.iter().find(|entry| waits_for_sgprs && Some(entry.0) == last_sgpr) {
             state.retain(|(_, other)| other.valu_age < written.valu_age || other.valu_cycles == 0);
             last_sgpr = None;
         }
-        if waits_for_vector_alu(inst) {
+        if waits_for_vector_alu(inst, &f.target) {
             state.clear();
         } else if alu.is_some() {
             for (_, reg) in named(inst, false) {

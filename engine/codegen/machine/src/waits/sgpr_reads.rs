@@ -17,9 +17,12 @@ const VCC: u128 = 3 << 106;
 const EVEN: u128 = u128::MAX / 3;
 
 fn bits(op: &Operand) -> u128 {
-    op.phys()
-        .filter(|reg| reg.is_numbered_sgpr() || PhysReg::VCC.contains(*reg))
-        .map_or(0, |reg| ((1 << reg.dwords()) - 1) << reg.index())
+    match op.phys() {
+        Some(reg) if reg.is_numbered_sgpr() || PhysReg::VCC.contains(reg) => ((1 << reg.dwords()) - 1) << reg.index(),
+        // llc takes a trap register for s0, as it has no number until it is encoded.
+        Some(reg) if PhysReg::ttmps(0, 16).contains(reg) => (1 << reg.dwords()) - 1,
+        _ => 0,
+    }
 }
 
 fn whole_pairs(regs: u128) -> u128 {

@@ -46,7 +46,10 @@ fn into_copy(f: &mut MachineFunction, copy: InstId, reg: VReg, value: i64) -> Op
     if let Some(result) = f[copy].ops[0].vreg().filter(|_| class.bank == Bank::Av) {
         f.set_class(result, f.class(result).in_bank(Bank::Vgpr));
     }
+    // The copy's own read of EXEC stays beside the move's, which keeps llc from merging it with other moves.
+    let extra: Vec<Operand> = f[copy].ops[2..].to_vec();
     become_move(f, copy, opcode, value);
+    f.edit(copy, |inst| inst.ops.extend(extra));
     Some(())
 }
 
