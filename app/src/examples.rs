@@ -42,5 +42,9 @@ pub const ALL: &[Example] = examples! {
     "whole-quad-mode.ll", "Whole quad mode", ["gfx900", "gfx1100", "gfx1100 -mattr=+wavefrontsize64"];
     "waterfall.ll", "A waterfall loop for a divergent sampler", ["gfx900", "gfx1030", "gfx1200"];
     "divergent-loop.ll", "A divergent branch in a loop", ["gfx900", "gfx1100"];
+        "reduction.ll", "A reduction through LDS", ["gfx942", "gfx1100", "gfx1200"];
+    "tiled-gemm.ll", "A tiled matrix multiplication", ["gfx942", "gfx1100", "gfx1200"];
+    "mfma-and-wmma.ll", "MFMA against WMMA", ["gfx942", "gfx1100"];
+    "bindless.ll", "A bindless pixel shader", ["gfx900", "gfx1030", "gfx1200"];
     "missing-wait.s", "Assembly with a missing wait", ["gfx942", "gfx1100"];
 };

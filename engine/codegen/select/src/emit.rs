@@ -204,6 +204,7 @@ impl Emitter<'_> {
         let mut inst = self.f.make(opcode, results.iter().copied().chain(sources.iter().map(|_| 0.into())));
         (inst.encoding, inst.fields) = (machine.encoding.unwrap_or(inst.encoding), machine.fields);
         let mut explicit: SmallVec<[Operand; 8]> = results.iter().copied().collect();
+        let old = tied.first().map(|&old| self.constrained(&inst, 0, old));
         for (position, &source) in sources.iter().enumerate() {
             let operand = self.constrained(&inst, defs + position, source).part(machine.part);
             explicit.push(operand.with_mods(machine.mods.get(position).copied().unwrap_or_default()));
@@ -212,10 +213,10 @@ impl Emitter<'_> {
             crate::build::mark_assembly_operands(&mut explicit);
         }
         let mut inst = self.f.make(opcode, explicit).encoded(inst.encoding).with_fields(machine.fields);
-        if let [old] = *tied {
-            let old = self.constrained(&inst, 0, old);
+        if let Some(old) = old {
             inst = inst.with_tied_input(old);
         }
+        tie_accumulator(self.f, &mut inst);
         self.describe(node, machine, &mut inst);
         self.fit_classes(&mut inst);
         let id = self.add(inst);
@@ -265,6 +266,22 @@ impl Emitter<'_> {
                     .and_then(|(part, sub)| self.f.class(result).with_sub_in(sub, self.f.class(part), &self.f.target));
                 narrower.into_iter().for_each(|class| self.f.set_class(result, class));
             }
+        }
+    }
+}
+
+/// A matrix product that takes several passes may overlap its accumulator entirely or not at all. It starts out
+/// accumulating in place, and `twoaddressinstruction` may undo that.
+fn tie_accumulator(f: &MachineFunction, inst: &mut Inst) {
+    let bits = |index: usize| inst.ops[index].vreg().map(|reg| f.class(reg).bits());
+    if inst.is(RowFlags::MFMA | RowFlags::WMMA)
+        && !inst.ops[0].is_tied()
+        && (inst.is(RowFlags::WMMA) || bits(0) > Some(128))
+    {
+        if bits(3) == bits(0) {
+            [0, 3].into_iter().for_each(|index| inst.ops[index].flags |= wavebolt_mir::OpFlags::TIED);
+        } else {
+            inst.ops[0].flags |= wavebolt_mir::OpFlags::EARLY_CLOBBER;
         }
     }
 }

@@ -20,6 +20,7 @@ pub struct Env<'a> {
     pub constant_high_bits: u32,
     /// The bytes of GDS allocated so far, which bound every access to it.
     pub gds_bytes: Cell<u32>,
+    pub pointers: wavebolt_mir::Pointers,
     /// By frame index.
     pub frame_alignments: RefCell<Vec<u32>>,
     /// The first thing that went wrong. Passes carry on with stand-ins, and the block's driver checks this.

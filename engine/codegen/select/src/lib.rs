@@ -43,6 +43,7 @@ pub fn select(module: &Module, function: &Function, target: &Target, options: Pa
         select_block(&mut selection, Graph::new(&arena, &env), block)?;
     }
     selection.machine.info.choices = env.choices.as_ref().map(|choices| choices.take()).unwrap_or_default();
+    selection.machine.pointers = env.pointers;
     Ok(selection.finish())
 }
 
@@ -59,6 +60,7 @@ fn select_block<'g>(selection: &mut Selection, graph: &'g Graph<'g>, block: Bloc
         }
         graph.env.check().and_then(|()| step(&mut || changed.then(|| combine(graph)).unwrap_or(())))
     };
+    selection.place_lds_of(block);
     build::build_block(selection, graph, block)?;
     simplify(Stage::Built, true)?;
     simplify(Stage::TypesLegal, types::legalize_types(graph))?;

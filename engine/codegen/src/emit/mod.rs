@@ -9,6 +9,7 @@ mod arguments;
 mod data;
 mod descriptor;
 mod hsa;
+mod kernel_code;
 mod program;
 mod registers;
 mod totals;
@@ -140,7 +141,7 @@ fn print_function(program: &Program<'_>, number: usize, out: &mut Text) {
     line!(out, "{name}:");
     out.comment(format_args!("@{}", printable(&ir.name)));
     if kernel_os == Some(Os::Mesa3d) {
-        registers::print_kernel_code(program, out);
+        kernel_code::print(program, out);
     }
     out.text.push_str(&body.text);
     out.origins.extend(&body.origins);

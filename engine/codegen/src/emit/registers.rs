@@ -129,37 +129,3 @@ pub fn print_pal(programs: &[Program<'_>], out: &mut Text) {
     Yaml::map([("amdpal.pipelines", Yaml::List(vec![pipeline]))]).print_document(out);
     line!(out, "\t.end_amdgpu_pal_metadata");
 }
-
-/// The header that Mesa expects ahead of a compute kernel's code. Fields that are left out take the assembler's defaults.
-pub fn print_kernel_code(program: &Program<'_>, out: &mut Text) {
-    use wavebolt_mir::Input::*;
-    let (info, segment) = (program.info, super::arguments::Segment::of(program));
-    let loads = |input| u32::from(program.has(input));
-    line!(out, "\t.amd_kernel_code_t");
-    for (field, value) in [
-        ("compute_pgm_resource_registers", u64::from(program.compute_rsrc2()) << 32 | u64::from(program.rsrc1())),
-        ("kernarg_segment_byte_size", segment.bytes),
-        ("kernarg_segment_alignment", segment.align.max(16).ilog2().into()),
-    ] {
-        line!(out, "\t\t{field} = {value}");
-    }
-    for (field, value) in [
-        ("enable_sgpr_private_segment_buffer", loads(PrivateSegmentBuffer)),
-        ("enable_sgpr_dispatch_ptr", loads(DispatchPtr)),
-        ("enable_sgpr_queue_ptr", loads(QueuePtr)),
-        ("enable_sgpr_kernarg_segment_ptr", loads(KernargSegmentPtr)),
-        ("enable_sgpr_dispatch_id", loads(DispatchId)),
-        ("enable_sgpr_flat_scratch_init", loads(FlatScratchInit)),
-        ("private_element_size", program.target.max_private_element_size().ilog2() - 1),
-        ("is_ptr64", 1),
-        ("is_dynamic_callstack", program.has_dynamic_stack().into()),
-        ("is_xnack_enabled", program.target.xnack().may_be_on().into()),
-        ("workitem_private_segment_byte_size", program.totals.stack_bytes),
-        ("workgroup_group_segment_byte_size", info.lds_bytes),
-        ("wavefront_sgpr_count", program.sgprs),
-        ("workitem_vgpr_count", program.vgprs),
-    ] {
-        line!(out, "\t\t{field} = {value}");
-    }
-    line!(out, "\t.end_amd_kernel_code_t");
-}

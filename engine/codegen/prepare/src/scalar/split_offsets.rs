@@ -133,7 +133,9 @@ fn split(f: &mut Function, target: &Target, gep: InstId) {
     for (step, position) in steps_of(b.f, gep).into_iter().zip(1..) {
         if let Step::Element(index, _) = step {
             let wide = b.resize(index, index_type, true);
-            b.f.set_operand(gep, position, wide);
+            if wide != index {
+                b.f.set_operand(gep, position, wide);
+            }
         }
     }
     let (addends, own) = addends(f, gep);

@@ -151,10 +151,14 @@ impl<'g> Builder<'_, '_, 'g> {
         });
         self.function.machine.info.inputs.extend(ids);
         let attrs = &self.ir.attrs;
-        PASSED
-            .iter()
-            .filter(|entry| wants(attrs, entry.0))
-            .for_each(|&(input, reg, _)| self.add_input(places, input, reg, u32::MAX));
+        for (input, reg, _) in PASSED {
+            // An unwanted input keeps its register, though an argument may take that too.
+            if wants(attrs, input) {
+                self.add_input(places, input, reg, u32::MAX)
+            } else {
+                self.function.machine.info.inputs.push(InputRegister { input, reg, mask: u32::MAX });
+            }
+        }
     }
 
     /// The whole register that holds an input, if the function has it.

@@ -161,10 +161,8 @@ impl<'g> Builder<'_, '_, 'g> {
             Some((_, Some(&(output, _)))) => (USE, output),
             _ => (USE, self.constrained_register(code, value.vt())?),
         };
-        let is_narrow = value.vt().is_scalar_int()
-            && !crate::legality::Legality::is_legal_type(self.target, value.vt())
-            && value.bits() < 32;
-        let value = if is_narrow { value.zext(register_type(self.target, value.vt())) } else { to_register(value) };
+        let is_widened = value.vt() == I16 && self.function.machine.reg_class(reg).bits() == 32;
+        let value = if is_widened { value.zext(I32) } else { to_register(value) };
         *chain = self.graph.write_after(*chain, reg, value, !self.function.machine.reg_class(reg).is_sgpr());
         Ok((kind, reg.into()))
     }

@@ -1,15 +1,11 @@
 //! Loads, stores, atomic operations and fences, with what is known of the memory that they touch.
 
 use wavebolt_ir::{self as ir, Constant, InstId, MemoryAccess, SyncScope};
-use wavebolt_mir::{
-    AtomicOrdering, EntityRef, Location, MemFlags, MemOperand, ObjectKind, Opcode, Result, Scope, space,
-};
+use wavebolt_mir::{AtomicOrdering, Location, MemFlags, MemOperand, ObjectKind, Opcode, Result, Scope, space};
 
 use super::Builder;
+use crate::function::pointers::{id_of, locate};
 use crate::graph::*;
-
-/// How many steps of address arithmetic are followed back to an object.
-const MOST_STEPS: usize = 6;
 
 fn ordering_of(ordering: ir::AtomicOrdering) -> AtomicOrdering {
     use AtomicOrdering::*;
@@ -27,59 +23,11 @@ fn synchronized(ordering: ir::AtomicOrdering, scope: SyncScope) -> MemOperand {
     }
 }
 
-fn id_of(value: ir::Value) -> u32 {
-    match value {
-        ir::Value::Inst(id) => 3 * id.index() as u32,
-        ir::Value::Arg(index) => 3 * index + 1,
-        ir::Value::Const(id) => 3 * id.index() as u32 + 2,
-    }
-}
-
 impl<'g> Builder<'_, '_, 'g> {
-    /// The pointer that `pointer` is computed from, and the constant between them if that is all there is.
-    fn step_back(&self, pointer: ir::Value) -> Option<(ir::Value, Option<i64>)> {
-        let (op, operands): (ir::Op, Vec<ir::Value>) =
-            match (self.ir.def(pointer), pointer.as_const().map(|id| &self.ir.cx[id])) {
-                (Some(inst), _) => (inst.op, inst.operands().to_vec()),
-                (_, Some(Constant::Expr { op, operands, .. })) => (*op, operands.iter().map(|&it| it.into()).collect()),
-                _ => return None,
-            };
-        match op {
-            ir::Op::GetElementPtr { source } => Some((operands[0], self.constant_offset(source, &operands[1..]))),
-            ir::Op::Cast(ir::CastOp::AddrSpaceCast | ir::CastOp::BitCast) => Some((operands[0], None)),
-            _ => None,
-        }
-    }
-
-    fn constant_offset(&self, source: ir::TypeId, indices: &[ir::Value]) -> Option<i64> {
-        let cx = &self.ir.cx;
-        let (mut ty, mut offset) =
-            (source, self.ir.as_i64(*indices.first()?)?.wrapping_mul(cx.alloc_size(source) as i64));
-        for &index in &indices[1..] {
-            let (index, is_struct) = (self.ir.as_i64(index)?, matches!(cx[ty], ir::Type::Struct { .. }));
-            let member = cx.member_type(ty, if is_struct { index as u64 } else { 0 })?;
-            let step = if is_struct {
-                cx.field_offsets(ty)[index as usize] as i64
-            } else {
-                index.wrapping_mul(cx.alloc_size(member) as i64)
-            };
-            (ty, offset) = (member, offset.wrapping_add(step));
-        }
-        Some(offset)
-    }
-
     /// An access through `pointer`, with what can be told of the object that it points into.
     pub fn access_through(&self, pointer: ir::Value, vt: Vt, align: u32, flags: MemFlags) -> Access {
         let (ir, cx) = (self.ir, &self.ir.cx);
-        let (mut object, mut base, mut offset) = (pointer, pointer, 0i64);
-        for (earlier, step) in
-            std::iter::successors(self.step_back(pointer), |it| self.step_back(it.0)).take(MOST_STEPS)
-        {
-            if let Some(step) = step.filter(|_| base == object) {
-                (base, offset) = (earlier, offset.wrapping_add(step));
-            }
-            object = earlier;
-        }
+        let (object, base, offset) = locate(ir, pointer);
         let global = object.as_const().and_then(|id| {
             if let Constant::Global(id) = cx[id] { Some(&self.function.module.globals[id]) } else { None }
         });
@@ -98,7 +46,6 @@ impl<'g> Builder<'_, '_, 'g> {
             _ => ObjectKind::Unknown,
         };
         let space = cx.address_space(ir.type_of(pointer)).unwrap_or(space::FLAT);
-        self.function.located.borrow_mut().insert(pointer, (id_of(base), offset));
         let mut access = Access::new(vt, space, align, flags);
         access.details = MemOperand {
             location: Location::Value { object: id_of(object), kind, base: id_of(base) },

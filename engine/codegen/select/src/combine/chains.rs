@@ -50,7 +50,7 @@ fn must_stay_ordered<'g>(first: Value<'g>, second: Value<'g>) -> bool {
     }
     match distance(first, second) {
         Some(gap) => gap < a.vt.bytes().into() && -gap < b.vt.bytes().into(),
-        None => a.may_alias(b),
+        None => a.may_alias(b) && !first.graph().env.pointers.are_apart(&a.operand(), &b.operand()),
     }
 }
 

@@ -140,7 +140,7 @@ impl<'g> Value<'g> {
     }
 
     /// Whether this is a lane mask that a comparison or a carry produced, and so is cheap to test.
-    fn is_lane_mask(self) -> bool {
+    pub(crate) fn is_lane_mask(self) -> bool {
         self.is_lane_mask_within(6)
     }
 

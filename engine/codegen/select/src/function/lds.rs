@@ -1,6 +1,6 @@
-//! Gives LDS and GDS variables their addresses, in order of first use.
+//! Gives LDS and GDS variables their addresses, block by block.
 
-use wavebolt_ir::{GlobalId, Md};
+use wavebolt_ir::{BlockId, Constant, GlobalId, Md};
 use wavebolt_mir::space;
 
 use super::Selection;
@@ -17,6 +17,31 @@ impl Selection<'_> {
         let cx = &self.module.cx;
         let range = cx.md_operands(self.module.globals[id].metadata.get(cx, "absolute_symbol")?);
         range.first().and_then(|&start: &Md| cx.md_int(start)).map(|start| start as u32)
+    }
+
+    /// Places the variables that `block` is the first to use, starting with the last of them, as llc does.
+    pub fn place_lds_of(&mut self, block: BlockId) {
+        let (ir, mut found) = (self.ir, Vec::new());
+        for mut id in ir.insts(block).flat_map(|id| ir[id].operands()).filter_map(|operand| operand.as_const()) {
+            while let Constant::Expr { operands, .. } = &ir.cx[id] {
+                id = operands[0];
+            }
+            if let Constant::Global(global) = ir.cx[id]
+                && self.is_placed_here(global)
+                && !found.contains(&global)
+            {
+                found.push(global);
+            }
+        }
+        found.into_iter().rev().for_each(|global| _ = self.lds_address(global));
+    }
+
+    fn is_placed_here(&self, id: GlobalId) -> bool {
+        let global = &self.module.globals[id];
+        matches!(global.properties.address_space, space::LOCAL | space::REGION)
+            && global.initializer.is_some()
+            && self.ir.conv.is_module_entry()
+            && self.fixed_lds_address(id).is_none()
     }
 
     pub fn lds_address(&mut self, id: GlobalId) -> u32 {

@@ -2,7 +2,7 @@
 
 mod attributes;
 mod lds;
-mod pointers;
+pub mod pointers;
 mod probability;
 mod types;
 
@@ -43,8 +43,6 @@ pub struct Selection<'a> {
     pub top_bits: FxHashMap<VReg, TopBits>,
     /// The allocas that have a fixed place in the frame.
     pub frame_slots: FxHashMap<InstId, FrameIndex>,
-    /// The base and the offset that memory operands give for each pointer.
-    pub located: std::cell::RefCell<FxHashMap<wavebolt_ir::Value, (u32, i64)>>,
     /// Where each LDS variable that has been used lies.
     lds_offsets: FxHashMap<ir::GlobalId, u32>,
     /// Where a result too large for registers is to be stored.
@@ -81,7 +79,6 @@ impl<'a> Selection<'a> {
             registers,
             top_bits,
             frame_slots,
-            located: Default::default(),
             lds_offsets,
             result_address: None,
             stack_argument_bytes: 0,
@@ -114,6 +111,7 @@ impl<'a> Selection<'a> {
             gds_bytes: Cell::new(info.gds_bytes),
             frame_alignments: RefCell::new(self.machine.frame.objects.values().map(|object| object.align).collect()),
             error: RefCell::default(),
+            pointers: pointers::describe(self.ir, self.module),
         }
     }
 
@@ -237,7 +235,6 @@ impl<'a> Selection<'a> {
     /// Copies the arguments that are used out of the registers that they arrive in.
     pub fn finish(mut self) -> MachineFunction {
         self.place_dynamic_lds();
-        self.machine.pointers = self.describe_pointers();
         let (mut f, origin) = (self.machine, origin_of(self.ir.loc));
         let entry = f.entry();
         for (reg, copy) in f.live_ins.clone() {

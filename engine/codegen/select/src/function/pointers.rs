@@ -1,29 +1,74 @@
-//! Hands what the IR says about aliasing on to the machine passes.
+//! What the IR says about where pointers point, and which accesses never meet.
 
 use std::collections::BTreeMap;
 
-use wavebolt_mir::{Pointer, Pointers};
+use wavebolt_ir::{self as ir, Constant};
+use wavebolt_mir::{EntityRef, Pointer, Pointers};
 
-use super::Selection;
+/// How many steps of address arithmetic are followed back to an object.
+const MOST_STEPS: usize = 6;
 
-impl Selection<'_> {
-    pub(super) fn describe_pointers(&self) -> Pointers {
-        let located = self.located.borrow();
-        if located.len() < 2 {
-            return Pointers::default();
-        }
-        let (accesses, apart) = wavebolt_prepare::summarize_accesses(self.ir, self.module);
-        let mut bases = BTreeMap::<u32, Pointer>::new();
-        for (access, &(base, offset)) in
-            accesses.iter().filter_map(|access| Some((access, located.get(&access.pointer)?)))
-        {
-            let (root, shape, stride, offset) =
-                (access.root, access.shape, access.stride, access.offset.wrapping_sub(offset));
-            let pointer = bases.entry(base).or_insert(Pointer { root, shape, offset, stride, ..Pointer::default() });
-            if !pointer.classes.contains(&access.class) {
-                pointer.classes.push(access.class);
-            }
-        }
-        Pointers { bases: bases.into_iter().collect(), apart }
+pub fn id_of(value: ir::Value) -> u32 {
+    match value {
+        ir::Value::Inst(id) => 3 * id.index() as u32,
+        ir::Value::Arg(index) => 3 * index + 1,
+        ir::Value::Const(id) => 3 * id.index() as u32 + 2,
     }
+}
+
+/// The pointer that `pointer` is computed from, and the constant between them if that is all there is.
+fn step_back(ir: &ir::Function, pointer: ir::Value) -> Option<(ir::Value, Option<i64>)> {
+    let (op, operands): (ir::Op, Vec<ir::Value>) = match (ir.def(pointer), pointer.as_const().map(|id| &ir.cx[id])) {
+        (Some(inst), _) => (inst.op, inst.operands().to_vec()),
+        (_, Some(Constant::Expr { op, operands, .. })) => (*op, operands.iter().map(|&it| it.into()).collect()),
+        _ => return None,
+    };
+    match op {
+        ir::Op::GetElementPtr { source } => Some((operands[0], constant_offset(ir, source, &operands[1..]))),
+        ir::Op::Cast(ir::CastOp::AddrSpaceCast | ir::CastOp::BitCast) => Some((operands[0], None)),
+        _ => None,
+    }
+}
+
+fn constant_offset(ir: &ir::Function, source: ir::TypeId, indices: &[ir::Value]) -> Option<i64> {
+    let cx = &ir.cx;
+    let (mut ty, mut offset) = (source, ir.as_i64(*indices.first()?)?.wrapping_mul(cx.alloc_size(source) as i64));
+    for &index in &indices[1..] {
+        let (index, is_struct) = (ir.as_i64(index)?, matches!(cx[ty], ir::Type::Struct { .. }));
+        let member = cx.member_type(ty, if is_struct { index as u64 } else { 0 })?;
+        let step = if is_struct {
+            cx.field_offsets(ty)[index as usize] as i64
+        } else {
+            index.wrapping_mul(cx.alloc_size(member) as i64)
+        };
+        (ty, offset) = (member, offset.wrapping_add(step));
+    }
+    Some(offset)
+}
+
+/// The object that `pointer` points into, the furthest pointer that is a constant away from it, and that constant.
+pub fn locate(ir: &ir::Function, pointer: ir::Value) -> (ir::Value, ir::Value, i64) {
+    let (mut object, mut base, mut offset) = (pointer, pointer, 0i64);
+    for (earlier, step) in std::iter::successors(step_back(ir, pointer), |it| step_back(ir, it.0)).take(MOST_STEPS) {
+        if let Some(step) = step.filter(|_| base == object) {
+            (base, offset) = (earlier, offset.wrapping_add(step));
+        }
+        object = earlier;
+    }
+    (object, base, offset)
+}
+
+pub fn describe(ir: &ir::Function, module: &ir::Module) -> Pointers {
+    let (accesses, apart) = wavebolt_prepare::summarize_accesses(ir, module);
+    let mut bases = BTreeMap::<u32, Pointer>::new();
+    for access in accesses {
+        let (_, base, offset) = locate(ir, access.pointer);
+        let (root, shape, stride, offset) =
+            (access.root, access.shape, access.stride, access.offset.wrapping_sub(offset));
+        let pointer = bases.entry(id_of(base)).or_insert(Pointer { root, shape, offset, stride, ..Pointer::default() });
+        if !pointer.classes.contains(&access.class) {
+            pointer.classes.push(access.class);
+        }
+    }
+    Pointers { bases: bases.into_iter().collect(), apart }
 }

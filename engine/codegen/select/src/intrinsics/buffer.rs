@@ -1,6 +1,6 @@
 //! Buffer loads, stores and atomics: raw or structured, untyped or with a format, and scalar.
 
-use wavebolt_ir::RmwOp;
+use wavebolt_ir::{self as ir, RmwOp};
 use wavebolt_isa::predicate;
 use wavebolt_mir::{Feature, Generation, InstFlags, MemFlags, Opcode, PhysReg, Result, cpol};
 
@@ -103,7 +103,7 @@ impl<'g> Builder<'_, '_, 'g> {
             } else {
                 self.graph.build_vector(data).bitcast(Vt::dwords(vt.bits() / 16))
             };
-            let returns = !call.types.is_empty() && !self.ir.is_unused(call.id);
+            let returns = !call.types.is_empty() && (!self.ir.is_unused(call.id) || update == Some(RmwOp::USubCond));
             if returns && name == "ADD_F32" {
                 self.require("a float buffer atomic with a result", predicate!(HasAtomicFaddRtnInsts))?;
             }
@@ -139,6 +139,7 @@ impl<'g> Builder<'_, '_, 'g> {
                         channels,
                     ])
                 }),
+            false if self.is_loaded_signed(call) => opcode_named(&[verb, if bits == 8 { "SBYTE" } else { "SSHORT" }]),
             false => size_name(bits, is_store).and_then(|size| opcode_named(&[verb, size])),
         };
         let opcode = opcode.ok_or_else(unknown)?;
@@ -164,10 +165,17 @@ impl<'g> Builder<'_, '_, 'g> {
         let loaded = self.issue(call, instr, &[Vt::dwords(dwords + u32::from(has_status))]);
         let value = match () {
             () if is_d16 => self.loaded_halves(&loaded.lanes().collect::<Values>(), vt),
+            () if !has_format && self.is_loaded_signed(call) => loaded.lane(0).inner(Op::AssertSext, bits).trunc(vt),
             () if vt.bits() < 32 => from_register(loaded.lane(0).inner(Op::AssertZext, vt.bits().max(8)), vt),
             () => from_register(loaded.slice(0, Vt::dwords(dwords)), vt),
         };
         Ok(Some([value].into_iter().chain(has_status.then(|| loaded.lane(dwords))).collect()))
+    }
+
+    /// Whether `call` gives a byte or a short that is only sign-extended.
+    fn is_loaded_signed(&self, call: &Call) -> bool {
+        let extends = |user| self.ir[user].op == ir::Op::Cast(ir::CastOp::SExt);
+        matches!(call.types[..], [I8 | I16]) && self.ir.has_one_use(call.id) && self.ir.users(call.id).all(extends)
     }
 
     fn buffer_instruction(
@@ -234,7 +242,7 @@ impl<'g> Builder<'_, '_, 'g> {
         let bits = if vt.bits() == 96 && !has_three { 128 } else { vt.bits() };
         let load = |bits: u32, at: u32| -> Result<Value<'g>> {
             let size = if is_scalar && bits < 32 {
-                Some(if bits == 16 { "U16" } else { "U8" })
+                Some([["U8", "U16"], ["I8", "I16"]][usize::from(self.is_loaded_signed(call))][usize::from(bits == 16)])
             } else {
                 size_name(bits, false)
             };
@@ -258,7 +266,8 @@ impl<'g> Builder<'_, '_, 'g> {
         } else {
             graph.concat(&(0..bits / 128).map(|n| load(128, 16 * n)).collect::<Result<Values>>()?)
         };
-        one(from_register(loaded, vt))
+        let extension = if is_scalar && self.is_loaded_signed(call) { Op::AssertSext } else { Op::AssertZext };
+        one(from_register(if bits < 32 { loaded.inner(extension, bits.max(8)) } else { loaded }, vt))
     }
 
     fn make_descriptor(&self, call: &Call<'_, 'g>) -> Value<'g> {

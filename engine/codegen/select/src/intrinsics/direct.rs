@@ -20,6 +20,7 @@ impl<'g> Builder<'_, '_, 'g> {
             ("sdot4", "V_DOT4C_I32_I8"),
             ("sdot8", "V_DOT8C_I32_I4"),
             ("fdot2", "V_DOT2C_F32_F16"),
+            ("fdot2.f32.bf16", "V_DOT2C_F32_BF16"),
         ];
         let in_place = in_place.iter().find(|row| {
             row.0 == name
@@ -55,12 +56,19 @@ impl<'g> Builder<'_, '_, 'g> {
                 OpSel(first, count) => instr.fields(|fields| {
                     fields.op_sel = (fields.op_sel.0 | (call.number(index) as u8 & 3) << first, count)
                 }),
-                Later | Ignored => instr,
+                Later => instr,
             };
         }
         instr = instr.args(
             roles.iter().zip(&call.args).filter(|(role, _)| matches!(role, Later)).map(|(_, &arg)| to_register(arg)),
         );
+        // With half as many LDS banks, the parameter has to be fetched first.
+        if opcode == Opcode::V_INTERP_P1LL_F16 && self.has(Feature::LdsBanks16) {
+            let fetch = self.graph.instr(Opcode::V_INTERP_MOV_F32).imm(2).input(PhysReg::M0, call.args[4]);
+            let fetch = fetch.fields(|fields| *fields = wavebolt_mir::Fields { high: false, ..instr.machine.fields });
+            instr.machine.opcode = Opcode::V_INTERP_P1LV_F16;
+            instr = instr.arg(fetch.divergent(true).value(F32));
+        }
         if name.ends_with("e5m3") {
             self.require("the E5M3 format", wavebolt_isa::predicate!(isGFX1250Plus))?;
             instr.machine.fields.clamp = true;

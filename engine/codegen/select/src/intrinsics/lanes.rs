@@ -115,7 +115,9 @@ impl<'g> Builder<'_, '_, 'g> {
             "icmp" | "fcmp" => {
                 let cond = Cond::from_ir_number(call.number(2)).filter(|_| (call.number(2) >= 32) == (name == "icmp"));
                 let Some(cond) = cond else { return one(graph.undef(call.vt())) };
-                one(self.ballot(args[0].compare(cond, args[1])).resize(Op::ZeroExtend, call.vt()))
+                let is_itself = args[0].vt() == I1 && cond == Cond::NE && args[1].is_zero();
+                let holds = if is_itself { args[0] } else { args[0].compare(cond, args[1]) };
+                one(self.ballot(holds).resize(Op::ZeroExtend, call.vt()))
             }
             "inverse.ballot" => {
                 one(instr(if self.target.is_wave32() { S_INVERSE_BALLOT_U32 } else { S_INVERSE_BALLOT_U64 })

@@ -59,13 +59,9 @@ impl<'g> Builder<'_, '_, 'g> {
             let slack = align.saturating_mul(1 << wave_bits) - 1;
             base = (base + slack) & !slack;
         }
-        let top = match bytes.is_divergent() {
-            true => {
-                let most = graph.instr(Opcode::WAVE_REDUCE_UMAX_B32).arg(bytes).divergent(true).value(I32);
-                first_lane(base + most.shl(wave_bits))
-            }
-            false => base + bytes.shl(wave_bits),
-        };
+        let most = graph.instr(Opcode::WAVE_REDUCE_UMAX_B32).arg(bytes).divergent(bytes.is_divergent()).value(I32);
+        let top = if bytes.is(Op::Const) { base + bytes.shl(wave_bits) } else { base + most.shl(wave_bits) };
+        let top = if bytes.is_divergent() { first_lane(top) } else { top };
         self.set_stack_pointer(top);
         self.ordered(|chain| graph.instr(Opcode::ADJCALLSTACKDOWN).imm(0).imm(0).chain(chain).effect());
         Ok(base)

@@ -27,7 +27,6 @@ pub enum Arg {
     Modifies(usize, Mods),
     /// Fills `op_sel` from the first entry on; the list is as long as the second number.
     OpSel(u8, u8),
-    Ignored,
 }
 
 const CLAMP: Arg = Field(|fields, value| fields.clamp = value != 0);

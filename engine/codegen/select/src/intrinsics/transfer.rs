@@ -9,6 +9,7 @@ use crate::graph::*;
 
 /// Larger transfers are loops by the time that they get here.
 const MOST_BYTES: u32 = 1 << 16;
+const GROUPED_LOADS: usize = 16;
 
 /// The offset and type of each access that moves `bytes`, none wider than `widest` bytes.
 pub fn copy_steps(bytes: u32, widest: u32) -> Result<Vec<(u32, Vt)>, &'static str> {
@@ -88,18 +89,16 @@ impl<'g> Builder<'_, '_, 'g> {
         let store = |before, &(offset, vt): &(u32, Vt), value| {
             graph.store(before, call.args[0].offset_by(offset, inside), value, to.part(offset, vt))
         };
-        let chains: Values = if name == "memmove" {
-            // The two may overlap, so everything is read before anything is written.
-            let loads: Values = steps.iter().map(value).collect();
-            let read = graph.token_factor(&loads.iter().map(|load| load.chain()).collect::<Values>());
-            steps.iter().zip(loads).map(|(step, load)| store(read, step, load)).collect()
-        } else {
-            let move_part = |step| {
-                let value = value(step);
-                from.map(|_| value.chain()).into_iter().chain([store(chain, step, value)])
-            };
-            steps.iter().flat_map(move_part).collect()
-        };
+        let values: Values = steps.iter().map(value).collect();
+        // All of a group is read before any of it is written. The two ends of a move may overlap, so it is one group.
+        let group = if name == "memmove" { steps.len() } else { GROUPED_LOADS };
+        let mut chains = Values::new();
+        for (steps, values) in steps.rchunks(group).zip(values.rchunks(group)) {
+            let loads: Values = values.iter().filter(|_| from.is_some()).map(|load| load.chain()).collect();
+            let read = if loads.is_empty() { chain } else { graph.token_factor(&loads) };
+            chains.extend(loads.into_iter().filter(|_| name == "memcpy"));
+            chains.extend(steps.iter().zip(values).map(|(step, &value)| store(read, step, value)));
+        }
         graph.set_root(graph.token_factor(&chains));
         nothing()
     }

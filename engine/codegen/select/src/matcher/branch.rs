@@ -19,7 +19,11 @@ pub(super) fn select(node: Value) -> Value {
         && condition.cond().is_equality()
     {
         let opcode = if condition.cond() == Cond::EQ { Opcode::S_CBRANCH_VCCZ } else { Opcode::S_CBRANCH_VCCNZ };
-        return branch(opcode).input(target.vcc(), ballot).effect();
+        let tested = ballot.arg(0).unary(Op::Late).unwrap_or(ballot.arg(0)).unary(Op::ZeroExtend);
+        let mask = tested.filter(|mask| {
+            mask.is_lane_mask() && mask.is_divergent() && ballot.cond() == Cond::NE && ballot.arg(1).is_zero()
+        });
+        return branch(opcode).input(target.vcc(), mask.unwrap_or(ballot)).effect();
     }
     if compared.is_some() && scalar_comparison(condition).is_some() {
         return branch(Opcode::S_CBRANCH_SCC1).input(PhysReg::SCC, condition).effect();

@@ -14,6 +14,7 @@ use wavebolt_ir::Diagnostic;
 use crate::analysis::regions::{RegionId, Regions};
 use crate::prelude::*;
 use crate::tools::cfg::invert;
+use wavebolt_ir::{MdId, MdNode};
 
 pub fn run(f: &mut Function, _: Environment<'_>) -> Result<(), Diagnostic> {
     if f.blocks().len() == 1 {
@@ -92,6 +93,8 @@ struct Notes {
     /// The predecessors that each block gained.
     added: IndexMap<BlockId, Vec<BlockId>>,
     hoisted: Vec<InstId>,
+    /// The branch weights that go with the condition of an edge.
+    weights: FxHashMap<(BlockId, BlockId), MdId>,
 }
 
 struct Structurizer<'a> {
@@ -146,9 +149,12 @@ impl Structurizer<'_> {
                 return self.hoist_free_values(node, other);
             } else if yes != no {
                 condition = self.f[branch].operand(0);
+                let mut weights = self.f.inst_metadata(branch, "prof");
                 if (yes == node) != is_forward {
                     condition = invert(self.f, condition);
+                    weights = weights.map(|weights| swapped(self.f, weights));
                 }
+                self.notes.weights.extend(weights.map(|weights| ((from, node), weights)));
             }
         }
         let table = if is_forward { &mut self.notes.forward } else { &mut self.notes.backward };
@@ -177,4 +183,12 @@ impl Structurizer<'_> {
             }
         }
     }
+}
+
+fn swapped(f: &mut Function, weights: MdId) -> MdId {
+    let mut operands = f.cx.md_operands(weights).to_vec();
+    if let [.., yes, no] = &mut operands[..] {
+        std::mem::swap(yes, no);
+    }
+    f.cx.add_node(MdNode::Tuple(operands.into()))
 }

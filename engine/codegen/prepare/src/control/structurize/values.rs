@@ -34,6 +34,9 @@ impl Structurizer<'_> {
             variable.at_start(self.f, block)
         });
         self.f.set_operand(branch, 0, condition);
+        if let Some(&weights) = self.notes.weights.get(&(block, goal)) {
+            self.f.set_inst_metadata(branch, "prof", weights);
+        }
     }
 
     /// A phi and one that feeds it can go through the same flow phis, if they agree wherever both have a value.

@@ -148,6 +148,27 @@ pub fn add_with_overflow(f: &mut Function, test: InstId) -> Option<()> {
     Some(())
 }
 
+/// `a < b` beside `a - b` asks for the borrow of the subtraction.
+pub fn subtract_with_overflow(f: &mut Function, test: InstId) -> Option<()> {
+    let (left, right) = (f[test].operand(0), f[test].operand(1));
+    let ty = Some(f.type_of(left)).filter(|&ty| f.cx.int_bits(ty) == Some(32))?;
+    let (a, b) = match f[test].op {
+        Op::ICmp(Ult) => (left, right),
+        Op::ICmp(Ugt) => (right, left),
+        Op::ICmp(Eq) if f.is_zero(right) => (left, f.cx.const_int(ty, 1).into()),
+        Op::ICmp(Ne) if f.is_zero(right) => (right, left),
+        _ => return None,
+    };
+    let is_opposite = |addend| f.signed(addend).is_some_and(|addend| Some(addend.wrapping_neg()) == f.signed(b));
+    let is_difference = |&user: &InstId| {
+        f.binary(user.into(), Sub) == Some((a, b))
+            || f.binary(user.into(), Add).is_some_and(|pair| pair.0 == a && is_opposite(pair.1))
+    };
+    let difference = f.users(if a.as_const().is_some() { b } else { a }).find(is_difference)?;
+    (f.block_of(difference) == f.block_of(test) && !f.is_unused(difference))
+        .then(|| fuse(f, "usub.with.overflow", difference, test, [a, b]))
+}
+
 fn has_carry(f: &Function, ty: TypeId) -> bool {
     f.cx.int_bits(ty).is_some_and(|bits| bits.is_power_of_two() && bits <= 128)
 }

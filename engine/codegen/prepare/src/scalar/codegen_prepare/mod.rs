@@ -46,9 +46,10 @@ fn improve_block(f: &mut Function, target: &Target, block: BlockId) -> bool {
         changed |= match f[inst].op {
             Op::Phi => simplify(f, inst, None).map(|value| f.replace(inst, value)).is_some(),
             Op::Cast(op) => local::cast(f, target, inst, op),
-            Op::ICmp(_) => {
-                local::add_with_overflow(f, inst).or_else(|| local::align_with_subtraction(f, inst)).is_some()
-            }
+            Op::ICmp(_) => local::add_with_overflow(f, inst)
+                .or_else(|| local::subtract_with_overflow(f, inst))
+                .or_else(|| local::align_with_subtraction(f, inst))
+                .is_some(),
             Op::Binary(LShr | AShr) if f.as_u64(f[inst].operand(1)).is_some() => local::sink_field_shift(f, inst),
             Op::GetElementPtr { .. } => local::zero_offset(f, inst),
             Op::Freeze => local::freeze_operand(f, inst).is_some(),
