@@ -70,7 +70,7 @@ impl Printer<'_> {
 
     /// Ends the line with a comment in the comment column.
     fn comment(&mut self, text: &str, origin: Origin) {
-        let advance = |column: usize, byte| if byte == b'\t' { (column + 1).next_multiple_of(8) } else { column + 1 };
+        let advance = |column: usize, byte| if byte == b'\t' { column.next_multiple_of(8) } else { column + 1 };
         let column = self.body.text[self.line_start..].bytes().fold(0, advance);
         self.body.text.extend(std::iter::repeat_n(' ', COMMENT_COLUMN.saturating_sub(column).max(1)));
         self.body.text.push_str("; ");

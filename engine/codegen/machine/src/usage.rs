@@ -32,7 +32,9 @@ impl Usage {
             usage.code_bytes = usage.code_bytes.next_multiple_of(1 << f[block].log2_align);
             for inst in f.insts(block).map(|id| &f[id]) {
                 usage.code_bytes += inst_size(f, inst);
-                inst.ops.iter().filter_map(Operand::phys).for_each(|reg| named.insert(reg));
+                // A VGPR that is only handed on to a callee counts as the callee's.
+                let is_counted = |reg: &PhysReg| !reg.is_vgpr() || !inst.is(Flags::CALL);
+                inst.ops.iter().filter_map(Operand::phys).filter(is_counted).for_each(|reg| named.insert(reg));
                 // Every flat instruction implies FLAT_SCRATCH, whether or not it can reach private memory.
                 names_flat_scratch |=
                     !inst.opcode.is_flat_family() && (inst.reads(PhysReg::FLAT_SCR) || inst.writes(PhysReg::FLAT_SCR));
@@ -50,7 +52,8 @@ impl Usage {
             };
             *count = (*count).max(reg.index() + 1);
         }
-        usage.uses_vcc = named.overlaps(PhysReg::VCC);
+        let mut masks = f.all_insts().filter_map(|id| f[id].ops.iter().find_map(Operand::reg_mask));
+        usage.uses_vcc = named.overlaps(PhysReg::VCC) || masks.any(|mask| !f.reg_masks[mask].overlaps(PhysReg::VCC));
         let is_initialized = f.info.input(Input::FlatScratchInit).is_some();
         usage.uses_flat_scratch = names_flat_scratch
             || (is_initialized

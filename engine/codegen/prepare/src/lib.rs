@@ -102,4 +102,5 @@ pub const PASSES: &[Pass] = &[
     Pass { name: "si-annotate-control-flow", run: control::annotate::run },
     pass!("amdgpu-rewrite-undef-for-phi", control::annotate::rewrite_undef_phis),
     pass!("lcssa", control::loop_form::close_loops),
+    optimization!("amdgpu-perf-hint", memory::performance_hints::run),
 ];

@@ -202,7 +202,9 @@ impl Emitter<'_> {
 
         let results: SmallVec<[Operand; 2]> = (0..defs).map(|index| self.result(node, machine, index)).collect();
         let mut inst = self.f.make(opcode, results.iter().copied().chain(sources.iter().map(|_| 0.into())));
-        (inst.encoding, inst.fields) = (machine.encoding.unwrap_or(inst.encoding), machine.fields);
+        let is_short = opcode.is(RowFlags::DOT) && opcode.has_e32(&self.f.target) && !machine.fields.clamp;
+        let usual = if is_short { Encoding::E32 } else { inst.encoding };
+        (inst.encoding, inst.fields) = (machine.encoding.unwrap_or(usual), machine.fields);
         let mut explicit: SmallVec<[Operand; 8]> = results.iter().copied().collect();
         let old = tied.first().map(|&old| self.constrained(&inst, 0, old));
         for (position, &source) in sources.iter().enumerate() {

@@ -28,6 +28,7 @@ use wavebolt_ir::{BlockId, Function, Module};
 use wavebolt_mir::{MachineFunction, PassOptions, Result, Target};
 use wavebolt_prepare::Uniformity;
 
+pub use crate::abi::wants;
 use crate::combine::combine;
 use crate::function::Selection;
 use crate::graph::{Graph, Stage};

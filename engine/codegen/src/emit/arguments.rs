@@ -64,6 +64,7 @@ impl Segment {
         };
         let hidden_offset = end.next_multiple_of(if os == Os::AmdHsa { 8 } else { 4 });
         let bytes = if hidden_bytes == 0 { end } else { hidden_offset + hidden_bytes }.next_multiple_of(4);
+        let align = if hidden_bytes != 0 && os == Os::AmdHsa { align.max(8) } else { align };
         Segment { bytes, align, offsets, hidden_offset, hidden_bytes }
     }
 

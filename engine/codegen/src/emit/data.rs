@@ -6,7 +6,10 @@ use super::text::{Text, printable};
 use super::{binding, spell, visibility};
 
 pub fn print(module: &Module, is_lds_allocated: bool, out: &mut Text, diagnostics: &mut Vec<Diagnostic>) {
-    for global in module.globals.values().filter(|global| !global.name.starts_with("llvm.")) {
+    let is_data = |global: &&Global| {
+        global.properties.linkage != Linkage::Appending && global.properties.section.as_deref() != Some("llvm.metadata")
+    };
+    for global in module.globals.values().filter(is_data) {
         let (name, properties) = (spell(&global.name, &global.properties), &global.properties);
         let (size, align) = (module.cx.alloc_size(global.ty), alignment(&module.cx, global));
         match global.initializer {
@@ -52,11 +55,20 @@ pub fn print(module: &Module, is_lds_allocated: bool, out: &mut Text, diagnostic
             _ => visibility(&name, properties).into_iter().for_each(|directive| line!(out, "\t{directive}")),
         }
     }
+    for function in
+        module.functions.values().filter(|function| !function.has_body() && !function.name.starts_with("llvm."))
+    {
+        let name = spell(&function.name, &function.properties);
+        visibility(&name, &function.properties).into_iter().for_each(|directive| line!(out, "\t{directive}"));
+    }
     for alias in module.aliases.values() {
         let name = spell(&alias.name, &alias.properties);
         if let Some(target) = expression(module, alias.target) {
+            let kind =
+                matches!(module.cx[alias.target], Constant::Function(_)).then(|| format!(".type\t{name},@function"));
             binding(&name, &alias.properties)
                 .into_iter()
+                .chain(kind)
                 .chain(visibility(&name, &alias.properties))
                 .for_each(|directive| line!(out, "\t{directive}"));
             line!(out, ".set {name}, {target}");
@@ -137,8 +149,11 @@ impl Contents<'_> {
         };
         for chunk in bytes[..size as usize].chunks(width as usize) {
             let value = chunk.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte));
-            let text =
-                if self.module.cx.int_bits(ty).is_some() { (value as i64).to_string() } else { format!("{value:#x}") };
+            let text = if self.module.cx.int_bits(ty).is_some() {
+                (value as i64).to_string()
+            } else {
+                format!("{value:#0digits$x}", digits = 2 + 2 * width as usize)
+            };
             self.lines.extend(directive(width).map(|directive| format!("{directive}\t{text}")));
         }
         size
@@ -146,12 +161,7 @@ impl Contents<'_> {
 
     fn string(&mut self, bytes: &[u8]) -> u64 {
         let (directive, text) = bytes.strip_suffix(&[0]).map_or((".ascii", bytes), |text| (".asciz", text));
-        let escape = |&byte: &u8| match byte {
-            b'"' | b'\\' | b'\n' | b'\t' | b'\r' => byte.escape_ascii().to_string(),
-            b' '..=b'~' => char::from(byte).to_string(),
-            _ => format!("\\{byte:03o}"),
-        };
-        self.lines.push(format!("{directive}\t\"{}\"", text.iter().map(escape).collect::<String>()));
+        self.lines.push(format!("{directive}\t{}", quoted(text)));
         bytes.len() as u64
     }
 
@@ -175,6 +185,11 @@ impl Contents<'_> {
 /// An address as the assembler writes it.
 fn expression(module: &Module, constant: ConstId) -> Option<String> {
     let cx = &module.cx;
+    if let Constant::Global(id) = cx[constant]
+        && let Some(range) = module.globals[id].metadata.get(cx, "absolute_symbol")
+    {
+        return cx.md_int(*cx.md_operands(range).first()?).map(|address| address.to_string());
+    }
     let Constant::Expr { op, operands, .. } = &cx[constant] else {
         let number =
             cx.as_i64(constant).or((cx[constant] == Constant::Null).then_some(0)).map(|value| value.to_string());
@@ -207,4 +222,13 @@ fn expression(module: &Module, constant: ConstId) -> Option<String> {
         }
         _ => None,
     }
+}
+
+pub fn quoted(text: &[u8]) -> String {
+    let escape = |&byte: &u8| match byte {
+        b'"' | b'\\' | b'\n' | b'\t' | b'\r' => byte.escape_ascii().to_string(),
+        b' '..=b'~' => char::from(byte).to_string(),
+        _ => format!("\\{byte:03o}"),
+    };
+    format!("\"{}\"", text.iter().map(escape).collect::<String>())
 }

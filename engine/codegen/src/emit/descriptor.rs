@@ -28,7 +28,6 @@ pub fn print(program: &Program<'_>, name: &str, out: &mut Text) {
         line!(out, "\t\t.amdhsa_exception_{exception} 0");
     }
     line!(out, "\t.end_amdhsa_kernel");
-    out.section(".text");
 }
 
 /// Whether the target has the field, its name and its value.
@@ -78,6 +77,11 @@ fn settings(program: &Program<'_>) -> Vec<Row> {
             program.since(Gfx7) && !target.has(Feature::ArchitectedFlatScratch),
             "reserve_flat_scratch",
             totals.uses_flat_scratch.into(),
+        ),
+        (
+            info.options.code_object_version <= 5 && target.has(Feature::XnackSupport),
+            "reserve_xnack_mask",
+            target.xnack().may_be_on().into(),
         ),
         (true, "float_round_mode_32", 0),
         (true, "float_round_mode_16_64", 0),

@@ -83,17 +83,15 @@ pub fn listing(module: &Module, settings: &Settings<'_>, compiled: &[Compiled]) 
         line!(out, "\t.amdhsa_code_object_version {version}");
     }
     module.inline_asm.iter().flat_map(|text| text.lines()).for_each(|text| line!(out, "{text}"));
-    let programs: Vec<Program<'_>> = compiled
-        .iter()
-        .zip(totals::of(module, compiled))
-        .map(|(function, totals)| Program::new(function, totals))
-        .collect();
+    let sums = totals::of(module, compiled);
+    let programs: Vec<Program<'_>> =
+        compiled.iter().zip(&sums).map(|(function, sums)| Program::new(function, sums.all)).collect();
     for (number, program) in programs.iter().enumerate() {
         let first_line = out.len();
         if !has_loader {
             registers::print_config(program, &mut out);
         }
-        print_function(program, number, &mut out);
+        print_function(program, &sums[number], number, &mut out);
         functions.push(FunctionListing {
             name: program.function.ir.name.clone(),
             lines: first_line..out.len(),
@@ -103,13 +101,18 @@ pub fn listing(module: &Module, settings: &Settings<'_>, compiled: &[Compiled]) 
     if has_loader {
         pad_code(target, &mut out);
     }
-    let most = totals::maximums(compiled);
+    let (most, section) = (totals::maximums(compiled), out.present_section());
     out.section(".section\t.AMDGPU.gpr_maximums,\"\",@progbits");
     for (name, count) in [("vgpr", most.vgprs), ("agpr", most.agprs), ("sgpr", most.sgprs), ("named_barrier", 0)] {
         line!(out, "\t.set amdgpu.max_num_{name}, {count}");
     }
-    out.section(".text");
+    out.section(if section.is_empty() { ".text" } else { &section });
     data::print(module, has_loader, &mut out, &mut diagnostics);
+    for ident in
+        module.named_metadata("llvm.ident").iter().filter_map(|&node| module.cx.md_string(wavebolt_ir::Md::Node(node)))
+    {
+        line!(out, "\t.ident\t{}", data::quoted(ident.as_bytes()));
+    }
     out.section(".section\t\".note.GNU-stack\",\"\",@progbits");
     match target.os() {
         Os::AmdHsa => hsa::print(module, &programs, &target_id, version, &mut out),
@@ -121,12 +124,13 @@ pub fn listing(module: &Module, settings: &Settings<'_>, compiled: &[Compiled]) 
     Listing { text: out.text, origins: out.origins, functions, diagnostics, ..Listing::default() }
 }
 
-fn print_function(program: &Program<'_>, number: usize, out: &mut Text) {
+fn print_function(program: &Program<'_>, sums: &totals::Sums, number: usize, out: &mut Text) {
     let Compiled { ir, body, .. } = program.function;
     let (properties, name) = (&ir.properties, spell(&ir.name, &ir.properties));
     let kernel_os = ir.conv.is_kernel().then(|| program.target.os());
     let align = properties.align.unwrap_or(1).max(if ir.conv.is_entry() { 256 } else { 4 });
-    out.section(".text");
+    let section = code_section(&name, properties);
+    out.section(&section);
     let directives = visibility(&name, properties).into_iter().chain(binding(&name, properties));
     for (index, directive) in directives.chain([format!(".p2align\t{}", align.ilog2())]).enumerate() {
         line!(out, "\t{directive}");
@@ -147,12 +151,26 @@ fn print_function(program: &Program<'_>, number: usize, out: &mut Text) {
     out.origins.extend(&body.origins);
     if kernel_os == Some(Os::AmdHsa) {
         descriptor::print(program, &name, out);
+        out.section(&section);
     }
     line!(out, ".Lfunc_end{number}:");
     line!(out, "\t.size\t{name}, .Lfunc_end{number}-{name}");
     out.comment_line(format_args!("-- End function"));
-    program.totals.print(&format!("{}{}", if properties.linkage.is_local() { ".L" } else { "" }, ir.name), out);
+    sums.print(out);
     program.print_comments(out);
+}
+
+/// A function in a comdat has a section of its own, so that the linker can drop it.
+fn code_section(name: &str, properties: &SymbolProperties) -> String {
+    let own = properties.section.as_deref().map(symbol);
+    match (own, properties.comdat.as_deref().map(symbol)) {
+        (own, Some(group)) => {
+            let own = own.unwrap_or_else(|| symbol(&format!(".text.{}", name.trim_matches('"'))));
+            format!(".section\t{own},\"axG\",@progbits,{group},comdat")
+        }
+        (Some(own), _) if own != ".text" => format!(".section\t{own},\"ax\",@progbits"),
+        _ => ".text".into(),
+    }
 }
 
 /// Instruction prefetch must find something harmless past the last function.
@@ -179,6 +197,12 @@ fn target_id(settings: &Settings<'_>, compiled: &[Compiled]) -> String {
         fields = vec![fields[0], "", os];
     }
     fields.iter_mut().filter(|field| field.is_empty()).for_each(|field| *field = "unknown");
+    if let [_, _, os] = &mut fields[..]
+        && os.starts_with("mingw")
+    {
+        *os = "windows";
+        fields.push("gnu");
+    }
     fields.resize(4, "");
     // With no -mcpu, the functions' own processor is the only one that the code can be assembled for.
     let target = compiled

@@ -47,11 +47,19 @@ impl<'a> Program<'a> {
     }
 
     pub fn has(&self, input: Input) -> bool {
+        let ids = [Input::WorkgroupIdX, Input::WorkgroupIdY, Input::WorkgroupIdZ];
+        let (ir, is_architected) = (&self.function.ir, self.target.has(Feature::ArchitectedSgprs));
+        // Architected ids have registers of their own, but must still be asked for.
+        let is_asked_for = || (ir.conv.is_kernel() && input == ids[0]) || wavebolt_select::wants(&ir.attrs, input);
         self.info.input(input).is_some()
+            || is_architected
+                && ids.contains(&input)
+                && (ir.conv.is_kernel() || self.info.convention == Compute)
+                && is_asked_for()
     }
 
     pub fn is_compute(&self) -> bool {
-        !self.info.convention.is_graphics() || self.info.convention == Compute
+        !self.info.convention.is_graphics() || self.info.convention == Compute || !self.info.convention.is_entry()
     }
 
     pub fn sgpr_blocks(&self) -> u32 {

@@ -52,6 +52,9 @@ pub fn print_config(program: &Program<'_>, out: &mut Text) {
     if info.convention == Pixel {
         settings.extend(pixel_settings(program));
     }
+    if !program.function.ir.conv.is_module_entry() {
+        settings.iter_mut().for_each(|setting| setting.1 = 0);
+    }
     out.section(".section\t.AMDGPU.config,\"\",@progbits");
     for (register, value) in
         settings.into_iter().chain([(SPILLED_SGPRS, info.spilled_sgprs), (SPILLED_VGPRS, info.spilled_vgprs)])
@@ -101,14 +104,16 @@ pub fn print_pal(programs: &[Program<'_>], out: &mut Text) {
             (".sgpr_count", Yaml::hex(program.granted_sgprs)),
             (".vgpr_count", Yaml::hex(program.granted_vgprs)),
         ]);
+        if program.function.ir.conv.is_module_entry() {
+            for (register, title, value) in pal_settings(program) {
+                *registers.entry(format!("'{register:#x} ({title})'")).or_default() |= value;
+            }
+        }
         if convention.is_entry() {
             entry.set(".entry_point", Yaml::text(&format!("_amdgpu_{}_main", stage(convention).0)));
             entry.set(".entry_point_symbol", Yaml::text(name));
             entry.set(".scratch_memory_size", Yaml::hex(program.totals.stack_bytes.next_multiple_of(16)));
             stages.insert(format!(".{}", stage(convention).0), entry);
-            for (register, title, value) in pal_settings(program) {
-                *registers.entry(format!("'{register:#x} ({title})'")).or_default() |= value;
-            }
         } else if let (true, Yaml::Scalar(key)) = (convention.is_graphics(), Yaml::text(name)) {
             entry.set(".backend_stack_size", Yaml::hex(program.function.usage.scratch_bytes));
             entry.set(".stack_frame_size_in_bytes", Yaml::hex(program.function.usage.scratch_bytes));

@@ -30,7 +30,8 @@ impl Text {
     pub fn comment(&mut self, comment: Arguments<'_>) {
         self.text.pop();
         let line = self.text.rsplit('\n').next().unwrap_or_default();
-        let column = line.chars().fold(0, |column, c| if c == '\t' { (column | 7) + 1 } else { column + 1 });
+        let column =
+            line.chars().fold(0usize, |column, c| if c == '\t' { column.next_multiple_of(8) } else { column + 1 });
         let _ = writeln!(self.text, "{:1$}; {comment}", "", COMMENT_COLUMN.saturating_sub(column).max(1));
     }
 
@@ -45,6 +46,10 @@ impl Text {
             line!(self, "\t{directive}");
             directive.clone_into(&mut self.section);
         }
+    }
+
+    pub fn present_section(&self) -> String {
+        self.section.clone()
     }
 
     pub fn len(&self) -> usize {

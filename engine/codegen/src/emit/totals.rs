@@ -51,21 +51,45 @@ impl Totals {
             has_indirect_call: self.has_indirect_call || other.has_indirect_call,
         }
     }
+}
 
-    pub fn print(&self, prefix: &str, out: &mut Text) {
-        for (name, value) in [
-            ("num_vgpr", self.vgprs),
-            ("num_agpr", self.agprs),
-            ("numbered_sgpr", self.sgprs),
-            ("num_named_barrier", 0),
-            ("private_seg_size", self.stack_bytes),
-            ("uses_vcc", self.uses_vcc.into()),
-            ("uses_flat_scratch", self.uses_flat_scratch.into()),
-            ("has_dyn_sized_stack", self.has_dynamic_stack.into()),
-            ("has_recursion", self.has_recursion.into()),
-            ("has_indirect_call", self.has_indirect_call.into()),
+/// A function's totals, and the terms that the assembler adds up to the same.
+pub struct Sums {
+    pub all: Totals,
+    /// Without what `callees` need.
+    own: Totals,
+    frame_bytes: u32,
+    /// What its symbols start with, and those of the callees that are printed before it.
+    prefix: String,
+    callees: Vec<String>,
+}
+
+impl Sums {
+    pub fn print(&self, out: &mut Text) {
+        let own = self.own;
+        for (name, value, join, most) in [
+            ("num_vgpr", own.vgprs, "max", "vgpr"),
+            ("num_agpr", own.agprs, "max", "agpr"),
+            ("numbered_sgpr", own.sgprs, "max", "sgpr"),
+            ("num_named_barrier", 0, "max", "named_barrier"),
+            ("private_seg_size", own.stack_bytes, "", ""),
+            ("uses_vcc", own.uses_vcc.into(), "or", ""),
+            ("uses_flat_scratch", own.uses_flat_scratch.into(), "or", ""),
+            ("has_dyn_sized_stack", own.has_dynamic_stack.into(), "or", ""),
+            ("has_recursion", own.has_recursion.into(), "or", ""),
+            ("has_indirect_call", own.has_indirect_call.into(), "or", ""),
         ] {
-            line!(out, "\t.set {}, {value}", symbol(&format!("{prefix}.{name}")));
+            let of = |prefix: &String| symbol(&format!("{prefix}.{name}"));
+            let mut terms: Vec<String> = self.callees.iter().map(of).collect();
+            terms.extend((own.has_indirect_call && !most.is_empty()).then(|| format!("amdgpu.max_num_{most}")));
+            let sum = match (join, terms.join(", ")) {
+                ("", callees) if callees.is_empty() => self.all.stack_bytes.to_string(),
+                ("", callees) if value == 0 => format!("{}+max({callees})", self.frame_bytes),
+                ("", callees) => format!("{}+max({value}, {callees})", self.frame_bytes),
+                (_, callees) if callees.is_empty() => value.to_string(),
+                (_, callees) => format!("{join}({value}, {callees})"),
+            };
+            line!(out, "\t.set {}, {sum}", of(&self.prefix));
         }
     }
 }
@@ -78,13 +102,13 @@ pub fn maximums(functions: &[Compiled]) -> Totals {
 }
 
 /// The totals of `functions`, in which callees come first except within a cycle of calls.
-pub fn of(module: &Module, functions: &[Compiled]) -> Vec<Totals> {
+pub fn of(module: &Module, functions: &[Compiled]) -> Vec<Sums> {
     let positions: FxHashMap<&str, usize> =
         functions.iter().enumerate().map(|(index, function)| (&*function.ir.name, index)).collect();
     let may_recurse: FxHashMap<&str, bool> =
         module.functions.values().map(|f| (&*f.name, !f.attrs.has("norecurse"))).collect();
     let most = maximums(functions);
-    let mut all: Vec<Totals> = Vec::new();
+    let mut all: Vec<Sums> = Vec::new();
     for function in functions {
         let can_grow = function.info.options.code_object_version >= 5 || function.target.os() == Os::AmdPal;
         let stack_bytes = if can_grow { 0 } else { ASSUMED_STACK_BYTES };
@@ -96,16 +120,33 @@ pub fn of(module: &Module, functions: &[Compiled]) -> Vec<Totals> {
             has_dynamic_stack: true,
             has_indirect_call: true,
             stack_bytes,
-            ..most
+            ..Totals::default()
         };
-        let of_callee = |name: &String| {
-            let known = positions.get(&**name).map_or(unknown, |&position| all.get(position).copied().unwrap_or(most));
-            if may_recurse.get(&**name) == Some(&false) { known } else { known.include(recursive) }
-        };
-        let indirect = function.usage.has_indirect_call.then(|| unknown.include(recursive));
-        let totals =
-            function.usage.callees.iter().map(of_callee).chain(indirect).fold(Totals::own(function), Totals::include);
-        all.push(Totals { stack_bytes: totals.stack_bytes.saturating_add(function.usage.scratch_bytes), ..totals });
+        let (mut own, mut callees) = (Totals::own(function), Vec::new());
+        for name in &function.usage.callees {
+            match positions.get(&**name) {
+                Some(&position) if position < all.len() => callees.push(&all[position]),
+                Some(&position) if position == all.len() => {}
+                Some(_) => own = own.include(most),
+                None => own = own.include(unknown),
+            }
+            if may_recurse.get(&**name) != Some(&false) {
+                own = own.include(recursive);
+            }
+        }
+        if function.usage.has_indirect_call {
+            own = own.include(unknown).include(recursive);
+        }
+        let least = if own.has_indirect_call { own.include(most) } else { own };
+        let totals = callees.iter().map(|callee| callee.all).fold(least, Totals::include);
+        let (frame_bytes, is_local) = (function.usage.scratch_bytes, function.ir.properties.linkage.is_local());
+        all.push(Sums {
+            all: Totals { stack_bytes: totals.stack_bytes.saturating_add(frame_bytes), ..totals },
+            own,
+            frame_bytes,
+            prefix: format!("{}{}", if is_local { ".L" } else { "" }, function.ir.name),
+            callees: callees.iter().map(|callee| callee.prefix.clone()).collect(),
+        });
     }
     all
 }

@@ -36,7 +36,7 @@ impl Yaml {
 
     /// A string, quoted or tagged wherever it could be read as something else.
     pub fn text(text: &str) -> Yaml {
-        const BOOLEANS: [&str; 8] = ["y", "n", "yes", "no", "on", "off", "true", "false"];
+        const BOOLEANS: [&str; 2] = ["true", "false"];
         let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "_-^., ".contains(c))
             && !text.starts_with([' ', '-', ','])
             && !text.ends_with(' ');

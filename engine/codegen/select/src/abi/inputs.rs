@@ -33,7 +33,7 @@ pub(super) const CHAIN_DESCRIPTOR: PhysReg = PhysReg::sgprs(48, 4);
 pub(super) const PACKED_IDS: PhysReg = PhysReg::vgpr(31);
 
 /// A workgroup id's register also serves the cluster id, so both must be unwanted.
-pub(super) fn wants(attrs: &Attributes, input: Input) -> bool {
+pub fn wants(attrs: &Attributes, input: Input) -> bool {
     !PASSED
         .iter()
         .any(|entry| entry.0 == input && attrs.has(entry.2) && attrs.has(&entry.2.replace("workgroup", "cluster")))

@@ -6,6 +6,7 @@ mod inputs;
 mod kernel;
 mod results;
 
+pub use self::inputs::wants;
 use wavebolt_ir::Attributes;
 use wavebolt_mir::{CallingConvention, PhysReg, RegSet};
 

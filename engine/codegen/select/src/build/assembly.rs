@@ -98,7 +98,9 @@ impl<'g> Builder<'_, '_, 'g> {
         flags.set(InstFlags::MAY_LOAD | InstFlags::MAY_STORE, constraints.contains("~{memory}"));
         let text = self.symbol(self.ir.cx.text(assembly.text), Reloc::None);
         let mut instr = graph.instr(Opcode::INLINEASM).imm(text).imm(0).marked(flags).unique();
-        let (mut chain, mut outputs) = (self.root(), Vec::<(Reg, Vt)>::new());
+        let mut chain =
+            if assembly.has_side_effects || flags.contains(InstFlags::MAY_STORE) { self.root() } else { graph.root() };
+        let mut outputs = Vec::<(Reg, Vt)>::new();
         let mismatch =
             || Err(wavebolt_mir::Error::invalid(graph.origin(), "the constraints do not match the operands"));
         for constraint in constraints.split(',').filter(|constraint| !constraint.is_empty()) {
@@ -129,8 +131,11 @@ impl<'g> Builder<'_, '_, 'g> {
             chain = value.chain();
             from_register(value, vt)
         };
-        let values = outputs.into_iter().map(&mut read).collect();
-        graph.set_root(chain);
+        let values: Values = outputs.into_iter().map(&mut read).collect();
+        // Without effects, it is kept only by the uses of its results.
+        if values.is_empty() || assembly.has_side_effects || flags.contains(InstFlags::MAY_STORE) {
+            graph.set_root(chain);
+        }
         Ok(values)
     }
 

@@ -64,7 +64,8 @@ impl Selection<'_> {
         let align =
             dynamic.map(|global| global.properties.align.unwrap_or(self.ir.cx.abi_align(global.ty)) as u32).max();
         let f = &mut self.machine;
-        f.info.uses_dynamic_lds |= align.is_some();
+        let is_passed = self.ir.params.iter().any(|param| self.ir.cx.address_space(param.ty) == Some(space::LOCAL));
+        f.info.uses_dynamic_lds |= align.is_some() || is_passed && self.ir.conv.is_kernel();
         f.info.lds_bytes = f.info.lds_bytes.checked_next_multiple_of(align.unwrap_or(1)).unwrap_or(u32::MAX);
     }
 }

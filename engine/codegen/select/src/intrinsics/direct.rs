@@ -74,7 +74,7 @@ impl<'g> Builder<'_, '_, 'g> {
             instr.machine.fields.clamp = true;
         }
         if opcode.is(wavebolt_mir::Flags::DOT) && opcode.has_e32(self.target) && !instr.machine.fields.clamp {
-            instr = instr.encoded(Encoding::E32).pending(Pending::Nothing);
+            instr = instr.pending(Pending::Nothing);
         }
         if name.ends_with(".d2") {
             instr = instr.maybe(None).maybe(None);

@@ -59,7 +59,7 @@ impl<'g> WithDenormals<'g> {
         if graph.env.target.has(Feature::Gfx10Insts) {
             graph.instr(Opcode::S_DENORM_MODE).imm(single | bits(graph.env.mode.f64_f16) << 2)
         } else {
-            graph.instr(Opcode::S_SETREG_B32).arg(graph.i32(single as u32)).imm(SINGLE_DENORMALS)
+            graph.instr(Opcode::S_SETREG_B32).imm(SINGLE_DENORMALS).arg(graph.i32(single as u32))
         }
     }
 

@@ -20,6 +20,7 @@ pub fn legalize(f: &mut MachineFunction, id: InstId) -> Result<()> {
                 convert_operand(f, id, 1, class, Pos::Before(id));
             }
         }
+        (TENSOR_LOAD_TO_LDS | TENSOR_STORE_FROM_LDS, _) => read_first_lanes(f, id),
         (SI_CALL_ISEL | SI_CALL, _) => waterfall::around_call(f, id),
         (_, Unit::Valu) if f[id].encoding.is_vop3() => legalize_vop3(f, id),
         (_, Unit::Valu) if f[id].encoding != Encoding::Plain => alu::legalize_short(f, id),
