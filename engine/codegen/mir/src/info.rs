@@ -132,6 +132,8 @@ pub struct FunctionInfo {
     pub dispatch_sgprs: u32,
     pub dispatch_vgprs: u32,
     pub preloaded_kernarg_sgprs: u32,
+    /// The highest number of a named barrier that it uses.
+    pub named_barriers: u32,
     pub explicit_kernarg_bytes: u32,
     pub kernarg_align: u32,
     pub ps_input_addr: u32,
@@ -223,6 +225,7 @@ impl FunctionInfo {
             dispatch_sgprs: 0,
             dispatch_vgprs: 0,
             preloaded_kernarg_sgprs: 0,
+            named_barriers: 0,
             explicit_kernarg_bytes: 0,
             kernarg_align: 1,
             ps_input_addr: 0,

@@ -18,7 +18,7 @@ use wavebolt_isa::Target;
 pub use analysis::alias::summarize_accesses;
 pub use analysis::{Cause, Uniformity};
 pub use memory::promote_to_lds::PROMOTED_LDS_END;
-pub use module::{CALLEES_USE_DYNAMIC_LDS, lower_module};
+pub use module::{BARRIER_ADDRESSES, CALLEES_USE_DYNAMIC_LDS, lower_module};
 
 /// What a pass may know beyond its function.
 #[derive(Clone, Copy)]
@@ -66,6 +66,7 @@ macro_rules! optimization {
 pub const PASSES: &[Pass] = &[
     pass!("pre-isel-intrinsic-lowering", expand::memory_intrinsics::run),
     pass!("expand-ir-insts", expand::instructions::run),
+    pass!("expand-variadics", expand::variadics::run),
     optimization!("amdgpu-uniform-intrinsic-combine", amdgpu::uniform_intrinsics::run),
     optimization!("amdgpu-atomic-optimizer", amdgpu::atomic_optimizer::run),
     Pass { name: "atomic-expand", run: expand::atomics::run },

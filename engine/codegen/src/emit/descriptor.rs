@@ -71,7 +71,7 @@ fn settings(program: &Program<'_>) -> Vec<Row> {
         (true, "next_free_vgpr", program.granted_vgprs),
         (true, "next_free_sgpr", program.granted_sgprs - program.extra_sgprs),
         (shares_file, "accum_offset", program.accum_offset()),
-        (is_gfx1250, "named_barrier_count", 0),
+        (is_gfx1250, "named_barrier_count", totals.named_barriers.div_ceil(4)),
         (true, "reserve_vcc", totals.uses_vcc.into()),
         (
             program.since(Gfx7) && !target.has(Feature::ArchitectedFlatScratch),

@@ -87,7 +87,8 @@ pub fn listing(module: &Module, settings: &Settings<'_>, compiled: &[Compiled]) 
     let programs: Vec<Program<'_>> =
         compiled.iter().zip(&sums).map(|(function, sums)| Program::new(function, sums.all)).collect();
     for (number, program) in programs.iter().enumerate() {
-        let first_line = out.len();
+        let (first_line, ir) = (out.len(), &program.function.ir);
+        diagnostics.extend(program.excess().map(|message| Diagnostic::error(ir.loc, message).in_function(&ir.name)));
         if !has_loader {
             registers::print_config(program, &mut out);
         }
@@ -103,7 +104,9 @@ pub fn listing(module: &Module, settings: &Settings<'_>, compiled: &[Compiled]) 
     }
     let (most, section) = (totals::maximums(compiled), out.present_section());
     out.section(".section\t.AMDGPU.gpr_maximums,\"\",@progbits");
-    for (name, count) in [("vgpr", most.vgprs), ("agpr", most.agprs), ("sgpr", most.sgprs), ("named_barrier", 0)] {
+    for (name, count) in
+        [("vgpr", most.vgprs), ("agpr", most.agprs), ("sgpr", most.sgprs), ("named_barrier", most.named_barriers)]
+    {
         line!(out, "\t.set amdgpu.max_num_{name}, {count}");
     }
     out.section(if section.is_empty() { ".text" } else { &section });

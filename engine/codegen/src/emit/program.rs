@@ -170,6 +170,23 @@ impl<'a> Program<'a> {
         }
     }
 
+    /// Says what the function needs more of than the target has.
+    pub fn excess(&self) -> Option<String> {
+        let unit = if self.since(Generation::Gfx11) { 256 } else { 1024 };
+        let block_bits = match self.target.generation() {
+            Generation::Gfx12 => 18,
+            Generation::Gfx11 => 15,
+            _ => 13,
+        };
+        let most_stack = unit * ((1 << block_bits) - 1) / self.target.wave_size();
+        let needs = [
+            ("LDS", self.info.lds_bytes, self.target.addressable_lds_bytes()),
+            ("private memory for each lane", self.totals.stack_bytes, most_stack),
+        ];
+        let (what, bytes, most) = needs.into_iter().find(|need| need.1 > need.2)?;
+        Some(format!("it needs {bytes} bytes of {what}, and {} has {most}", self.target.processor().name))
+    }
+
     pub fn print_comments(&self, out: &mut Text) {
         let (resources, is_entry) = (self.resources(), self.info.convention.is_entry());
         let (has_agprs, shares_file) = (self.target.has(Feature::MaiInsts), self.target.has(Feature::Gfx90aInsts));
@@ -192,7 +209,11 @@ impl<'a> Program<'a> {
             (is_entry, "NumSGPRsForWavesPerEU:", self.granted_sgprs),
             (is_entry, "NumVGPRsForWavesPerEU:", self.granted_vgprs),
             (is_entry && shares_file && has_agprs, "AccumOffset:", self.accum_offset()),
-            (is_entry && self.target.has(Feature::Gfx1250Insts), "NamedBarCnt:", 0),
+            (
+                is_entry && self.target.has(Feature::Gfx1250Insts),
+                "NamedBarCnt:",
+                self.totals.named_barriers.div_ceil(4),
+            ),
             (is_entry, "Occupancy:", resources.occupancy),
             (is_entry, "WaveLimiterHint :", self.info.wave_limiter.into()),
             (is_entry, "COMPUTE_PGM_RSRC2:SCRATCH_EN:", self.uses_scratch().into()),

@@ -16,6 +16,7 @@ pub struct Totals {
     pub agprs: u32,
     /// Numbered SGPRs, so without VCC and the like.
     pub sgprs: u32,
+    pub named_barriers: u32,
     pub stack_bytes: u32,
     pub uses_vcc: bool,
     pub uses_flat_scratch: bool,
@@ -31,6 +32,7 @@ impl Totals {
             vgprs: usage.vgprs,
             agprs: usage.agprs,
             sgprs: usage.numbered_sgprs,
+            named_barriers: function.info.named_barriers,
             uses_vcc: usage.uses_vcc,
             uses_flat_scratch: usage.uses_flat_scratch,
             has_dynamic_stack: usage.has_dynamic_stack,
@@ -43,6 +45,7 @@ impl Totals {
             vgprs: self.vgprs.max(other.vgprs),
             agprs: self.agprs.max(other.agprs),
             sgprs: self.sgprs.max(other.sgprs),
+            named_barriers: self.named_barriers.max(other.named_barriers),
             stack_bytes: self.stack_bytes.max(other.stack_bytes),
             uses_vcc: self.uses_vcc || other.uses_vcc,
             uses_flat_scratch: self.uses_flat_scratch || other.uses_flat_scratch,
@@ -71,7 +74,7 @@ impl Sums {
             ("num_vgpr", own.vgprs, "max", "vgpr"),
             ("num_agpr", own.agprs, "max", "agpr"),
             ("numbered_sgpr", own.sgprs, "max", "sgpr"),
-            ("num_named_barrier", 0, "max", "named_barrier"),
+            ("num_named_barrier", own.named_barriers, "max", "named_barrier"),
             ("private_seg_size", own.stack_bytes, "", ""),
             ("uses_vcc", own.uses_vcc.into(), "or", ""),
             ("uses_flat_scratch", own.uses_flat_scratch.into(), "or", ""),
@@ -98,7 +101,13 @@ impl Sums {
 pub fn maximums(functions: &[Compiled]) -> Totals {
     let callable = functions.iter().filter(|function| !function.info.convention.is_entry());
     let most = callable.map(Totals::own).fold(Totals::default(), Totals::include);
-    Totals { vgprs: most.vgprs, agprs: most.agprs, sgprs: most.sgprs, ..Totals::default() }
+    Totals {
+        vgprs: most.vgprs,
+        agprs: most.agprs,
+        sgprs: most.sgprs,
+        named_barriers: most.named_barriers,
+        ..Totals::default()
+    }
 }
 
 /// The totals of `functions`, in which callees come first except within a cycle of calls.

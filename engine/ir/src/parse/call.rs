@@ -41,7 +41,10 @@ impl<'a> Parser<'a> {
             Called::Intrinsic(token) => {
                 let name = if let Name::Text(name) = token.name() { name } else { "".into() };
                 if !upgrade::intrinsic_call(&mut self.func, &name, &mut inst, &mut site) {
-                    return fail(token.loc, format!("'{name}' is not an intrinsic that LLVM 22 has for AMDGPU"));
+                    return fail(
+                        token.loc,
+                        format!("'{name}' is not among the intrinsics that Wavebolt knows for AMDGPU"),
+                    );
                 }
             }
             Called::Asm(asm) => inst.op = Op::Call(Callee::Asm(asm)),

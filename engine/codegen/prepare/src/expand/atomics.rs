@@ -18,8 +18,7 @@ pub fn run(f: &mut Function, env: Environment<'_>) -> Result<(), Diagnostic> {
     while let Some(inst) = work.pop() {
         let bytes = f.cx.store_size(f.accessed_type(inst));
         if bytes > 8 || f[inst].access().is_some_and(|access| access.align < bytes) {
-            let message =
-                format!("an atomic {} must be of at most 8 bytes, and aligned to its size", f[inst].op.keyword());
+            let message = "an atomic access must be of at most 8 bytes, and aligned to its size";
             return Err(Diagnostic::error(f[inst].loc, message));
         }
         match lowering(f, env.target, inst) {

@@ -1,7 +1,7 @@
 //! `scalarize-masked-mem-intrin`: a masked vector access becomes one access for each lane, behind a branch.
 
 use crate::prelude::*;
-use crate::tools::cfg::reopen;
+use crate::tools::cfg::guard;
 
 const NAMES: [&str; 6] =
     ["masked.load", "masked.store", "masked.gather", "masked.scatter", "masked.expandload", "masked.compressstore"];
@@ -37,12 +37,8 @@ fn expand(f: &mut Function, call: InstId) {
             continue;
         }
         let guarded = (!f.is_ones(is_active)).then(|| {
-            let rest = f.split_block(call, "else");
-            let body = f.add_block(if is_store { "cond.store" } else { "cond.load" }, Some(rest));
-            let mut b = reopen(f, head);
-            b.cond_br(is_active, body, rest);
-            b.enter(body);
-            (body, b.br(rest))
+            let end = guard(f, call, is_active, [if is_store { "cond.store" } else { "cond.load" }, "else"]);
+            (f.block_of(end), end)
         });
         let mut b = Build::before(f, guarded.map_or(call, |guarded| guarded.1));
         let stored = if is_store { b.extract(data, lane) } else { data };

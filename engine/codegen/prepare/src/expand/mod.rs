@@ -9,4 +9,5 @@ pub mod memory_intrinsics;
 pub mod narrow_atomics;
 pub mod reductions;
 pub mod remainder;
+pub mod variadics;
 pub mod wide_integers;

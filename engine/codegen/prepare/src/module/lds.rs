@@ -182,8 +182,7 @@ fn pack(module: &mut Module, name: String, variables: &Variables, start: u64) ->
         attrs: Default::default(),
         metadata: Default::default(),
     };
-    let range = [start, start + 1].map(|bound| Md::Const(cx.const_int(TypeId::I32, bound.into())));
-    block.metadata.set(cx.symbol("absolute_symbol"), cx.add_node(MdNode::Tuple(range.into())));
+    fix_address(cx, &mut block.metadata, start);
     let pointer = cx.ptr_type(LOCAL);
     let (base, scopes) =
         (cx.intern_constant(pointer, Constant::Global(globals.push(block))), alias_scopes(cx, placed.len()));
@@ -204,6 +203,11 @@ fn pack(module: &mut Module, name: String, variables: &Variables, start: u64) ->
     };
     let slots = placed.into_iter().enumerate().map(slot).collect();
     (slots, start + cx.alloc_size(ty))
+}
+
+pub fn fix_address(cx: &mut Context, metadata: &mut wavebolt_ir::Attachments, address: u64) {
+    let range = [address, address + 1].map(|bound| Md::Const(cx.const_int(TypeId::I32, bound.into())));
+    metadata.set(cx.symbol("absolute_symbol"), cx.add_node(MdNode::Tuple(range.into())));
 }
 
 /// Metadata that keeps the members of a block known to be distinct.

@@ -3,19 +3,28 @@
 mod inline;
 mod lds;
 mod lds_tables;
+mod named_barriers;
+mod printf;
 
 use std::borrow::Cow;
 
 use wavebolt_ir::FuncId;
 
 pub use self::lds_tables::CALLEES_USE_DYNAMIC_LDS;
+pub use self::named_barriers::BARRIER_ADDRESSES;
 use crate::prelude::*;
 
-/// The module after `always-inline` and `amdgpu-lower-module-lds`; copied only if they have something to do.
+/// The module after these passes; copied only if they have something to do.
 pub fn lower_module(module: &Module) -> Cow<'_, Module> {
     let mut module = Cow::Borrowed(module);
+    if let Some(printf) = printf::declared(&module) {
+        printf::run(module.to_mut(), printf);
+    }
     if module.functions.values().any(inline::is_forced) {
         inline::run(module.to_mut());
+    }
+    if module.globals.values().any(|global| named_barriers::is_named_barrier(&module.cx, global)) {
+        named_barriers::run(module.to_mut());
     }
     if module.globals.values().any(|global| lds::is_movable(&module.cx, global) || lds::is_dynamic(&module.cx, global))
     {

@@ -148,3 +148,13 @@ pub fn preheader(f: &Function, cycles: &Cycles, id: CycleId) -> Option<BlockId> 
     let mut outside = f.predecessors(cycles[id].header()).filter(|&from| !cycles.contains(id, from));
     outside.next().filter(|&from| outside.next().is_none() && f.successors(from).len() == 1)
 }
+
+/// Makes a block that runs just before `next` if `condition` holds, and returns its terminator.
+pub fn guard(f: &mut Function, next: InstId, condition: Value, [then, after]: [&str; 2]) -> InstId {
+    let (head, rest) = (f.block_of(next), f.split_block(next, after));
+    let body = f.add_block(then, Some(rest));
+    let mut b = reopen(f, head);
+    b.cond_br(condition, body, rest);
+    b.enter(body);
+    b.br(rest)
+}

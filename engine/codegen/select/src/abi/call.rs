@@ -62,9 +62,6 @@ impl<'g> Builder<'_, '_, 'g> {
         if convention.is_shader() || convention.is_entry() {
             return Err(self.invalid("a kernel or shader cannot be called"));
         }
-        if site.is_some_and(|site| site.fixed_args.is_some()) {
-            return Err(self.invalid("a variadic function cannot be called"));
-        }
         let (address, name) = match callee {
             Callee::Function(function) => {
                 let name = self.symbol(&self.function.module.functions[function].name, Reloc::None);

@@ -48,6 +48,10 @@ impl<'g> Builder<'_, '_, 'g> {
             .fixed_lds_address(id)
             .filter(|_| !self.function.is_dynamic_lds(id) || !self.ir.conv.is_entry())
         {
+            if let Some(offset) = address.checked_sub(wavebolt_prepare::BARRIER_ADDRESSES) {
+                let (info, bytes) = (&mut self.function.machine.info, self.ir.cx.alloc_size(global.ty) as u32);
+                info.named_barriers = info.named_barriers.max((offset.saturating_add(bytes) / 16).saturating_sub(1));
+            }
             return Ok(self.graph.i32(address));
         }
         if !self.ir.conv.is_module_entry() {

@@ -125,10 +125,13 @@ impl<'g> Builder<'_, '_, 'g> {
             () if barrier.is(Op::Const) => barrier.srl(4) & 0x3f,
             () => six_bits(barrier.srl(4)),
         };
+        let object = crate::function::pointers::locate(self.ir, call.inst.operand(0)).0;
+        let is_variable =
+            object.as_const().is_some_and(|id| matches!(self.ir.cx[id], wavebolt_ir::Constant::Global(_)));
         let instr = match (number.signed_constant(), call.args.get(1)) {
-            (Some(number), None) => graph.instr(opcode).imm(number as i32),
+            (Some(number), None) if !is_variable => graph.instr(opcode).imm(number as i32),
             (_, members) => {
-                let m0 = members.map_or(number, |&members| members.shl(16) | number);
+                let m0 = members.map_or(number, |&members| (members & 0x3f).shl(16) | number);
                 graph.instr(opcode).imm(PhysReg::M0).input(PhysReg::M0, m0)
             }
         };
