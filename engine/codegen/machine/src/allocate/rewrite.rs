@@ -9,7 +9,7 @@ use crate::liveness::Intervals;
 impl Greedy<'_> {
     pub(super) fn rewrite(self) -> Result<()> {
         if self.f.info.options.verify {
-            super::check::check(self.f, &self.matrix.assigned)?;
+            super::check::check(&self)?;
         }
         let assigned: Vec<(VReg, PhysReg)> =
             self.matrix.assigned.iter().filter_map(|(reg, physical)| Some((reg, (*physical)?))).collect();
