@@ -41,7 +41,7 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
             }
         }
     }
-    kills.into_iter().for_each(|(last, operands)| drop(f.build(Pos::After(last), Opcode::KILL, operands)));
+    kills.into_iter().for_each(|(last, operands)| _ = f.build(Pos::After(last), Opcode::KILL, operands));
     Ok(())
 }
 

@@ -4,7 +4,7 @@
 use wavebolt_mir::*;
 
 pub fn run(f: &mut MachineFunction) -> Result<()> {
-    f.vregs().for_each(|reg| drop(join_halves(f, reg)));
+    f.vregs().for_each(|reg| _ = join_halves(f, reg));
     for id in f.find_all(|inst| inst.is_copy() && f.target.uses_real_true16()) {
         let (Some(to), Some(from)) = (f[id].ops[0].reg(), f[id].ops[1].reg()) else { continue };
         let classes = (f.reg_class(to), f.reg_class(from));

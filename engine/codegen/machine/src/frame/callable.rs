@@ -79,7 +79,7 @@ fn prologue(mut site: Site, saves: &Saves, size: u32) -> Result<()> {
         site.emit(S_MOV_B32, ops![stack, if has_pointer { 0 } else { size.wrapping_mul(scale) as i32 }]);
     }
     let old_frame = saves.frame_pointer.map(|keeper| Ok((holder(&mut site, keeper)?, keeper))).transpose()?;
-    old_frame.into_iter().for_each(|(holder, _)| drop(site.emit(COPY, ops![holder, frame])));
+    old_frame.into_iter().for_each(|(holder, _)| _ = site.emit(COPY, ops![holder, frame]));
     if base.is_some() {
         site.insert(site.f.make(S_ADD_I32, ops![frame, stack, (align - 1).wrapping_mul(scale) as i32]));
         site.emit(S_AND_B32, ops![frame, frame, align.wrapping_mul(scale).wrapping_neg() as i32]);
@@ -107,7 +107,7 @@ fn epilogue(mut site: Site, saves: &Saves, size: u32) -> Result<()> {
     old_frame.into_iter().try_for_each(|(holder, keeper)| fetch(&mut site, holder, keeper))?;
     base.zip(saves.base_pointer).into_iter().try_for_each(|(base, keeper)| fetch(&mut site, base, keeper))?;
     access_whole_wave_registers(&mut site, saves, false)?;
-    old_frame.into_iter().for_each(|(holder, _)| drop(site.emit(COPY, ops![frame, holder])));
+    old_frame.into_iter().for_each(|(holder, _)| _ = site.emit(COPY, ops![frame, holder]));
     Ok(())
 }
 

@@ -172,7 +172,7 @@ fn set_flat_scratch(site: &mut Site, wave_offset: PhysReg) -> Result<()> {
         FLAT_SCRATCH_FIELDS
             .into_iter()
             .zip([low, high])
-            .for_each(|(field, half)| drop(site.emit(S_SETREG_B32, ops![field, half])));
+            .for_each(|(field, half)| _ = site.emit(S_SETREG_B32, ops![field, half]));
     }
     Ok(())
 }

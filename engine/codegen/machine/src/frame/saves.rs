@@ -88,9 +88,9 @@ fn find_keeper(f: &mut MachineFunction, taken: &mut RegSet) -> Keeper {
 /// Spills `regs` on entry and reloads them, in reverse, before each return.
 pub fn save_and_restore(f: &mut MachineFunction, regs: &[PhysReg], slots: &[FrameIndex]) {
     for pos in return_points(f) {
-        regs.iter().zip(slots).rev().for_each(|(&reg, &slot)| drop(f.insert(pos, slot_access(f, reg, slot, false))));
+        regs.iter().zip(slots).rev().for_each(|(&reg, &slot)| _ = f.insert(pos, slot_access(f, reg, slot, false)));
     }
     let (entry, top) = (f.entry(), f.anchored(Pos::Start(f.entry())));
     f[entry].live_ins.extend(regs);
-    regs.iter().zip(slots).for_each(|(&reg, &slot)| drop(f.insert(top, slot_access(f, reg, slot, true))));
+    regs.iter().zip(slots).for_each(|(&reg, &slot)| _ = f.insert(top, slot_access(f, reg, slot, true)));
 }

@@ -301,7 +301,7 @@ fn export_priority(f: &mut MachineFunction, id: InstId) {
         let pause = [f.make(S_NOP, ops![0]), f.make(S_NOP, ops![0])];
         let sequence: Vec<Inst> =
             [priority(f, 0)].into_iter().chain(wait).chain(pause).chain(goes_on.then(|| priority(f, RAISED))).collect();
-        sequence.into_iter().for_each(|inst| drop(f.insert(pos, inst)));
+        sequence.into_iter().for_each(|inst| _ = f.insert(pos, inst));
     }
 }
 

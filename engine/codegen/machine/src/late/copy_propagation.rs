@@ -139,7 +139,7 @@ fn forward(f: &mut MachineFunction, block: BlockId, reserved: &RegSet) {
             !f[id].defs().any(|op| op.is_early_clobber() && op.phys().is_some_and(|reg| copy.touches(reg)))
         });
         (0..if available.is_empty() { 0 } else { f[id].ops.len() })
-            .for_each(|index| drop(forward_use(f, id, index, &available, reserved)));
+            .for_each(|index| _ = forward_use(f, id, index, &available, reserved));
         let inst = &f[id];
         unread
             .retain(|copy| !inst.uses().any(|op| !op.is_undef() && op.phys().is_some_and(|reg| reg.overlaps(copy.to))));

@@ -39,6 +39,25 @@ impl BlockLiveness {
         BlockLiveness { live_in }
     }
 
+    /// Works one register out again, after its uses have changed.
+    pub fn refresh(&mut self, f: &MachineFunction, reg: VReg) {
+        for set in &mut self.live_in {
+            set.grow(reg.index() + 1);
+            set.remove(reg.index());
+        }
+        let home = f.def(reg).map(|def| f.block_of(def));
+        let place = |(user, index): (InstId, usize)| {
+            if f[user].is_phi() { f[user].ops[index + 1].block() } else { Some(f.block_of(user)) }
+        };
+        let mut pending: Vec<BlockId> =
+            f.uses(reg).into_iter().filter(|&(user, index)| f[user].ops[index].reads_reg()).filter_map(place).collect();
+        while let Some(block) = pending.pop() {
+            if Some(block) != home && !self.live_in[block.index()].put(reg.index()) {
+                pending.extend(f.preds(block));
+            }
+        }
+    }
+
     pub fn is_live_in(&self, reg: VReg, block: BlockId) -> bool {
         self.live_in.get(block.index()).is_some_and(|set| set.contains(reg.index()))
     }

@@ -18,13 +18,10 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
         let target = |block, opcode| terminator(f, block, |inst| inst.opcode == opcode).and_then(Inst::branch_target);
         let flow = target(block, Opcode::SI_IF).filter(|&flow| dominators.dominates(block, flow));
         let end = flow.and_then(|flow| target(flow, Opcode::SI_ELSE).filter(|&end| dominators.dominates(flow, end)));
-        let changed = match (flow.zip(end), target(block, Opcode::SI_WATERFALL_LOOP)) {
-            (Some((flow, end)), _) => Diamond { head: block, flow, end }.shorten(f, &liveness, &loops),
-            (_, Some(header)) => shorten_in_waterfall(f, &liveness, header, block),
-            _ => false,
-        };
-        if changed {
-            liveness = BlockLiveness::new(f);
+        match (flow.zip(end), target(block, Opcode::SI_WATERFALL_LOOP)) {
+            (Some((flow, end)), _) => Diamond { head: block, flow, end }.shorten(f, &mut liveness, &loops),
+            (_, Some(header)) => shorten_in_waterfall(f, &mut liveness, header, block),
+            _ => {}
         }
     }
     Ok(())
@@ -44,6 +41,7 @@ fn vectors_read<'a>(f: &MachineFunction, ops: impl Iterator<Item = &'a Operand>)
 /// Gives the uses of `reg` that are `renamed` a phi in `block`, which is `reg` only from where `is_defined`.
 fn add_phi(
     f: &mut MachineFunction,
+    liveness: &mut BlockLiveness,
     reg: VReg,
     block: BlockId,
     is_defined: impl Fn(BlockId) -> bool,
@@ -58,6 +56,8 @@ fn add_phi(
     let source = |pred| if is_defined(pred) { reg.into() } else { Operand::from(undefined).with(OpFlags::UNDEF) };
     let sources: Vec<Operand> = f.preds(block).iter().flat_map(|&pred| [source(pred), pred.into()]).collect();
     f.build(f.after_phis(block), Opcode::PHI, std::iter::once(merged.into()).chain(sources));
+    liveness.refresh(f, reg);
+    liveness.refresh(f, merged);
 }
 
 /// The blocks that end in `SI_IF` and `SI_ELSE`, and the one where the sides meet.
@@ -68,7 +68,7 @@ struct Diamond {
 }
 
 impl Diamond {
-    fn shorten(&self, f: &mut MachineFunction, liveness: &BlockLiveness, loops: &Loops) -> bool {
+    fn shorten(&self, f: &mut MachineFunction, liveness: &mut BlockLiveness, loops: &Loops) {
         let mut else_side = vec![self.end];
         let mut next = 0;
         while let Some(&block) = else_side.get(next) {
@@ -99,9 +99,8 @@ impl Diamond {
             let renamed = |f: &MachineFunction, user| {
                 else_side.contains(&f.block_of(user)) || (f.block_of(user) == self.end && f[user].is_phi())
             };
-            add_phi(f, reg, self.flow, |pred| pred == self.head, renamed);
+            add_phi(f, liveness, reg, self.flow, |pred| pred == self.head, renamed);
         }
-        !regs.is_empty()
     }
 
     fn is_needed_after_then(&self, f: &MachineFunction, reg: VReg) -> bool {
@@ -114,12 +113,12 @@ impl Diamond {
     }
 }
 
-fn shorten_in_waterfall(f: &mut MachineFunction, liveness: &BlockLiveness, header: BlockId, latch: BlockId) -> bool {
+fn shorten_in_waterfall(f: &mut MachineFunction, liveness: &mut BlockLiveness, header: BlockId, latch: BlockId) {
     let next =
         |&block: &BlockId| f.succs(block).first().copied().filter(|_| block != latch && f.succs(block).len() == 1);
     let blocks: Vec<BlockId> = std::iter::successors(Some(header), next).take(f.layout().len()).collect();
     if blocks.last() != Some(&latch) {
-        return false;
+        return;
     }
     let mut regs = vectors_read(f, blocks.iter().flat_map(|&block| f.insts(block)).flat_map(|id| &f[id].ops));
     regs.retain(|&reg| {
@@ -128,7 +127,6 @@ fn shorten_in_waterfall(f: &mut MachineFunction, liveness: &BlockLiveness, heade
         f.def(reg).is_some_and(|def| !blocks.contains(&f.block_of(def))) && !is_needed_later
     });
     for &reg in &regs {
-        add_phi(f, reg, header, |pred| !blocks.contains(&pred), |f, user| blocks.contains(&f.block_of(user)));
+        add_phi(f, liveness, reg, header, |pred| !blocks.contains(&pred), |f, user| blocks.contains(&f.block_of(user)));
     }
-    !regs.is_empty()
 }

@@ -9,6 +9,10 @@ use crate::late::dual_issue;
 
 /// The most dwords that one cluster of accesses may move.
 const CLUSTER_DWORDS: u32 = 8;
+/// Beyond this product of accesses and nodes, those that wait for the same thing are taken to be independent.
+const SEARCH_BUDGET: usize = 1_001_000;
+/// How many candidates ahead the other half of a dual issue is sought.
+const DUAL_ISSUE_REACH: usize = 256;
 /// What a load before a fence is taken to cost, so that other work goes between them.
 const FENCE_LATENCY: u32 = 2000;
 
@@ -41,16 +45,27 @@ impl Graph {
         let wanted = self.insts.iter().enumerate().filter(|(_, id)| is_wanted(**id));
         let mut accesses: Vec<(usize, Address)> =
             wanted.filter_map(|(node, &id)| Some((node, f.address(&f[id])?))).collect();
+        let is_hasty = accesses.len() * self.exit() >= SEARCH_BUDGET;
+        let awaited = |node: usize| {
+            let ordering = self.nodes[node]
+                .preds
+                .iter()
+                .filter(|edge| !matches!(edge.kind, Dependence::Data(_) | Dependence::Artificial));
+            ordering.map(|edge| edge.node).find(|&pred| are_loads || f[self.insts[pred]].may_store())
+        };
+        let groups: Vec<_> = (0..self.exit()).map(|node| is_hasty.then(|| awaited(node))).collect();
         accesses.sort_by_cached_key(|(node, address)| {
-            (address.bases.iter().map(base_rank).collect::<SmallVec<[_; 2]>>(), address.offset, *node)
+            (groups[*node], address.bases.iter().map(base_rank).collect::<SmallVec<[_; 2]>>(), address.offset, *node)
         });
         // For each access that follows another in a cluster: the accesses and bytes so far, and the cluster.
         let mut totals: Vec<Option<(u32, u32, usize)>> = vec![None; accesses.len()];
         for (index, (node, address)) in accesses.iter().enumerate() {
-            let mut later = (index + 1..accesses.len()).filter(|&next| totals[next].is_none());
-            let Some(next) =
-                later.find(|&next| !self.reaches(*node, accesses[next].0) && !self.reaches(accesses[next].0, *node))
-            else {
+            let mut later = (index + 1..accesses.len())
+                .take_while(|&next| groups[accesses[next].0] == groups[*node])
+                .filter(|&next| totals[next].is_none());
+            let Some(next) = later.find(|&next| {
+                is_hasty || !(self.reaches(*node, accesses[next].0) || self.reaches(accesses[next].0, *node))
+            }) else {
                 continue;
             };
             let (other, other_address) = &accesses[next];
@@ -74,13 +89,13 @@ impl Graph {
                     .succs
                     .clone()
                     .into_iter()
-                    .for_each(|edge| drop(self.try_link(second, edge.node, Dependence::Artificial)));
+                    .for_each(|edge| _ = self.try_link(second, edge.node, Dependence::Artificial));
             } else {
                 self.nodes[second]
                     .preds
                     .clone()
                     .into_iter()
-                    .for_each(|edge| drop(self.try_link(edge.node, first, Dependence::Artificial)));
+                    .for_each(|edge| _ = self.try_link(edge.node, first, Dependence::Artificial));
             }
             totals[next] = Some((count, bytes, cluster));
             (self.nodes[first].cluster, self.nodes[second].cluster) = (Some(cluster), Some(cluster));
@@ -137,7 +152,7 @@ impl Graph {
             (0..self.exit()).filter(|&node| dual_issue::is_candidate(f, &f[self.insts[node]])).collect();
         for (index, &first) in candidates.iter().enumerate() {
             if !self.follows_in_cluster(first) {
-                candidates[index + 1..].iter().any(|&second| {
+                candidates[index + 1..].iter().take(DUAL_ISSUE_REACH).any(|&second| {
                     !self.follows_in_cluster(second)
                         && dual_issue::can_pair(f, &f[self.insts[first]], &f[self.insts[second]])
                         && self.fuse(first, second)

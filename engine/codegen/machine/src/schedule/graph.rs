@@ -54,8 +54,9 @@ pub(super) struct Graph {
     /// For searches: the last one that reached each node.
     visited: Vec<u32>,
     search: u32,
-    /// Whether every edge leads from a lower number to a higher.
-    is_forward: bool,
+    /// The nodes in an order that every edge follows, and the place of each in it.
+    order: Vec<usize>,
+    rank: Vec<usize>,
 }
 
 /// One register operand of a node.
@@ -107,8 +108,8 @@ impl Graph {
             Node { latency: longest + bundle(f, id).count() as u32 - 1, micro_ops, resources, ..Node::default() }
         };
         let nodes = region.insts.iter().zip(&is_bundle).map(node).chain([Node::default()]).collect();
-        let graph =
-            Graph { insts: region.insts.clone(), nodes, visited: vec![0; count + 1], search: 0, is_forward: true };
+        let (order, rank) = ((0..=count).collect(), (0..=count).collect());
+        let graph = Graph { insts: region.insts.clone(), nodes, visited: vec![0; count + 1], search: 0, order, rank };
         let (below, loads, stores) = Default::default();
         let mut builder = Builder { f, model, graph, is_bundle, below, barrier: None, loads, stores };
         builder.add_exit(region);
@@ -130,7 +131,6 @@ impl Graph {
             None => {
                 self.nodes[from].succs.push(Edge { node: to, kind, latency });
                 self.nodes[to].preds.push(Edge { node: from, kind, latency });
-                self.is_forward &= from < to;
             }
         }
     }
@@ -155,11 +155,17 @@ impl Graph {
 
     /// Adds an edge unless it would close a cycle.
     pub fn try_link(&mut self, from: usize, to: usize, kind: Dependence) -> bool {
-        let is_safe = from != to && !self.reaches(to, from);
-        if is_safe {
-            self.link(from, to, kind, 0);
+        if self.reaches(to, from) {
+            return false;
         }
-        is_safe
+        let (first, last) = (self.rank[to], self.rank[from]);
+        if first < last {
+            // What the search came upon has to move behind `from`.
+            self.order[first..=last].sort_by_key(|&node| self.visited[node] == self.search);
+            (first..=last).for_each(|rank| self.rank[self.order[rank]] = rank);
+        }
+        self.link(from, to, kind, 0);
+        true
     }
 
     pub fn reaches(&mut self, from: usize, to: usize) -> bool {
@@ -169,7 +175,7 @@ impl Graph {
             if node == to {
                 return true;
             }
-            if (node < to || !self.is_forward) && std::mem::replace(&mut self.visited[node], self.search) != self.search
+            if self.rank[node] < self.rank[to] && std::mem::replace(&mut self.visited[node], self.search) != self.search
             {
                 pending.extend(self.nodes[node].succs.iter().map(|edge| edge.node));
             }
@@ -204,19 +210,11 @@ impl Graph {
 
     /// Sets each node's depth and height, once all edges are in.
     pub fn measure(&mut self) {
-        let mut waiting: Vec<usize> = self.nodes.iter().map(|node| node.preds.len()).collect();
-        let mut order: Vec<usize> = (0..self.nodes.len()).filter(|&node| waiting[node] == 0).collect();
-        let mut next = 0;
-        while let Some(&node) = order.get(next) {
-            next += 1;
+        for &node in &self.order {
             self.nodes[node].depth =
                 self.nodes[node].preds.iter().map(|edge| self.nodes[edge.node].depth + edge.latency).max().unwrap_or(0);
-            for edge in &self.nodes[node].succs {
-                waiting[edge.node] -= 1;
-                order.extend((waiting[edge.node] == 0).then_some(edge.node));
-            }
         }
-        for node in order.into_iter().rev() {
+        for &node in self.order.iter().rev() {
             self.nodes[node].height = self.nodes[node]
                 .succs
                 .iter()

@@ -109,7 +109,7 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
             pending.extend(stale);
         }
     }
-    f.block_list().into_iter().for_each(|block| drop(walk(f, block, &outgoing, true)));
+    f.block_list().into_iter().for_each(|block| _ = walk(f, block, &outgoing, true));
     Ok(())
 }
 

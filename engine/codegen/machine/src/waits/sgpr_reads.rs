@@ -39,7 +39,7 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
     while std::mem::take(&mut changed) {
         for block in f.block_list() {
             let mut state = incoming[block];
-            f.insts(block).for_each(|id| drop(state.step(&f[id], &f.target)));
+            f.insts(block).for_each(|id| _ = state.step(&f[id], &f.target));
             for &succ in f.succs(block) {
                 let old = incoming[succ];
                 incoming[succ] = State {

@@ -26,7 +26,7 @@ pub(super) fn lower(f: &mut MachineFunction, id: InstId, live: Reg, is_wqm: bool
         f.build(here, masks.andn2, ops![live, live, vcc]);
         f.build(here, SI_EARLY_TERMINATE_SCC0, []);
         f.build(here, masks.andn2, ops![exec, exec, vcc]);
-        successor.into_iter().for_each(|next| drop(f.build(here, S_BRANCH, ops![next])));
+        successor.into_iter().for_each(|next| _ = f.build(here, S_BRANCH, ops![next]));
         f.erase(id);
         return Ok(());
     }

@@ -58,7 +58,7 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
             opcode if opcode.name().starts_with("WAVE_REDUCE") => reduce::expand(f, id)?,
             // A barrier of one wave leaves SCC alone, and that wave is the first.
             S_BARRIER_SIGNAL_ISFIRST if f[id].ops[0].imm().is_some() => {
-                drop(f.build(Pos::Before(id), S_CMP_EQ_U32, ops![0, 0]))
+                _ = f.build(Pos::Before(id), S_CMP_EQ_U32, ops![0, 0])
             }
             opcode if f[id].encoding == Encoding::E32 => {
                 if !opcode.has_e32(&f.target) {

@@ -46,6 +46,8 @@ struct Placer<'a> {
     f: &'a mut MachineFunction,
     loops: Loops,
     frequencies: BlockFrequencies,
+    /// As they were before any block was copied.
+    post_dominators: Dominators,
     /// A chain goes by the block that it started with.
     chain_of: SecondaryMap<BlockId, Option<BlockId>>,
     chains: SecondaryMap<BlockId, Chain>,
@@ -64,6 +66,7 @@ impl<'a> Placer<'a> {
         let (chain_of, chains, ready, planned) = Default::default();
         Placer {
             frequencies: BlockFrequencies::new(f, &loops),
+            post_dominators: Dominators::post(f),
             loops,
             chain_of,
             chains,

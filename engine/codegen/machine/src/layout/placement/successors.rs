@@ -30,8 +30,8 @@ impl Placer<'_> {
     /// In a run of blocks that each may skip a side block, skipping is taken to go with skipping. So the joins fall
     /// into each other, and each side block gets a copy of its join.
     pub(super) fn plan_triangles(&mut self) {
-        let (f, mut tree) = (&*self.f, None);
-        let mut join_of = |block: BlockId| {
+        let f = &*self.f;
+        let join_of = |block: BlockId| {
             let is_short = |&succ: &BlockId| {
                 f.succs(succ).len() != 1
                     && is_duplicable(f, succ)
@@ -42,9 +42,7 @@ impl Placer<'_> {
                 .filter(|edge| f.succs(block).len() == 2 && edge.1 >= Probability::HALF)
                 .map(|edge| edge.0)
                 .filter(is_short);
-            likely.find(|&succ| {
-                !self.loops.is_header(succ) && tree.get_or_insert_with(|| Dominators::post(f)).dominates(succ, block)
-            })
+            likely.find(|&succ| !self.loops.is_header(succ) && self.post_dominators.dominates(succ, block))
         };
         let mut joins = SecondaryMap::<BlockId, Option<BlockId>>::new();
         f.layout().iter().for_each(|&block| joins[block] = join_of(block));
@@ -163,11 +161,8 @@ impl Placer<'_> {
         let rival = rivals.map(|&pred| self.edge_frequency(pred, succ)).fold(0.0, f64::max);
         let rest = (self.frequency(succ) - rival).max(0.0);
         let (less, more) = (rival.min(rest), rival.max(rest));
-        let post_dominators = (!onward.is_empty()).then(|| Dominators::post(self.f));
-        let join = onward
-            .iter()
-            .copied()
-            .find(|&next| post_dominators.as_ref().is_some_and(|tree| tree.dominates(next, succ)));
+
+        let join = onward.iter().copied().find(|&next| self.post_dominators.dominates(next, succ));
         let main = join.map_or_else(
             || onward.iter().map(|&next| self.chance(succ, next)).fold(0.0, f64::max),
             |join| self.chance(succ, join),
