@@ -8,6 +8,7 @@ mod details;
 mod divergence;
 mod flags;
 mod offers;
+mod run;
 mod session;
 mod source;
 
@@ -20,3 +21,4 @@ pub use wavebolt_codegen::trace::pass_names;
 pub use wavebolt_ir::decode_text;
 pub use wavebolt_isa::Processor;
 pub use wavebolt_report::*;
+pub use wavebolt_sim::{Skip, Verdict};

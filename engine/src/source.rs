@@ -8,7 +8,7 @@ use wavebolt_report::{Diagnostic, Divergent, Function, MAX_SOURCE_BYTES, Positio
 
 /// IR that has been parsed once, to be compiled for any number of targets.
 pub struct Source {
-    module: Module,
+    pub(crate) module: Module,
     diagnostics: Vec<Diagnostic>,
 }
 

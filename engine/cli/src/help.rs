@@ -10,6 +10,8 @@ Usage:
       Compiles LLVM IR to assembly. The functions that compile are printed even if others fail.
   wavebolt check [-mtriple=T] [-mcpu=X] [-mattr=F] [--json] [FILE]
       Checks assembly for instructions that the target lacks and for missing waits.
+  wavebolt run [FLAGS] [--asm FILE.s] [--seed N] [FILE]
+      Runs each function's IR and its assembly, ours or that in FILE.s, on seeded inputs and compares them.
   wavebolt link -mcpu=A,B,C [FLAGS] [--base URL] [FILE]
       Prints a permalink with one pane for each processor.
 

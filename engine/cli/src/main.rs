@@ -7,7 +7,7 @@ use std::io::{self, Read, Write};
 use std::process::ExitCode;
 use std::{env, fs};
 
-use wavebolt_engine::{Diagnostic, Finding, Flags, MAX_SOURCE_BYTES, Pane, Position, Source, decode_text};
+use wavebolt_engine::{Diagnostic, Finding, Flags, MAX_SOURCE_BYTES, Pane, Position, Source, Verdict, decode_text};
 use wavebolt_link::State;
 
 /// The name of standard input or output where a file's is expected.
@@ -35,9 +35,10 @@ fn run() -> Result<ExitCode, String> {
             check(&Flags::parse(flags.iter().copied().filter(|word| !is_json(word)), &[])?, flags.iter().any(is_json))
         }
         ["llc", ref flags @ ..] => llc(&Flags::parse(flags.iter().copied(), &["o"])?),
+        ["run", ref flags @ ..] => run_both(&Flags::parse(flags.iter().copied(), &["asm", "seed"])?),
         ["link", ref flags @ ..] => link(&Flags::parse(flags.iter().copied(), &["base", "mcpu"])?),
         [other, ..] => Err(format!("unknown command '{other}'; see 'wavebolt --help'")),
-        [] => Err("expected a command, 'llc', 'check' or 'link'; see 'wavebolt --help'".to_owned()),
+        [] => Err("expected a command, 'llc', 'check', 'run' or 'link'; see 'wavebolt --help'".to_owned()),
     }
 }
 
@@ -76,6 +77,36 @@ fn check(flags: &Flags, as_json: bool) -> Result<ExitCode, String> {
     Ok(if analysis.findings.iter().any(Finding::is_error) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
+fn run_both(flags: &Flags) -> Result<ExitCode, String> {
+    Flags::check_target(&flags.options)?;
+    let seed = flags
+        .extra("seed")
+        .map_or(Ok(0), |text| text.parse().map_err(|_| format!("the seed must be a whole number, not '{text}'")))?;
+    let (name, bytes) = read_input(flags)?;
+    let source = Source::parse(&bytes);
+    let (assembly, diagnostics) = match flags.extra("asm") {
+        Some(path) => (decode_text(&read(path)?.1).into_owned(), source.diagnostics().to_vec()),
+        None => {
+            let compiled = source.compile(&flags.options);
+            (compiled.text, compiled.diagnostics)
+        }
+    };
+    let has_errors = diagnostics.iter().any(Diagnostic::is_error);
+    report_in(name, diagnostics.into_iter());
+    let [mut agree, mut differ, mut skipped] = [0; 3];
+    for (function, verdict) in source.run(&flags.options, &assembly, seed)? {
+        let (count, line) = match verdict {
+            Verdict::Agrees => (&mut agree, "agrees".to_owned()),
+            Verdict::Differs(how) => (&mut differ, format!("differs: {how}")),
+            Verdict::Skipped(why) => (&mut skipped, format!("skipped: {why}")),
+        };
+        *count += 1;
+        print(&format!("{function}: {line}\n"))?;
+    }
+    print(&format!("{agree} agree, {differ} differ, {skipped} skipped\n"))?;
+    Ok(if differ > 0 || has_errors { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
 fn link(flags: &Flags) -> Result<ExitCode, String> {
     let processors = flags.extra("mcpu").ok_or("link needs its panes' processors, as in -mcpu=gfx900,gfx1200")?;
     let panes: Vec<_> = processors.split(',').map(|processor| Pane::new(processor, &flags.given.join(" "))).collect();
@@ -90,10 +121,17 @@ fn link(flags: &Flags) -> Result<ExitCode, String> {
 
 /// The input's name for messages, and its content.
 fn read_input(flags: &Flags) -> Result<(&str, Vec<u8>), String> {
-    let (name, reader): (_, io::Result<Box<dyn Read>>) = match &flags.inputs[..] {
-        [path] if path != STANDARD_STREAM => (path.as_str(), fs::File::open(path).map(|file| Box::new(file) as _)),
-        [] | [_] => ("<stdin>", Ok(Box::new(io::stdin()))),
-        more => return Err(format!("expected one input file, not {}", more.join(", "))),
+    match &flags.inputs[..] {
+        [] => read(STANDARD_STREAM),
+        [path] => read(path),
+        more => Err(format!("expected one input file, not {}", more.join(", "))),
+    }
+}
+
+fn read(path: &str) -> Result<(&str, Vec<u8>), String> {
+    let (name, reader): (_, io::Result<Box<dyn Read>>) = match path {
+        STANDARD_STREAM => ("<stdin>", Ok(Box::new(io::stdin()))),
+        _ => (path, fs::File::open(path).map(|file| Box::new(file) as _)),
     };
     let mut bytes = Vec::new();
     let read = reader.and_then(|reader| reader.take(MAX_SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes));

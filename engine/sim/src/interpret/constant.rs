@@ -1,0 +1,117 @@
+//! The values of constants, and what attributes and metadata promise about other values.
+
+use wavebolt_ir::{Attributes, ConstId, Constant, Context, Flags, FuncId, TypeId, addrspace};
+
+use super::float::Rules;
+use super::operation::Site;
+use super::value::{Data, Scalar, Trust, leaves, one};
+use super::{Interpreter, Result};
+use crate::Skip;
+use crate::launch::variable_address;
+use crate::model::float::Format;
+
+/// The size of LDS whose size is given at launch.
+const DYNAMIC_LDS: u64 = 0x1_0000;
+const FUNCTIONS: u128 = 0x7000_0000_0000;
+
+impl Interpreter<'_> {
+    pub fn constant(&mut self, cx: &Context, id: ConstId) -> Result<Data> {
+        let (ty, module) = (cx.constant_type(id), self.launch.module);
+        let all = |scalar| Ok::<Data, Skip>(leaves(cx, ty)?.iter().map(|_| scalar).collect());
+        match cx[id] {
+            Constant::Int(bits) | Constant::Float(bits) => all(Scalar::exact(bits)),
+            Constant::Null | Constant::Zero => all(Scalar::exact(0u8)),
+            Constant::Bytes(ref bytes) => Ok(bytes.iter().map(|&byte| Scalar::exact(byte)).collect()),
+            Constant::Aggregate(ref members) => Ok(members
+                .iter()
+                .map(|&member| self.constant(cx, member))
+                .collect::<Result<Vec<_>>>()?
+                .into_iter()
+                .flatten()
+                .collect()),
+            Constant::Alias(alias) => self.constant(cx, module.aliases[alias].target),
+            Constant::Function(function) => {
+                Ok(one(Scalar { bits: FUNCTIONS + 256 * u128::from(function.as_u32()), trust: Trust::Address }))
+            }
+            Constant::Global(id)
+                if matches!(module.globals[id].properties.address_space, addrspace::LOCAL | addrspace::REGION) =>
+            {
+                // All the variables without a size are the same one.
+                let size = cx.alloc_size(module.globals[id].ty);
+                let key = (size != 0).then_some(id);
+                let address = self
+                    .variables
+                    .get(&key)
+                    .copied()
+                    .map_or_else(|| self.memory.allocate(if size == 0 { DYNAMIC_LDS } else { size }), Ok)?;
+                self.variables.insert(key, address);
+                Ok(one(address))
+            }
+            Constant::Global(id) => all(Scalar::exact(variable_address(id))),
+            Constant::Expr { op, flags, ref operands } => {
+                let values = operands.iter().map(|&operand| self.constant(cx, operand)).collect::<Result<Vec<_>>>()?;
+                let site = Site {
+                    cx,
+                    op,
+                    ty,
+                    operand_types: operands.iter().map(|&it| cx.constant_type(it)).collect(),
+                    rules: self.rules(flags),
+                    may_approximate: false,
+                };
+                site.compute(&values.iter().collect::<Vec<_>>())
+            }
+            Constant::Undef | Constant::Poison | Constant::WideInt(_) | Constant::Metadata(_) => all(Scalar::UNDEFINED),
+        }
+    }
+
+    pub(super) fn rules(&self, flags: Flags) -> Rules {
+        Rules {
+            mode: self.launch.mode,
+            widens_halves: !self.launch.target.has(wavebolt_isa::Feature::Insts16Bit),
+            flags: flags | self.assumed,
+        }
+    }
+
+    pub(super) fn function_at(&self, address: Scalar) -> Option<FuncId> {
+        let index = address.bits.checked_sub(FUNCTIONS).filter(|_| address.trust == Trust::Address)? / 256;
+        self.launch.module.functions.keys().nth(index as usize)
+    }
+}
+
+impl Site<'_> {
+    /// A value as it leaves the function, through memory or as its result.
+    pub fn observed(&self, ty: TypeId, data: &Data) -> Result<Data> {
+        if !self.rules.widens_halves {
+            return Ok(data.clone());
+        }
+        Ok(leaves(self.cx, ty)?
+            .into_iter()
+            .zip(data)
+            .map(|(ty, &scalar)| {
+                Format::of_type(ty)
+                    .filter(|it| it.bits() == 16)
+                    .map_or(scalar, |format| self.rules.moved(format, scalar))
+            })
+            .collect())
+    }
+}
+
+pub fn is_in_range(value: u128, (low, high): (u128, u128)) -> bool {
+    low == high || value.wrapping_sub(low) < high.wrapping_sub(low)
+}
+
+/// Turns what breaks the promises of its attributes into poison.
+pub fn keep_promises(cx: &Context, ty: TypeId, attrs: &Attributes, data: &mut Data) {
+    if attrs.is_empty() {
+        return;
+    }
+    for scalar in data {
+        let class = Format::of_type(cx.scalar_type(ty)).map_or(0, |format| format.class(scalar.bits as u64));
+        let is_in_range = attrs.range().is_none_or(|range| is_in_range(scalar.bits, range));
+        *scalar = scalar.only_if(
+            is_in_range
+                && attrs.int("nofpclass").unwrap_or(0) & class == 0
+                && scalar.bits as u64 % attrs.int("align").filter(|_| cx.is_pointer(ty)).unwrap_or(1) == 0,
+        );
+    }
+}

@@ -1,0 +1,220 @@
+//! The intrinsics for buffers, images, interpolation and exports.
+
+use wavebolt_ir::TypeId;
+
+use super::float::Slack;
+use super::memory::Toucher;
+use super::operation::Site;
+use super::value::{Data, Scalar, one, regroup};
+use super::{Interpreter, Lanes, Result};
+use crate::Skip;
+use crate::model::atomic;
+use crate::model::float::Format;
+use crate::model::memory::{Place, Space};
+use crate::model::resource::{BufferAddress, Image, PARAMETER_IN_QUAD, parameter_place};
+
+fn dwords(site: &Site, operands: &[&Data], operand: usize) -> Option<Vec<u32>> {
+    regroup(operands[operand], site.bits(operand), 32).iter().map(|it| it.known().map(|bits| bits as u32)).collect()
+}
+
+/// What an access does, by the words of its name, and how many operands of data come first.
+fn data_operands(action: &str) -> usize {
+    if action.contains("cmpswap") {
+        2
+    } else {
+        usize::from(action.starts_with("store") || action.starts_with("atomic"))
+    }
+}
+
+impl Interpreter<'_> {
+    /// `name` follows `amdgcn.`.
+    pub(super) fn resource(&mut self, name: &str, site: &Site, lanes: &Lanes, lane: usize) -> Option<Result<Data>> {
+        let operands = &lanes.operands(lane);
+        Some(match name.split_once("buffer.") {
+            Some(("make.", _)) => Ok(self.descriptor(operands)),
+            Some((kind, action)) if ["raw", "struct", "s."].iter().any(|it| kind.starts_with(it)) => {
+                self.buffer(kind, action, site, lanes, lane)
+            }
+            _ if name.starts_with("image.") => self.image(&name["image.".len()..], site, lanes, lane),
+            _ if matches!(name, "exp" | "exp.compr") => self.export(site, operands, lane),
+            _ => return self.interpolate(name, site, lanes, lane).transpose(),
+        })
+    }
+
+    fn descriptor(&self, operands: &[&Data]) -> Data {
+        let [base, stride, records, flags] = [0, 1, 2, 3].map(|index| operands[index][0].known().unwrap_or(0));
+        let is_known = operands.iter().all(|it| it[0].known().is_some())
+            && !self.launch.target.has(wavebolt_isa::Feature::Gfx1250Insts);
+        one(Scalar::exact(base & ((1 << 48) - 1) | stride << 48 | (records & 0xffff_ffff) << 64 | flags << 96)
+            .only_if(is_known))
+    }
+
+    /// A load, store or atomic operation whose data comes first among its operands. No `reach` is an undefined address.
+    fn transfer(
+        &mut self,
+        action: &str,
+        site: &Site,
+        lanes: &Lanes,
+        lane: usize,
+        reach: Option<&dyn Fn(u64) -> Option<Place>>,
+    ) -> Result<Data> {
+        let (operands, by) = (lanes.operands(lane), Toucher::Lane(lane));
+        let reach = match (reach, data_operands(action)) {
+            (Some(reach), 0) => return self.memory.load(by, site.cx, site.ty, reach),
+            (Some(reach), _) if self.live[lane] => reach,
+            (None, 1..) if self.live[lane] => return Err(Skip::Undefined("a store to an undefined address")),
+            _ => return self.undefined(site),
+        };
+        let ty = site.operand_types[0];
+        match action.strip_prefix("atomic.") {
+            None => self.memory.store(by, site.cx, ty, &site.observed(ty, operands[0])?, reach).map(|()| Data::new()),
+            Some(op) if op.starts_with("cmpswap") => {
+                self.exchange(site, operands[1], operands[0], lane, ty, reach).map(|both| one(both[0]))
+            }
+            Some(op) => self.update(
+                site,
+                atomic::named(op.trim_end_matches(".flt")).ok_or_else(|| site.not_modelled())?,
+                operands[0],
+                lane,
+                lanes.is_used,
+                ty,
+                reach,
+            ),
+        }
+    }
+
+    fn data_type(action: &str, site: &Site) -> Result<TypeId> {
+        let ty = if data_operands(action) == 0 { site.ty } else { site.operand_types[0] };
+        if ty == TypeId::VOID || site.cx.is_aggregate(ty) { Err(site.not_modelled()) } else { Ok(ty) }
+    }
+
+    fn buffer(&mut self, kind: &str, action: &str, site: &Site, lanes: &Lanes, lane: usize) -> Result<Data> {
+        let (operands, first, is_indexed) = (&lanes.operands(lane), data_operands(action), kind.starts_with("struct"));
+        let (ty, is_formatted) = (Self::data_type(action, site)?, action.ends_with("format") || kind.ends_with(".t"));
+        if is_formatted && site.cx.scalar_bits(ty) != 32 {
+            return Err(site.not_modelled());
+        }
+        let number = |after: usize| operands[first + after][0].known().map(|it| it as u32);
+        let address = (|| {
+            Some(BufferAddress {
+                descriptor: dwords(site, operands, first)?.try_into().ok()?,
+                index: if is_indexed { Some(number(1)?) } else { None },
+                offset: number(1 + usize::from(is_indexed))?,
+                scalar_offset: if kind == "s." { 0 } else { number(2 + usize::from(is_indexed))? },
+            })
+        })();
+        let Some(address) = address else { return self.transfer(action, site, lanes, lane, None) };
+        let size = site.cx.store_size(ty) as u32;
+        // How a range check treats an access that is cut short or misaligned, or a scalar one, differs by generation.
+        let (is_inside, is_aligned) = (
+            address.place(0).is_some() && address.place(size - 1).is_some(),
+            address.offset % size.next_power_of_two().min(4) == 0,
+        );
+        let is_outside = kind != "s." && address.place(0).is_none() && address.place(size - 1).is_none();
+        let reach = |offset: u64| {
+            if is_formatted {
+                Some(address.channel(offset as u32 / 4).plus(offset % 4))
+            } else {
+                address.place(offset as u32)
+            }
+        };
+        self.transfer(
+            action,
+            site,
+            lanes,
+            lane,
+            (is_formatted || is_aligned && (is_inside || is_outside)).then_some(&reach),
+        )
+    }
+
+    fn image(&mut self, name: &str, site: &Site, lanes: &Lanes, lane: usize) -> Result<Data> {
+        let action = name.trim_end_matches(".nortn").rsplit_once('.').map_or(name, |it| it.0);
+        let (operands, data, ty) = (&lanes.operands(lane), data_operands(action), Self::data_type(action, site)?);
+        let first = data + usize::from(!action.starts_with("atomic"));
+        let resource =
+            (first..operands.len()).find(|&index| operands[index].len() > 1).ok_or_else(|| site.not_modelled())?;
+        let is_plain = (first..resource).all(|index| site.bits(index) == 32)
+            && (site.cx.scalar_bits(ty) == 32 || first == data)
+            && operands[operands.len() - 2][0].bits == 0;
+        if !is_plain || name.starts_with("bvh") {
+            return Err(site.not_modelled());
+        }
+        let instruction = action.replace("getres", "get.res").replace("getlod", "get.lod").replace('.', "_");
+        let (image, dmask) = (Image(&instruction), if first == data { 3 } else { operands[data][0].bits as u32 });
+        let last_address = |corner: u32| {
+            Some(lane & !3 | corner as usize)
+                .filter(|&other| lanes.is_active(other))
+                .and_then(|other| lanes.operand(resource - 1, other)[0].known())
+        };
+        let descriptors = (resource..operands.len()).filter(|&index| operands[index].len() > 1);
+        let words =
+            descriptors.chain(first..resource).map(|index| dwords(site, operands, index)).collect::<Option<Vec<_>>>();
+        let words = words.filter(|_| {
+            dmask != 0 && (!image.has_implicit_derivatives() || (0..4).all(|corner| last_address(corner).is_some()))
+        });
+        let Some(place) =
+            words.map(|words| image.place(dmask, words.concat(), |corner| last_address(corner).unwrap_or(0) as u32))
+        else {
+            return self.transfer(action, site, lanes, lane, None);
+        };
+        let channels: Vec<u64> = image.channels(dmask).collect();
+        if first != data && data > 0 && channels.len() > operands[0].len() {
+            return self.transfer(action, site, lanes, lane, None);
+        }
+        let loaded = self.transfer(
+            action,
+            site,
+            lanes,
+            lane,
+            Some(&|offset| Some(place.plus(4 * channels.get(offset as usize / 4)? + offset % 4))),
+        )?;
+        Ok(loaded.iter().enumerate().map(|(index, it)| it.only_if(index < channels.len())).collect())
+    }
+
+    fn export(&mut self, site: &Site, operands: &[&Data], lane: usize) -> Result<Data> {
+        let (target, enabled, sources) =
+            (operands[0][0].bits as u64, operands[1][0].bits, &operands[2..operands.len() - 2]);
+        let per_source = 4 / sources.len();
+        for (slot, source) in sources
+            .iter()
+            .enumerate()
+            .filter(|(slot, _)| self.live[lane] && enabled >> (slot * per_source) & (2 * per_source as u128 - 1) != 0)
+        {
+            let place = Place::new(Space::Export(lane as u16), 16 * target + 4 * slot as u64);
+            self.memory.store(Toucher::Lane(lane), site.cx, site.operand_types[2], source, &|offset| {
+                Some(place.plus(offset))
+            })?;
+        }
+        Ok(Data::new())
+    }
+
+    fn interpolate(&self, name: &str, site: &Site, lanes: &Lanes, lane: usize) -> Result<Option<Data>> {
+        let operands = lanes.operands(lane);
+        let parameter = |which: u32| {
+            let [.., channel, attribute, primitive] = operands[..] else { return Scalar::UNDEFINED };
+            let place =
+                parameter_place(primitive[0].bits as u32, attribute[0].bits as u32, channel[0].bits as u32, which);
+            Scalar::exact(u32::from_le_bytes([0, 1, 2, 3].map(|offset| self.launch.contents.byte(place.plus(offset)))))
+                .only_if(lanes.uniform(operands.len() - 1, lane).is_some())
+        };
+        let in_quad = |operand, corner| {
+            if lanes.is_active(lane & !3 | corner) {
+                lanes.operand(operand, lane & !3 | corner)[0]
+            } else {
+                Scalar::UNDEFINED
+            }
+        };
+        let fma = |inputs: [Scalar; 3]| {
+            site.rules.evaluate([Format::Single; 2], &inputs, Slack::NONE, |[a, b, c]| Format::Single.fma(a, b, c))
+        };
+        Ok(Some(one(match name {
+            "interp.p1" => fma([parameter(0), operands[0][0], parameter(2)]),
+            "interp.p2" => fma([parameter(1), operands[1][0], operands[0][0]]),
+            "interp.mov" => parameter(operands[0][0].bits as u32).only_if(operands[0][0].bits < 3),
+            "lds.param.load" => parameter(PARAMETER_IN_QUAD[lane % 4]),
+            "interp.inreg.p10" => fma([in_quad(0, 1), operands[1][0], in_quad(2, 0)]),
+            "interp.inreg.p2" => fma([in_quad(0, 2), operands[1][0], operands[2][0]]),
+            _ => return Ok(None),
+        })))
+    }
+}

@@ -1,0 +1,175 @@
+//! One run of a function: its lanes, its arguments and its memory, as both machines get them.
+
+mod dispatch;
+mod registers;
+
+use wavebolt_ir::{CallingConv, Function, GlobalId, Module, Param, TypeId, addrspace};
+use wavebolt_isa::{Generation, Target};
+
+pub use self::registers::Convention;
+use crate::Skip;
+use crate::interpret::Interpreter;
+use crate::interpret::memory::{COMPILERS_OWN, for_each_byte};
+use crate::interpret::value::{Data, Scalar, leaves};
+use crate::model::float::{Format, Mode};
+use crate::model::memory::Contents;
+use crate::model::seed::{Seed, Style, mix};
+
+/// How many of the lanes run. One lane alone races with nobody.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Crowd {
+    All,
+    Some,
+    One,
+}
+
+pub struct Launch<'a> {
+    pub module: &'a Module,
+    pub function: &'a Function,
+    pub target: &'a Target,
+    pub mode: Mode,
+    /// The workgroup's size and its place in the grid.
+    size: [u32; 3],
+    group: [u32; 3],
+    /// For each lane of each wave, whether it is switched on at the start.
+    pub live: Vec<bool>,
+    /// Each argument in each lane.
+    pub arguments: Vec<Vec<Data>>,
+    pub contents: Contents,
+    implicit_arguments: u64,
+}
+
+pub fn variable_address(id: GlobalId) -> u64 {
+    0x7a00_0000_0000 + (u64::from(id.as_u32()) << 28)
+}
+
+fn mode(f: &Function, target: &Target) -> Mode {
+    let kept = |text: &str| {
+        let (output, input) = text.split_once(',').unwrap_or((text, text));
+        let keeps = |word| u32::from(!matches!(word, "preserve-sign" | "positive-zero"));
+        keeps(output) << 1 | keeps(input)
+    };
+    let general = f.attrs.string("denormal-fp-math").unwrap_or("ieee");
+    let switch = |name, default| f.attrs.string(name).map_or(default, |it| it == "true");
+    let has_switches = target.generation() < Generation::Gfx12;
+    Mode {
+        denormals: kept(general) << 2 | kept(f.attrs.string("denormal-fp-math-f32").unwrap_or(general)),
+        ieee: has_switches && switch("amdgpu-ieee", !f.conv.is_shader()),
+        dx10_clamp: !has_switches || switch("amdgpu-dx10-clamp", true),
+    }
+}
+
+impl<'a> Launch<'a> {
+    pub fn new(
+        module: &'a Module,
+        function: &'a Function,
+        target: &'a Target,
+        seed: Seed,
+        crowd: Crowd,
+    ) -> Result<Launch<'a>, Skip> {
+        let size = dispatch::workgroup_size(function, seed, crowd);
+        let (count, wave) = (size.iter().product::<u32>() as usize, target.wave_size() as usize);
+        let live = if function.conv.is_kernel() {
+            (0..count.next_multiple_of(wave)).map(|lane| lane < count).collect()
+        } else {
+            let chosen = seed.random(0) as usize % count.min(wave);
+            (0..wave)
+                .map(|lane| {
+                    lane == chosen
+                        || lane < count
+                            && (crowd == Crowd::All || crowd == Crowd::Some && seed.random(lane as u64) % 3 != 0)
+                })
+                .collect()
+        };
+        let group = [1, 2, 3].map(|key| if seed.style == Style::Wild { seed.random(key) as u32 % 5 } else { 0 });
+        let mut launch = Launch {
+            module,
+            function,
+            target,
+            mode: mode(function, target),
+            size,
+            group,
+            live,
+            arguments: Vec::new(),
+            contents: Contents::new(seed),
+            implicit_arguments: 0,
+        };
+        launch.arguments = function
+            .params
+            .iter()
+            .enumerate()
+            .map(|(index, param)| launch.argument(index as u64, param))
+            .collect::<Result<_, _>>()?;
+        launch.initialize_variables()?;
+        launch.write_dispatch()?;
+        Ok(launch)
+    }
+
+    pub fn waves(&self) -> usize {
+        self.live.len() / self.target.wave_size() as usize
+    }
+
+    /// The lanes that run: in a pixel shader, the whole quads of the live ones.
+    pub fn active(&self) -> Vec<usize> {
+        (0..self.live.len())
+            .filter(|&lane| {
+                self.live[lane] || self.function.conv == CallingConv::Ps && self.live[lane & !3..][..4].contains(&true)
+            })
+            .collect()
+    }
+
+    fn argument(&self, index: u64, param: &Param) -> Result<Vec<Data>, Skip> {
+        let (cx, seed) = (&self.function.cx, self.contents.seed);
+        let (types, is_uniform) = (leaves(cx, param.ty)?, self.function.conv.is_kernel() || param.attrs.has("inreg"));
+        let scalar = |lane: u64, leaf: u64, ty: TypeId| {
+            let (key, bits, region) = (mix([index, leaf, lane]), cx.scalar_bits(ty), (index + 7 * leaf) % 48 + 1);
+            // A descriptor mostly allows any offset, and is seldom different in every lane.
+            let descriptor = || {
+                u128::from(seed.random(mix([index, lane % 3]))) << 96
+                    | if seed.style == Style::Wild { 4096 } else { u128::from(u32::MAX) } << 64
+                    | 16 << 48
+                    | u128::from(region << 41)
+            };
+            match (cx.address_space(ty), Format::of_type(ty)) {
+                (Some(addrspace::BUFFER_RESOURCE), _) => descriptor(),
+                (Some(_), _) if bits == 32 => (2 * COMPILERS_OWN * region + lane * 0x4000).into(),
+                (Some(_), _) => (region << 41 | 0xfff0_0000 | lane << 14).into(),
+                (_, Some(format)) => seed.float(key, format).into(),
+                _ if types.len() == 4 && bits == 32 && is_uniform && seed.style == Style::Counts => {
+                    descriptor() >> (32 * leaf) & 0xffff_ffff
+                }
+                // Sizes and strides are often multiples of a tile.
+                _ if seed.style == Style::Numbers && bits >= 32 => (1 + seed.integer(key, bits) % 4) * 64,
+                _ => seed.integer(key, bits),
+            }
+        };
+        Ok((0..self.live.len() as u64)
+            .map(|lane| {
+                (0..)
+                    .zip(&types)
+                    .map(|(leaf, &ty)| Scalar::exact(scalar(if is_uniform { 0 } else { lane }, leaf, ty)))
+                    .collect()
+            })
+            .collect())
+    }
+
+    fn initialize_variables(&mut self) -> Result<(), Skip> {
+        let (cx, mut interpreter, mut bytes) = (&self.module.cx, Interpreter::new(self), Vec::new());
+        let used = self.module.globals.iter().filter(|it| !it.1.name.starts_with("llvm."));
+        for (id, global, initializer) in used
+            .filter_map(|(id, global)| Some((id, global, global.initializer.filter(|&it| !cx.is_undef_or_poison(it))?)))
+        {
+            for_each_byte(cx, global.ty, &interpreter.constant(cx, initializer)?, |offset, byte| {
+                if byte.of.trust == crate::interpret::value::Trust::Address {
+                    return Err(Skip::NotModelled(
+                        "an initializer that holds the address of a function or of LDS".into(),
+                    ));
+                }
+                bytes.push((variable_address(id) + offset, (byte.of.bits >> (8 * byte.index)) as u8));
+                Ok(())
+            })?;
+        }
+        bytes.into_iter().for_each(|(address, byte)| self.contents.set(address, [byte]));
+        Ok(())
+    }
+}

@@ -1,0 +1,80 @@
+//! Compiles random programs and runs them against their IR.
+//!
+//! `PROGRAMS=100000 FIRST=0 cargo test --release -p wavebolt-engine --test random -- --nocapture` runs more.
+
+mod generate;
+
+use std::collections::BTreeSet;
+
+use generate::Generator;
+use wavebolt_engine::{Flags, Source, Verdict};
+
+const TARGETS: [&str; 14] = [
+    "verde",
+    "bonaire",
+    "fiji",
+    "gfx900",
+    "gfx906",
+    "gfx90a",
+    "gfx942",
+    "gfx950",
+    "gfx1010",
+    "gfx1030 -mattr=+wavefrontsize64",
+    "gfx1100",
+    "gfx1151 -mattr=+wavefrontsize64",
+    "gfx1200",
+    "gfx1250",
+];
+
+/// Whether every function could be judged, or what went wrong.
+fn attempt(text: &str, flags: &str) -> Result<bool, String> {
+    let run = || {
+        let options = Flags::parse(flags.split(' '), &[])?.options;
+        let source = Source::parse(text.as_bytes());
+        let compiled = source.compile(&options);
+        if let Some(error) = compiled.diagnostics.iter().find(|it| it.is_error()) {
+            return Err(format!("error: {}", error.message));
+        }
+        source.run(&options, &compiled.text, 0)?.try_fold(true, |so_far, (name, verdict)| match verdict {
+            Verdict::Differs(how) => Err(format!("differs: {name}: {how}")),
+            _ => Ok(so_far && verdict == Verdict::Agrees),
+        })
+    };
+    std::panic::catch_unwind(run).unwrap_or_else(|_| Err("panic".into()))
+}
+
+/// Leaves out each statement in turn, wherever the same kind of failure remains.
+fn shrink(seed: u64, flags: &str, mut failure: String) -> String {
+    let mut omitted = BTreeSet::new();
+    for statement in Generator::program(seed, &BTreeSet::new()).statements {
+        omitted.insert(statement);
+        match attempt(&Generator::program(seed, &omitted).text, flags) {
+            Err(smaller) if smaller[..5] == failure[..5] => failure = smaller,
+            _ => _ = omitted.remove(&statement),
+        }
+    }
+    format!("; program {seed}: {failure}\n; LLC: {flags}\n{}", Generator::program(seed, &omitted).text)
+}
+
+#[test]
+fn random_programs_do_what_their_ir_says() {
+    let setting = |name, default| std::env::var(name).map_or(default, |it| it.parse::<u64>().unwrap());
+    let (first, count) = (setting("FIRST", 0), setting("PROGRAMS", 28));
+    let (mut judged, mut failed) = (0, 0);
+    for seed in first..first + count {
+        let flags = format!(
+            "-verify-machineinstrs -mtriple=amdgcn-amd-amdhsa -mcpu={}",
+            TARGETS[seed as usize % TARGETS.len()]
+        );
+        match attempt(&Generator::program(seed, &BTreeSet::new()).text, &flags) {
+            Ok(was_judged) => judged += u64::from(was_judged),
+            Err(failure) => {
+                failed += 1;
+                println!("{}", shrink(seed, &flags, failure));
+            }
+        }
+    }
+    println!("{judged} agree, {failed} fail, {} skipped", count - judged - failed);
+    assert_eq!(failed, 0);
+    assert!(judged * 10 >= count * 9, "too many programs were skipped");
+}

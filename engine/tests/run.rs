@@ -1,0 +1,84 @@
+//! The comparison of assembly with its IR accepts what we compile, and catches faults planted in it.
+
+use wavebolt_engine::{Flags, Skip, Source, Verdict};
+
+const DIFFERENCE: &str = "
+define void @f(ptr addrspace(1) %p, i32 %a) {
+  %b = load i32, ptr addrspace(1) %p
+  %c = sub i32 %a, %b
+  store i32 %c, ptr addrspace(1) %p
+  ret void
+}";
+
+const BRANCH: &str = "
+define void @f(ptr addrspace(1) %p, ptr addrspace(1) %q, i32 %a) {
+  %small = icmp ult i32 %a, 20
+  br i1 %small, label %then, label %join
+then:
+  store i32 1, ptr addrspace(1) %p
+  br label %join
+join:
+  store i32 2, ptr addrspace(1) %q
+  ret void
+}";
+
+const SAMPLE: &str = "
+define amdgpu_ps float @f(<8 x i32> inreg %image, <4 x i32> inreg %sampler, float %s) {
+  %t = fadd float %s, 1.0
+  %v = call float @llvm.amdgcn.image.sample.1d.f32.f32(i32 1, float %t, <8 x i32> %image, <4 x i32> %sampler, i1 0, i32 0, i32 0)
+  ret float %v
+}";
+
+/// The verdict on our assembly for gfx900, after `edit`.
+fn verdict(ir: &str, edit: impl Fn(&str) -> String) -> Verdict {
+    let (source, options) =
+        (Source::parse(ir.as_bytes()), Flags::parse(["-mtriple=amdgcn", "-mcpu=gfx900"], &[]).unwrap().options);
+    let assembly = edit(&source.compile(&options).text);
+    source.run(&options, &assembly, 0).unwrap().next().unwrap().1
+}
+
+/// The difference that replacing some of the assembly makes.
+fn planted(ir: &str, right: &str, wrong: &str) -> String {
+    assert_eq!(verdict(ir, str::to_owned), Verdict::Agrees);
+    match verdict(ir, |text| text.replacen(right, wrong, 1)) {
+        Verdict::Differs(how) => how,
+        other => panic!("replacing `{right}` gives {other:?}"),
+    }
+}
+
+#[test]
+fn a_dropped_wait_names_both_instructions() {
+    let how = planted(DIFFERENCE, "s_waitcnt vmcnt(0)\n\tv_sub", "v_sub");
+    assert!(how.contains("`v_sub_u32") && how.contains("no wait for `global_load_dword"), "{how}");
+}
+
+#[test]
+fn swapped_operands_are_caught() {
+    assert!(planted(DIFFERENCE, "v2, v2, v3", "v2, v3, v2").starts_with("global memory at"));
+}
+
+#[test]
+fn a_wrong_restore_of_exec_is_caught() {
+    assert!(planted(BRANCH, "s_or_b64 exec", "s_xor_b64 exec").contains("where the IR leaves 0x2"));
+}
+
+#[test]
+fn missing_whole_quad_mode_is_caught() {
+    assert!(planted(SAMPLE, "s_wqm_b64 exec, exec", "").contains("where the IR returns"));
+}
+
+#[test]
+fn what_cannot_be_judged_is_skipped_with_its_reason() {
+    let cases = [
+        ("define void @f() {\n br label %l\nl:\n br label %l\n}", Skip::StepLimit),
+        ("declare void @g()\ndefine void @f() {\n call void @g()\n ret void\n}", Skip::ExternalCall),
+        ("define i32 @f(i32 %a) {\n %b = shl i32 %a, 32\n ret i32 %b\n}", Skip::NoDefinedResult),
+        (
+            "define amdgpu_kernel void @f(ptr addrspace(1) %p) \"amdgpu-flat-work-group-size\"=\"64,64\" {\n %i = call i32 @llvm.amdgcn.workitem.id.x()\n store i32 %i, ptr addrspace(1) %p\n ret void\n}",
+            Skip::DataRace,
+        ),
+    ];
+    for (ir, why) in cases {
+        assert_eq!(verdict(ir, str::to_owned), Verdict::Skipped(why));
+    }
+}
