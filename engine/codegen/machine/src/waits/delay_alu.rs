@@ -140,6 +140,7 @@ fn named(inst: &Inst, are_defs: bool) -> impl Iterator<Item = (usize, PhysReg)> 
         op.is_def() == are_defs
             && !is_implied
             && !is_old_lanes
+            && !(op.phys() == Some(PhysReg::M0) && inst.opcode.name().contains("BARRIER"))
             && (!op.is_implicit() || (op.is_tied() && inst.encoding.is_dpp()))
     };
     inst.ops.iter().enumerate().filter(is_named).filter_map(|(index, op)| Some((index, op.phys()?)))

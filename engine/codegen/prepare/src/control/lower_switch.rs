@@ -55,6 +55,13 @@ fn lower(f: &mut Function, head: BlockId, mut cases: Vec<Range>) {
     let most = (truncate(!0, known.width) >> 1) as i128;
     let mut bounds =
         if known.is_non_negative() { (known.min() as i128, known.max() as i128) } else { (-most - 1, most) };
+    let choices = f
+        .def(value)
+        .filter(|inst| inst.is_phi())
+        .and_then(|phi| phi.operands().iter().map(|&it| f.signed(it)).collect::<Option<Vec<_>>>());
+    if let Some((&least, &greatest)) = choices.as_ref().and_then(|all| all.iter().min().zip(all.iter().max())) {
+        bounds = (least, greatest);
+    }
     if let (Some(first), Some(last)) = (cases.first(), cases.last()) {
         bounds = (bounds.0.min(first.low), bounds.1.max(last.high));
         if bounds.0.checked_add(count - 1) == Some(bounds.1)

@@ -74,6 +74,17 @@ impl Dominators {
 /// For each block that can lead to a node, the condition under which it does.
 type Conditions = IndexMap<BlockId, Value>;
 
+/// The intrinsics that only name a register which is set at launch.
+const FREE_INPUTS: [&str; 7] = [
+    "amdgcn.workitem.id.",
+    "amdgcn.workgroup.id.",
+    "amdgcn.dispatch.",
+    "amdgcn.implicitarg.ptr",
+    "amdgcn.queue.ptr",
+    "amdgcn.lds.kernel.id",
+    "amdgcn.cluster.id.",
+];
+
 /// What is learnt about one region. A node goes by its first block.
 #[derive(Default)]
 struct Notes {
@@ -173,7 +184,9 @@ impl Structurizer<'_> {
                         && f.bits(inst.into()) >= 32
                 }
                 Op::Cast(Trunc) => f.bits(inst.into()).is_multiple_of(32),
-                _ => false,
+                _ => {
+                    f[inst].intrinsic_name().is_some_and(|name| FREE_INPUTS.iter().any(|input| name.starts_with(input)))
+                }
             };
             let is_ready =
                 |operand: &Value| operand.as_inst().is_none_or(|def| self.dominators.dominates(f.block_of(def), top));

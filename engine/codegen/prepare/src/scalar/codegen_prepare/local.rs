@@ -77,8 +77,7 @@ fn join_load(f: &mut Function, extension: InstId) -> bool {
     };
     let is_legal =
         matches!((f[load].ty, f[extension].ty), (TypeId::I8, TypeId::I16 | TypeId::I32) | (TypeId::I16, TypeId::I32));
-    let is_free = f[extension].op == Op::Cast(ZExt) && (f[load].ty, f[extension].ty) == (TypeId::I32, TypeId::I64);
-    let moves = (is_legal || is_free) && f.block_of(load) != f.block_of(extension);
+    let moves = is_legal && f.block_of(load) != f.block_of(extension);
     if moves {
         f.move_inst(extension, Position::After(load));
     }
