@@ -120,7 +120,12 @@ impl MachineFunction {
         if is_literal && others().any(|(other, value)| inst.needs_literal(other, value, &self.target)) {
             return false;
         }
-        let is_expanded = inst.is(Flags::PSEUDO) && inst.opcode != Opcode::V_SET_INACTIVE_B32;
+        let is_element = index == 2
+            && matches!(
+                inst.opcode,
+                Opcode::V_INDIRECT_REG_WRITE_MOVREL_B32 | Opcode::V_INDIRECT_REG_WRITE_GPR_IDX_B32
+            );
+        let is_expanded = inst.is(Flags::PSEUDO) && inst.opcode != Opcode::V_SET_INACTIVE_B32 && !is_element;
         if !inst.opcode.is_valu() || is_expanded || !self.uses_constant_bus(inst, index, op) {
             return true;
         }

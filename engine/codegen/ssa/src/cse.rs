@@ -151,8 +151,10 @@ impl Cse {
             stack.extend(self.dominators.children(block));
             for id in f.inst_list(block) {
                 let inst = &f[id];
-                let is_simple =
-                    !inst.is(Flags::NOT_DUPLICABLE | Flags::CHEAP) && !inst.may_load() && inst.defs().count() == 1;
+                let is_simple = !inst.is(Flags::NOT_DUPLICABLE | Flags::CHEAP)
+                    && !inst.may_load()
+                    && inst.defs().count() == 1
+                    && inst.ops[0].is_def();
                 let Some(result) =
                     inst.ops.first().and_then(Operand::vreg).filter(|_| is_simple && is_candidate(f, inst))
                 else {

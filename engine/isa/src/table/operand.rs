@@ -144,6 +144,7 @@ operand_types! {
     }
     VGPR | AGPR | INLINE => { ACC Any F32,
         ACC16 Any F16,
+        ACC64 Any F64,
          }
     SGPR | VGPR | INLINE | LITERAL => {
         I16 16 I16, I32 32 I32, I64 64 I64, B16 16 I16 + true, B32 32 I32 + true, F16 16 F16 + true,

@@ -13,11 +13,14 @@ impl Greedy<'_> {
         let mut pieces: Vec<VReg> =
             self.accesses(reg).into_iter().filter_map(|id| self.recompute_for(id, reg)).collect();
         self.erase_unused_definitions(reg);
-        for id in self.accesses(reg) {
+        let accesses = self.accesses(reg);
+        let runs: Vec<&[InstId]> = accesses.chunk_by(|&a, &b| self.are_one_copy(a, b)).collect();
+        for run in runs {
+            let id = run[0];
             if self.f[id].opcode == Opcode::KILL {
                 self.f.erase(id);
             } else if !self.fold_copy(id, reg) {
-                pieces.push(self.spill_around(id, reg)?);
+                pieces.push(self.spill_around(run, reg)?);
             }
         }
         self.intervals.update(self.f, reg);
@@ -26,6 +29,17 @@ impl Greedy<'_> {
             self.requeue(piece, Stage::Done);
         }
         Ok(())
+    }
+
+    /// Whether two instructions are neighbours among those that copy the live parts of one tuple to another.
+    fn are_one_copy(&self, first: InstId, second: InstId) -> bool {
+        let ends = |id: InstId| match self.f[id].ops[..] {
+            [to, from] if self.f[id].is_copy() && !to.sub.is_none() && to.sub == from.sub => {
+                to.vreg().zip(from.vreg()).filter(|(to, from)| to != from)
+            }
+            _ => None,
+        };
+        self.f.next(first) == Some(second) && ends(first).is_some() && ends(first) == ends(second)
     }
 
     /// Gives `id`, if it only reads `reg`, a piece of its own that is computed just before it.
@@ -138,21 +152,27 @@ impl Greedy<'_> {
         true
     }
 
-    fn spill_around(&mut self, id: InstId, reg: VReg) -> Result<VReg> {
-        let inst = &self.f[id];
+    fn spill_around(&mut self, run: &[InstId], reg: VReg) -> Result<VReg> {
+        let (first, last) = (run[0], run[run.len() - 1]);
+        let inst = &self.f[first];
         let reads = inst.ops.iter().any(|op| op.vreg() == Some(reg) && op.reads_reg());
-        let writes = inst.writes(reg) && !inst.def_is_dead(reg) && inst.opcode != Opcode::IMPLICIT_DEF;
+        let writes = inst.writes(reg)
+            && run.iter().any(|&id| !self.f[id].def_is_dead(reg))
+            && inst.opcode != Opcode::IMPLICIT_DEF;
         if writes && inst.is_terminator() && inst.opcode.without_terminator().is_none() {
             return Err(Error::not_built(inst.origin, "spilling the result of a branch"));
         }
         let (slot, piece) = (self.slot(reg), self.new_sibling(reg));
         self.f.constrain_class(piece, self.f.class(reg).limited(Limits::NO_M0 | Limits::NO_EXEC));
-        self.rename(id, reg, piece);
+        run.iter().for_each(|&id| self.rename(id, reg, piece));
+        // The slot is then filled in steps, none of which repeats another.
+        let original = self.original(reg);
+        self.families[original].has_one_def &= !(reads && writes);
         if reads {
-            self.insert(Pos::Before(id), slot_access(self.f, piece, slot, false));
+            self.insert(Pos::Before(first), slot_access(self.f, piece, slot, false));
         }
         if writes {
-            self.insert(Pos::After(id), slot_access(self.f, piece, slot, true));
+            self.insert(Pos::After(last), slot_access(self.f, piece, slot, true));
         }
         classes::widen_class(self.f, piece);
         Ok(piece)

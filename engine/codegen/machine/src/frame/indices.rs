@@ -1,5 +1,6 @@
 //! Turns each frame index into the frame's register plus an offset, folding that into the instruction where it can.
 
+use super::registers::first_free;
 use wavebolt_mir::{Opcode::*, *};
 
 use super::frame_register;
@@ -129,12 +130,26 @@ impl Site<'_> {
             return Ok(());
         }
         let is_scalar = fits(self, self.f.info.stack_pointer.into());
+        let is_crowded = first_free(RegClass::SGPR_32, &self.taken, &self.f.target).is_none();
+        if let Some(base) =
+            self.base.filter(|_| is_crowded && is_scalar && self.f[id].may_access_memory() && !self.is_scc_live())
+        {
+            // The frame's register is moved there and back.
+            self.emit(S_ADD_I32, ops![base, base, offset]);
+            self.f.set_operand(id, index, base);
+            self.f.insert(Pos::After(id), self.f.make(S_ADD_I32, ops![base, base, -offset]).dead_scc());
+            return Ok(());
+        }
         let reg = self.take(if is_scalar { RegClass::SGPR_32 } else { RegClass::VGPR_32 })?;
         self.f.set_operand(id, index, reg);
         let (None, Some(base)) = (whole, self.base) else {
             self.emit(if is_scalar { S_MOV_B32 } else { V_MOV_B32 }, ops![reg, whole.unwrap_or(offset.into())]);
             return Ok(());
         };
+        if is_crowded && !is_scalar {
+            self.emit(V_MOV_B32, ops![reg, base]);
+            return self.add_to_vector(reg, offset, None);
+        }
         let sum = if is_scalar { reg } else { self.take(RegClass::SGPR_32)? };
         if self.is_scc_live() {
             // The address is even, so its lowest bit can carry SCC across the addition.

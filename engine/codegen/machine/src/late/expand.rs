@@ -2,7 +2,7 @@
 
 use wavebolt_mir::{Opcode::*, *};
 
-use super::expand_copy::{moves, packed_move};
+use super::expand_copy::{moves, packed_move, stage_agpr_writes};
 
 pub fn run(f: &mut MachineFunction) -> Result<()> {
     // A global wave sync operation must complete before anything else is issued.
@@ -11,7 +11,7 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
     }
     for id in f.find_all(|inst| inst.is(Flags::PSEUDO) && !inst.is(Flags::META)) {
         let inst = &f[id];
-        let Some(mut expansion) = (if inst.is_copy() { expand_copy(f, inst)? } else { expand(f, inst) }) else {
+        let Some(mut expansion) = (if inst.is_copy() { expand_copy(f, id)? } else { expand(f, inst) }) else {
             continue;
         };
         let (origin, flags) = (inst.origin, inst.flags);
@@ -32,14 +32,15 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
     Ok(())
 }
 
-fn expand_copy(f: &MachineFunction, copy: &Inst) -> Result<Option<Vec<Inst>>> {
+fn expand_copy(f: &MachineFunction, id: InstId) -> Result<Option<Vec<Inst>>> {
+    let copy = &f[id];
     let Some((to, from)) = copy.ops[0].phys().zip(copy.ops[1].phys()) else { return Ok(None) };
     Ok(Some(match () {
         _ if copy.ops[0].is_dead() || copy.ops[1].is_undef() || (to == from && copy.ops.len() > 2) => {
             vec![Inst { opcode: KILL, ..copy.clone() }]
         }
         _ if to == from => Vec::new(),
-        _ => moves(f, to, from, copy.origin)?,
+        _ => stage_agpr_writes(f, id, moves(f, to, from, copy.origin)?),
     }))
 }
 

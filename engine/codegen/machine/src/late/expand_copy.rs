@@ -1,5 +1,6 @@
 //! The moves that carry out a copy between physical registers.
 
+use crate::liveness::LiveRegs;
 use wavebolt_mir::{Opcode::*, *};
 
 /// A move of two dwords with `v_pk_mov_b32`.
@@ -52,7 +53,7 @@ fn piecewise(f: &MachineFunction, to: PhysReg, from: PhysReg) -> Vec<Inst> {
     if to.index() > from.index() {
         parts.reverse();
     }
-    let mut moves: Vec<Inst> = parts.iter().flat_map(|&part| single(f, to.sub(part), from.sub(part))).collect();
+    let mut moves: Vec<Inst> = parts.iter().map(|&part| single(f, to.sub(part), from.sub(part))).collect();
     if parts.len() > 1 {
         moves.iter_mut().for_each(|inst| inst.ops.push(Operand::implicit_use(from)));
         moves[0].ops.push(Operand::implicit_def(to));
@@ -60,19 +61,52 @@ fn piecewise(f: &MachineFunction, to: PhysReg, from: PhysReg) -> Vec<Inst> {
     moves
 }
 
-fn single(f: &MachineFunction, to: PhysReg, from: PhysReg) -> Vec<Inst> {
+fn single(f: &MachineFunction, to: PhysReg, from: PhysReg) -> Inst {
     let is_unified = f.target.has(Feature::Gfx90aInsts);
-    vec![match (to.bank(), from.bank()) {
+    match (to.bank(), from.bank()) {
         (Bank::Sgpr, _) => f.make(if to.bits() == 64 { S_MOV_B64 } else { S_MOV_B32 }, ops![to, from]),
         (Bank::Vgpr, Bank::Agpr) => f.make(V_ACCVGPR_READ_B32, ops![to, from]),
         (Bank::Vgpr, _) if to.bits() == 32 => f.make(V_MOV_B32, ops![to, from]).e32(),
         (Bank::Vgpr, _) if V_MOV_B64.exists_on(&f.target) => f.make(V_MOV_B64, ops![to, from]).e32(),
         (Bank::Vgpr, _) => packed_move(f, to, from.into()),
         (_, Bank::Agpr) if is_unified => f.make(V_ACCVGPR_MOV_B32, ops![to, from]),
-        _ if is_unified || from.is_vgpr() => f.make(V_ACCVGPR_WRITE_B32, ops![to, from]),
-        _ => {
-            let through = f.agpr_copy_vgpr().unwrap_or(PhysReg::vgpr(0));
-            return [single(f, through, from), single(f, to, through)].concat();
+        _ => f.make(V_ACCVGPR_WRITE_B32, ops![to, from]),
+    }
+}
+
+/// gfx908 writes an AGPR only from a VGPR or a constant, so the `moves` that stand for `copy` may need a step between.
+pub(super) fn stage_agpr_writes(f: &MachineFunction, copy: InstId, moves: Vec<Inst>) -> Vec<Inst> {
+    let is_indirect = |inst: &Inst| inst.opcode == V_ACCVGPR_WRITE_B32 && !f.is_vgpr(&inst.ops[1]);
+    let Some(reserved) = f.agpr_copy_vgpr().filter(|_| moves.iter().any(is_indirect)) else { return moves };
+    let mut taken = LiveRegs::after(f, copy).0;
+    taken.union_with(&f.reserved_regs());
+    taken.union_with(&f.info.convention.callee_saved(&f.target));
+    // Three registers in turn hide the two wait states that each write needs.
+    let free = (0..reserved.index()).map(PhysReg::vgpr).filter(|&reg| !taken.overlaps(reg));
+    let stages: Vec<PhysReg> = std::iter::once(reserved).chain(free).take(3).collect();
+    let mut staged = Vec::new();
+    for mut write in moves {
+        if let Some((to, from)) = write.ops[0].phys().zip(write.ops[1].phys()) {
+            let is_intact =
+                |source: &Operand| source.reg().is_none_or(|reg| !staged.iter().any(|inst: &Inst| inst.writes(reg)));
+            write.ops[1] = earlier_source(f, copy, from).filter(is_intact).unwrap_or_else(|| {
+                let stage = stages[(to.index() as usize % 3).min(stages.len() - 1)];
+                staged.push(single(f, stage, from).with_op(f[copy].ops[1].with(OpFlags::IMPLICIT)));
+                stage.into()
+            });
         }
-    }]
+        staged.push(write);
+    }
+    staged
+}
+
+/// What was written to the AGPR `reg`, if that is still at hand at `copy`.
+fn earlier_source(f: &MachineFunction, copy: InstId, reg: PhysReg) -> Option<Operand> {
+    let def = f.insts_before(copy).find(|&id| f.modifies(&f[id], reg))?;
+    let is_plain = f[def].opcode == V_ACCVGPR_WRITE_B32
+        && f[def].ops[0].phys() == Some(reg)
+        && !f[copy].writes(f[copy].ops[1].phys()?);
+    let source = f[def].ops.get(1).filter(|_| is_plain)?.as_source();
+    let mut between = f.insts_before(copy).take_while(|&id| id != def);
+    source.phys().is_none_or(|source| !between.any(|id| f.modifies(&f[id], source))).then_some(source)
 }

@@ -75,6 +75,7 @@ pub fn hoist_invariants(f: &mut MachineFunction) -> Result<()> {
             let is_reload = inst.opcode == Opcode::SI_SPILL_V_RESTORE
                 && inst.ops[1].frame_index().is_some_and(|slot| !stored.contains(&slot));
             let is_constant = !inst.is_convergent()
+                && !inst.is(Flags::COMPARE)
                 && !inst.may_load()
                 && inst.opcode != Opcode::IMPLICIT_DEF
                 && f.is_safe_to_move(inst, &mut true);

@@ -216,6 +216,17 @@ impl Inserter<'_> {
         }
     }
 
+    /// Whether `id` waits at a barrier whose signal is the only scalar operation outstanding.
+    fn ends_signal(&self, id: InstId, brackets: &Brackets) -> bool {
+        let f = &*self.f;
+        let signal = || f.insts_before(id).map(|id| &f[id]).find(|inst| inst.opcode == S_BARRIER_SIGNAL_ISFIRST);
+        f[id].opcode == S_BARRIER_WAIT
+            && brackets.has(Event::SccWrite)
+            && !brackets.has(Event::Smem)
+            && !brackets.has(Event::Message)
+            && signal().is_some_and(|signal| signal.ops[0].same_value(&f[id].ops[0]))
+    }
+
     /// Accounts for what instruction `id` starts.
     fn advance(&mut self, id: InstId, brackets: &mut Brackets) {
         let inst = &self.f[id];
@@ -229,6 +240,7 @@ impl Inserter<'_> {
                 });
                 self.scalar_loads.extend(changing.map(place));
             }
+            _ if self.ends_signal(id, brackets) => completed.require(Counter::Km, 0),
             _ if inst.may_store() && self.f.succs(self.f.block_of(id)).is_empty() => {
                 self.scalar_loads.retain(|load| !inst.mem.iter().any(|mem| place(mem) == *load))
             }

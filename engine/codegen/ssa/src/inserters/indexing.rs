@@ -20,6 +20,11 @@ struct Access {
 
 pub fn expand(f: &mut MachineFunction, id: InstId) {
     forget_kills_in(f, id);
+    // M0 takes one place on the constant bus.
+    let is_crowded = f[id].opcode == SI_INDIRECT_DST && f.constant_bus_limit(V_MOVRELD_B32) == 1;
+    if is_crowded && f.uses_constant_bus(&f[id], 4, &f[id].ops[4]) {
+        crate::legalize::move_to_vgpr(f, id, 4);
+    }
     let inst = f[id].clone();
     let (vector, index, offset) = (plain(inst.ops[1]), plain(inst.ops[2]), inst.ops[3].imm().unwrap_or(0));
     let elements = f.operand_class(&vector).map_or(1, RegClass::dwords);

@@ -37,7 +37,8 @@ pub fn legalize_vop3(f: &mut MachineFunction, id: InstId) {
         let accepts = inst.info(index).map_or(Accepts::all(), |info| info.ty.accepts);
         let stays = if inst.needs_literal(index, &op, &f.target) {
             (room, literals) = (room - 1, literals - 1);
-            room >= 0 && literals >= 0
+            let fits = op.imm().zip(inst.info(index)).is_none_or(|(value, info)| info.ty.value.fits_literal32(value));
+            room >= 0 && literals >= 0 && fits
         } else if f.reads_scalar_pair_as_splat(inst, index, &op) {
             false
         } else if f.is_vector(&op) {

@@ -8,7 +8,7 @@ use wavebolt_mir::*;
 
 use crate::build::{Build, plain, scalar_class};
 use crate::query::{def_of, input_indices, through_copies};
-pub use alu::{fit_true16, legalize_vop3};
+pub use alu::{fit_true16, legalize_vop3, move_to_vgpr};
 
 pub fn legalize(f: &mut MachineFunction, id: InstId) -> Result<()> {
     use Opcode::*;
