@@ -38,7 +38,7 @@ screenshots: site cli
 lint: $(NODE_MODULES)
 	cargo fmt --all --check
 	cargo clippy --locked --all-targets -- -D warnings
-	$(WEB) cargo clippy --locked $(WEB_CRATES) -- -D warnings
+	$(WEB) cargo clippy --locked --no-deps $(WEB_CRATES) -- -D warnings
 	npx biome ci --error-on-warnings
 	npx tsc
 

@@ -1,4 +1,4 @@
-import { example, manyShaders, shader } from "./support/native";
+import { example, link, manyShaders, shader } from "./support/native";
 import { expect, test } from "./support/playground";
 
 test("panes are added by product name, moved and removed", async ({ app }) => {
@@ -42,7 +42,8 @@ test("rows line up by IR origin", async ({ app }) => {
 });
 
 test("long listings scroll together and draw only what is in view", async ({ app, page }) => {
-  await app.open(manyShaders(1000), ["gfx900", "gfx1200"]);
+  await page.goto(`./${link(manyShaders(1000), ["gfx900", "gfx1200"])}`);
+  await app.expectStatus("current", 40_000);
   await page.getByLabel("Function").selectOption("f700");
   const [left, right] = ["gfx900", "gfx1200"].map((processor) => app.line(app.pane(processor), "f702:"));
   const before = await app.top(left);

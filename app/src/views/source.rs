@@ -14,6 +14,9 @@ use crate::monaco::{Decoration, Editor, Position, Span, utf16_width};
 use crate::results::{Results, Status};
 use crate::workspace::Workspace;
 
+/// Monaco draws no more.
+const MAX_UNDERLINES: usize = 500;
+
 #[component]
 pub fn Source() -> impl IntoView {
     let results: Results = expect_context();
@@ -181,5 +184,5 @@ fn underlines(source: &str, errors: Vec<(Diagnostic, Vec<String>)>) -> Vec<(Span
         let message = if panes.is_empty() { error.message } else { format!("{}: {}", panes.join(", "), error.message) };
         Some((Span::new(at.line, start, start + utf16_width(word).max(1)), error.severity, message))
     };
-    errors.into_iter().filter_map(underline).collect()
+    errors.into_iter().take(MAX_UNDERLINES).filter_map(underline).collect()
 }

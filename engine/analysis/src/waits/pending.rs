@@ -18,8 +18,10 @@ use crate::instruction::Instruction;
 
 /// No wait can name this count.
 const MAX_AGE: u8 = 64;
-/// Bounds the work on code that never waits. The operations latest in the text are kept.
-const MAX_PENDING: usize = 512;
+/// These bound the work on code that never waits: at one point, and over all of a function's blocks.
+/// The operations latest in the text are kept.
+const PENDING_RANGE: (usize, usize) = (16, 512);
+const MAX_PENDING_IN_ALL: usize = 1 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Pending {
@@ -76,7 +78,8 @@ pub struct Course {
 struct State(Vec<Pending>);
 
 pub fn follow(function: &Function<'_>, target: &Target) -> Course {
-    let walker = Walker { instructions: &function.instructions, target };
+    let capacity = (MAX_PENDING_IN_ALL / function.flow.blocks.len().max(1)).clamp(PENDING_RANGE.0, PENDING_RANGE.1);
+let walker = Walker { instructions: &function.instructions, target, capacity };
     let has_caller = function.is_declared && function.instructions.iter().any(Instruction::is_return);
     let left_by_caller = |counter| {
         let event = Event { counter, work: counter, stream: Stream::Unordered, guards: Guards::Results };
@@ -86,7 +89,7 @@ pub fn follow(function: &Function<'_>, target: &Target) -> Course {
         Counter::ALL.into_iter().filter(|it| it.exists_on(target) && !matches!(it, Counter::Store | Counter::X));
     let entry = State(counters.filter(|_| has_caller).map(left_by_caller).collect());
 
-    let states = function.flow.forward(entry, |state, block| walker.run(state, block, None), State::join);
+    let states = function.flow.forward(entry, |state, block| walker.run(state, block, None), |ours, theirs| ours.join(theirs, capacity));
     let mut course = Course::default();
     for (block, mut state) in function.flow.blocks.iter().zip(states) {
         walker.run(&mut state, block.clone(), Some(&mut course));
@@ -104,7 +107,8 @@ pub fn follow(function: &Function<'_>, target: &Target) -> Course {
 struct Walker<'a> {
     instructions: &'a [Instruction<'a>],
     target: &'a Target,
-}
+/// The most operations that are followed at once.
+capacity: usize, }
 
 impl Walker<'_> {
     fn run(&self, state: &mut State, block: Range<usize>, mut course: Option<&mut Course>) {
@@ -172,7 +176,7 @@ impl Walker<'_> {
             let is_idle = it.age.least == MAX_AGE && self.guarded(it).next().is_none();
             !(is_earlier_trip || is_idle || is_over(it))
         });
-        if state.0.len() >= MAX_PENDING {
+        if state.0.len() >= self.capacity {
             state.0.remove(0);
         }
         state.0.push(Pending { operation: Some(index as u32), event, age: Age::default(), retired: None });
@@ -263,7 +267,7 @@ impl Walker<'_> {
 
 impl State {
     /// Adds what another path leaves outstanding, and says whether that changed anything.
-    fn join(&mut self, other: &State) -> bool {
+    fn join(&mut self, other: &State, capacity: usize) -> bool {
         if other.0.is_empty() {
             return false;
         }
@@ -278,7 +282,8 @@ impl State {
             }
             is_same
         });
-        joined.drain(..joined.len().saturating_sub(MAX_PENDING));
+        joined.drain(..joined.len().saturating_sub(capacity));
+joined.shrink_to_fit();
         std::mem::replace(&mut self.0, joined) != self.0
     }
 }

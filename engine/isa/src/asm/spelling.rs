@@ -88,7 +88,7 @@ pub fn nearest_mnemonic(mnemonic: &str, target: &Target) -> Option<&'static str>
         |name: &str| Some(Opcode::by_mnemonic(name, target).filter(|it| it.assembles_on(target))?.mnemonic(target));
     let meant = Opcode::by_mnemonic(mnemonic, target);
     let by_unit = match meant {
-        Some(Opcode::S_WAITCNT) => spelled("s_wait_idle"),
+        Some(Opcode::S_WAITCNT) => spelled("s_wait_loadcnt_dscnt"),
         Some(opcode) if opcode.is(Flags::WAIT) && !Term::isGFX12Plus.holds(target) => spelled("s_waitcnt"),
         Some(opcode) if opcode.is_salu() && mnemonic.contains("_f") => spelled(&format!("v{}", &mnemonic[1..])),
         _ => None,
