@@ -42,7 +42,9 @@ pub fn collect(assembly: &Assembly<'_>) -> Vec<Remark> {
                             .filter(|it| !it.is(Flags::WQM)),
                     )
                 }
-                (_, Some(Reason::WholeQuadMode)) if sets_exec => (Topic::WholeQuadMode, ahead().find(|it| it.is(Flags::WQM))),
+                (_, Some(Reason::WholeQuadMode)) if sets_exec => {
+                    (Topic::WholeQuadMode, ahead().find(|it| it.is(Flags::WQM)))
+                }
                 (_, Some(Reason::Spill)) => (Topic::Spill, None),
                 _ if is_said_to_spill(assembly.texts[instruction.line as usize]) => {
                     (if recorded.pass.is_empty() { Topic::SpillOrSave } else { Topic::CalleeSaved }, None)

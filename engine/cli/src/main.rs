@@ -71,8 +71,10 @@ fn check(flags: &Flags, as_json: bool) -> Result<ExitCode, String> {
     let analysis =
         wavebolt_engine::check(&decode_text(&bytes), &flags.options).map_err(|why| format!("{name}: {why}"))?;
     report_in(name, analysis.findings.iter().map(Finding::diagnostic));
-    if analysis.lines.iter().all(|line| line.kind != LineKind::Instruction) { complain(&format!("{name}:1:1: warning: the input has no instructions\n")); }
-if as_json {
+    if analysis.lines.iter().all(|line| line.kind != LineKind::Instruction) {
+        complain(&format!("{name}:1:1: warning: the input has no instructions\n"));
+    }
+    if as_json {
         print(&format!("{:#}\n", json::of(&analysis)))?;
     }
     Ok(if analysis.findings.iter().any(Finding::is_error) { ExitCode::FAILURE } else { ExitCode::SUCCESS })

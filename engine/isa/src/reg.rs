@@ -231,6 +231,7 @@ impl PhysReg {
         u32::from(self.unit / 2) % 256
     }
 
+    #[expect(clippy::should_implement_trait, reason = "a subregister, not a difference")]
     pub fn sub(self, sub: SubReg) -> PhysReg {
         if sub.is_none() { self } else { PhysReg { unit: self.unit + u16::from(sub.offset), halves: sub.halves } }
     }

@@ -100,7 +100,9 @@ fn every_piece_of_a_line_can_be_read() {
 #[test]
 fn a_short_encoding_takes_a_literal() {
     let target = target("gfx600");
-    for code in ["v_movreld_b32_e32 v0, 0x41880000", "v_add_f32 v0, 0x41880000, v1", "v_madak_f32 v0, v1, v2, 0x41880000"] {
+    for code in
+        ["v_movreld_b32_e32 v0, 0x41880000", "v_add_f32 v0, 0x41880000, v1", "v_madak_f32 v0, v1, v2, 0x41880000"]
+    {
         assert_eq!(Statement::parse(code, &target).objections(&target).next(), None);
     }
 }

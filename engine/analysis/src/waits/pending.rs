@@ -79,7 +79,7 @@ struct State(Vec<Pending>);
 
 pub fn follow(function: &Function<'_>, target: &Target) -> Course {
     let capacity = (MAX_PENDING_IN_ALL / function.flow.blocks.len().max(1)).clamp(PENDING_RANGE.0, PENDING_RANGE.1);
-let walker = Walker { instructions: &function.instructions, target, capacity };
+    let walker = Walker { instructions: &function.instructions, target, capacity };
     let has_caller = function.is_declared && function.instructions.iter().any(Instruction::is_return);
     let left_by_caller = |counter| {
         let event = Event { counter, work: counter, stream: Stream::Unordered, guards: Guards::Results };
@@ -89,7 +89,11 @@ let walker = Walker { instructions: &function.instructions, target, capacity };
         Counter::ALL.into_iter().filter(|it| it.exists_on(target) && !matches!(it, Counter::Store | Counter::X));
     let entry = State(counters.filter(|_| has_caller).map(left_by_caller).collect());
 
-    let states = function.flow.forward(entry, |state, block| walker.run(state, block, None), |ours, theirs| ours.join(theirs, capacity));
+    let states = function.flow.forward(
+        entry,
+        |state, block| walker.run(state, block, None),
+        |ours, theirs| ours.join(theirs, capacity),
+    );
     let mut course = Course::default();
     for (block, mut state) in function.flow.blocks.iter().zip(states) {
         walker.run(&mut state, block.clone(), Some(&mut course));
@@ -107,8 +111,9 @@ let walker = Walker { instructions: &function.instructions, target, capacity };
 struct Walker<'a> {
     instructions: &'a [Instruction<'a>],
     target: &'a Target,
-/// The most operations that are followed at once.
-capacity: usize, }
+    /// The most operations that are followed at once.
+    capacity: usize,
+}
 
 impl Walker<'_> {
     fn run(&self, state: &mut State, block: Range<usize>, mut course: Option<&mut Course>) {
@@ -283,7 +288,7 @@ impl State {
             is_same
         });
         joined.drain(..joined.len().saturating_sub(capacity));
-joined.shrink_to_fit();
+        joined.shrink_to_fit();
         std::mem::replace(&mut self.0, joined) != self.0
     }
 }

@@ -210,8 +210,11 @@ pub(super) fn read<'a>(text: &'a str, operation: &mut Operation<'a>) {
     let mut rest = text;
     while let Some((item, after)) = next_item(rest) {
         rest = after;
-        if operation.operands.len() + operation.modifiers.len() >= MAX_ITEMS { operation.malformed.get_or_insert(item); break; }
-if let Some(comment) = item.strip_prefix("/*") {
+        if operation.operands.len() + operation.modifiers.len() >= MAX_ITEMS {
+            operation.malformed.get_or_insert(item);
+            break;
+        }
+        if let Some(comment) = item.strip_prefix("/*") {
             let banked = Register::parse(comment.trim_end_matches("*/")).and_then(Result::ok);
             if let (Some(banked), Some(Argument { value: Value::Register(register), .. })) =
                 (banked, operation.operands.last_mut())
@@ -297,7 +300,7 @@ fn value(text: &str, depth: u32) -> Option<(Value<'_>, Mods)> {
         Some((name, arguments)) => Value::Call { name, arguments },
         None if text == "off" => Value::Off,
         None if text.starts_with('[') && registers_in(text).nth(MAX_ITEMS).is_some() => return None,
-None if text.starts_with('[') => Value::List(registers_in(text).map(|(_, register)| register).collect()),
+        None if text.starts_with('[') => Value::List(registers_in(text).map(|(_, register)| register).collect()),
         None if text.contains(" /*") => Value::Register(registers_in(text).next()?.1),
         None if text.matches(['(', '[']).count() != text.matches([')', ']']).count() => return None,
         None => Value::Symbol(text),

@@ -197,7 +197,10 @@ impl<'a> Operation<'a> {
                 || (info.role == Role::Src1 && !name.is_some_and(PhysReg::is_vgpr))
         };
         let operands = opcode.row().operands;
-        let is_too_long = self.suffix == Suffix::None && opcode.row().defs > 0 && operands.len() == self.operands.len() && operands.iter().zip(&self.operands).any(is_long);
+        let is_too_long = self.suffix == Suffix::None
+            && opcode.row().defs > 0
+            && operands.len() == self.operands.len()
+            && operands.iter().zip(&self.operands).any(is_long);
         // The later name of a carry operation reaches only its long form.
         let is_later_name = target.generation() < Generation::Gfx8 && self.mnemonic.ends_with("_co_u32");
         opcode.is(Flags::VOP3)

@@ -121,7 +121,7 @@ impl Printer<'_> {
             0x8000..=0x80ff => {
                 format!("QUAD_PERM,{},{},{},{}", pattern & 3, pattern >> 2 & 3, pattern >> 4 & 3, pattern >> 6 & 3)
             }
-            0x8000.. => return write!(self.out, " offset:{pattern}"),
+            0x8100.. => return write!(self.out, " offset:{pattern}"),
             _ if and == 31 && or == 0 && xor.is_power_of_two() => format!("SWAP,{xor}"),
             _ if and == 31 && or == 0 && xor > 0 && (xor + 1).is_power_of_two() => format!("REVERSE,{}", xor + 1),
             _ if and < 31 && (32 - and).is_power_of_two() && or < 32 - and && xor == 0 => {
