@@ -7,7 +7,9 @@ use std::io::{self, Read, Write};
 use std::process::ExitCode;
 use std::{env, fs};
 
-use wavebolt_engine::{Diagnostic, Finding, Flags, LineKind, MAX_SOURCE_BYTES, Pane, Position, Source, Verdict, decode_text};
+use wavebolt_engine::{
+    Diagnostic, Finding, Flags, LineKind, MAX_SOURCE_BYTES, Pane, Position, Source, Verdict, decode_text,
+};
 use wavebolt_link::State;
 
 /// The name of standard input or output where a file's is expected.
