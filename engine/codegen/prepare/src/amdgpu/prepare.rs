@@ -106,8 +106,7 @@ fn narrow(f: &mut Function, inst: InstId) -> Option<Value> {
 fn non_null_cast(f: &mut Function, inst: InstId) -> Option<Value> {
     let (ty, source) = (f[inst].ty, f[inst].operand(0));
     let (from, to) = (f.space(source)?, f.space(inst.into())?);
-    let object = underlying_object(f, source);
-    let is_never_null = match object {
+    let is_never_null = |object: Value| match object {
         Value::Const(_) => matches!(f.constant(object), Some(Constant::Global(_))),
         Value::Arg(index) => {
             let attrs = &f.params[index as usize].attrs;
@@ -115,6 +114,7 @@ fn non_null_cast(f: &mut Function, inst: InstId) -> Option<Value> {
         }
         Value::Inst(def) => matches!(f[def].op, Op::Alloca { .. }) || f.has_metadata(def, "nonnull"),
     };
+    let is_never_null = crate::analysis::alias::objects(f, underlying_object(f, source)).into_iter().all(is_never_null);
     let is_segment = matches!((from, to), (FLAT, LOCAL | PRIVATE) | (LOCAL | PRIVATE, FLAT)) && f.cx.is_pointer(ty);
     (is_segment && is_never_null).then(|| Build::before(f, inst).call("amdgcn.addrspacecast.nonnull", ty, &[source]))
 }

@@ -238,7 +238,7 @@ fn is_local_object(f: &Function, value: Value) -> bool {
 }
 
 /// What `object` may be, seen through a few phis and selects.
-fn objects(f: &Function, object: Value) -> SmallVec<[Value; 8]> {
+pub fn objects(f: &Function, object: Value) -> SmallVec<[Value; 8]> {
     let (mut seen, mut found, mut next): (SmallVec<[Value; 8]>, SmallVec<[Value; 8]>, _) =
         (smallvec![object], smallvec![], 0);
     while let Some(&value) = seen.get(next) {

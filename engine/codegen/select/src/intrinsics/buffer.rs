@@ -119,26 +119,18 @@ impl<'g> Builder<'_, '_, 'g> {
         let (verb, is_d16) =
             (if is_store { "BUFFER_STORE_" } else { "BUFFER_LOAD_" }, has_format && vt.element_bits() == 16);
         // gfx6 cannot move three dwords, so it loads four.
-        let bits = if vt.bits() == 96 && !is_store && !self.has(Feature::CiInsts) { 128 } else { vt.bits() };
+        let has_status = call.types.len() > 1;
+        let is_three = vt.bits() == 96;
+        let bits = vt.bits() + if is_three && !is_store && !self.has(Feature::CiInsts) { 32 } else { 0 };
         let opcode = match has_format {
-            true => "XYZW"
-                .get(
-                    ..if is_d16 {
-                        vt.lanes()
-                    } else if is_typed {
-                        bits / 32
-                    } else {
-                        vt.bits() / 32
-                    } as usize,
-                )
-                .and_then(|channels| {
-                    opcode_named(&[
-                        if is_typed { "T" } else { "" },
-                        verb,
-                        if is_d16 { "FORMAT_D16_" } else { "FORMAT_" },
-                        channels,
-                    ])
-                }),
+            true => "XYZW".get(..if is_d16 { vt.lanes() } else { bits / 32 } as usize).and_then(|channels| {
+                opcode_named(&[
+                    if is_typed { "T" } else { "" },
+                    verb,
+                    if is_d16 { "FORMAT_D16_" } else { "FORMAT_" },
+                    channels,
+                ])
+            }),
             false if self.is_loaded_signed(call) => opcode_named(&[verb, if bits == 8 { "SBYTE" } else { "SSHORT" }]),
             false => size_name(bits, is_store).and_then(|size| opcode_named(&[verb, size])),
         };
@@ -153,14 +145,7 @@ impl<'g> Builder<'_, '_, 'g> {
             self.issue(call, instr, &[]);
             return nothing();
         }
-        let has_status = call.types.len() > 1;
-        let dwords = if is_d16 && self.has(Feature::UnpackedD16Vmem) {
-            vt.lanes()
-        } else if has_format && (is_d16 || !is_typed) {
-            vt.bits().div_ceil(32)
-        } else {
-            bits.div_ceil(32)
-        };
+        let dwords = if is_d16 && self.has(Feature::UnpackedD16Vmem) { vt.lanes() } else { bits.div_ceil(32) };
         let instr = self.buffer_instruction(call, opcode, None, &place, vt).fields(|fields| fields.tfe = has_status);
         let loaded = self.issue(call, instr, &[Vt::dwords(dwords + u32::from(has_status))]);
         let value = match () {

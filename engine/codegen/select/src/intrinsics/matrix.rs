@@ -62,7 +62,8 @@ impl<'g> Builder<'_, '_, 'g> {
         let has_too_few = self.function.machine.info.requested_agprs.is_some_and(|count| count < bits / 32);
         let bank = if self.has(Feature::Gfx90aInsts) && has_too_few { Bank::Vgpr } else { Bank::Agpr };
         let product = |opcode| {
-            let sum = if self.has(Feature::MfmaInlineLiteralBug) { to_register } else { accumulator }(args[2]);
+            let sum =
+                if bits > 128 || self.has(Feature::MfmaInlineLiteralBug) { to_register } else { accumulator }(args[2]);
             let sources = [to_register(args[0]), to_register(args[1]), sum];
             self.graph.instr(opcode).args(sources).result(Destination::Class(RegClass::new(bank, bits)))
         };

@@ -63,7 +63,8 @@ pub fn high_half_of(value: Value) -> Option<Value> {
 /// The register that holds one lane of a packed operand, and whether the lane is its high half.
 fn lane_source(lane: Value<'_>) -> (Value<'_>, bool) {
     let lane = lane.without_bitcasts();
-    if let Some((vector, index)) = lane.extracted_lane().filter(|&(vector, _)| vector.vt().lanes() == 2) {
+    let is_in_first_pair = |&(vector, index): &(Value, u32)| vector.vt().lanes() == 2 || lane.bits() == 32 && index < 2;
+    if let Some((vector, index)) = lane.extracted_lane().filter(is_in_first_pair) {
         return (vector.without_bitcasts(), index == 1);
     }
     let low = || lane.unary(Op::Truncate).filter(|source| source.bits() == 32).map_or(lane, Value::without_bitcasts);
@@ -97,6 +98,7 @@ fn packed_source(source: Value<'_>, opcode: Opcode) -> (Value<'_>, Mods) {
             let class = if low.is_divergent() { RegClass::VREG_64 } else { RegClass::SREG_64 };
             (graph.sequence(class, vector.vt(), &[low, graph.undef(I32)]), mods)
         }
+        _ if low.bits() > 64 => (low.part(SubReg::dwords(0, 2), vector.vt()), mods),
         _ => (widened(low), mods),
     }
 }

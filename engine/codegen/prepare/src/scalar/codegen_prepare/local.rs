@@ -246,7 +246,7 @@ fn is_free_operand(f: &Function, target: &Target, inst: InstId) -> bool {
     let is_half = bits == 16 && target.has(Feature::Insts16Bit);
     let is_whole_register =
         |index| f.as_u64(f[inst].operand(index)).is_some_and(|lane| bits >= 32 || (is_half && lane == 0));
-    let is_chained = || f.def(f[inst].operand(0)).is_some_and(|_| f.has_one_use(f[inst].operand(0)));
+    let is_chained = || f.has_one_use(inst) || f.def(f[inst].operand(0)).is_some() && f.has_one_use(f[inst].operand(0));
     match f[inst].op {
         Op::InsertElement => !is_chained() && is_whole_register(2),
         Op::ShuffleVector if !is_chained() => {

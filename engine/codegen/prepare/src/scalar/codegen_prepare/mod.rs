@@ -57,8 +57,8 @@ fn improve_block(f: &mut Function, target: &Target, block: BlockId) -> bool {
             Op::Load(_) | Op::Store(_) | Op::AtomicRmw(..) | Op::CmpXchg { .. } => {
                 addresses::sink(f, target, inst, &mut sunk).is_some()
             }
-            Op::Call(_) => {
-                addresses::pointer(f, inst).and_then(|_| addresses::sink(f, target, inst, &mut sunk)).is_some()
+            Op::Call(_) if addresses::pointer(f, inst).is_some() => {
+                addresses::sink(f, target, inst, &mut sunk).is_some()
             }
             _ => local::sink_free_operands(f, target, inst),
         };
