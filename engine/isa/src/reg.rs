@@ -299,6 +299,8 @@ impl PhysReg {
 impl fmt::Display for PhysReg {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.numbering() {
+            // Assembly has no name for the low half of an SGPR, which is what a 16-bit operand reads anyway.
+            Some((file, n)) if self.halves == 1 && self.is_scalar() && !self.is_hi16() => write!(f, "{file}{n}"),
             Some((file, n)) if self.halves == 1 => write!(f, "{file}{n}.{}", if self.is_hi16() { 'h' } else { 'l' }),
             Some((file, n)) if self.halves == 2 => write!(f, "{file}{n}"),
             Some((file, n)) => write!(f, "{file}[{n}:{}]", n + self.dwords() - 1),

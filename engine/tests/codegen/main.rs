@@ -3,7 +3,8 @@
 //! A file names its configurations in comments:
 //!
 //! - `; LLC: FLAGS` must give the instructions that llc 22 gives.
-//! - `; OWN: FLAGS` is for the rare case in which llc is wrong or crashes, and must give what it gave when reviewed.
+//! - `; OWN: FLAGS` is for the rare case in which llc is wrong or crashes, and must give what it gave when reviewed,
+//!   and do what the IR says on the simulator.
 //! - `; REFUSED: FLAGS => TEXT` must fail with a message that contains the text.
 //!
 //! The expected instructions are in the `.s` file of the same name. `BLESS=1` writes that file anew, from `llc-22`
@@ -14,7 +15,7 @@ use std::process::{Command, ExitCode};
 use std::{env, fs};
 
 use libtest_mimic::{Arguments, Failed, Trial};
-use wavebolt_engine::{Compiled, Flags, Source};
+use wavebolt_engine::{Compiled, Flags, Source, Verdict};
 
 fn main() -> ExitCode {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/codegen");
@@ -36,6 +37,9 @@ fn check(file: &Path) -> Result<(), Failed> {
                 let compiled = compile(&source, flags)?;
                 if let Some(error) = compiled.diagnostics.iter().find(|it| it.is_error()) {
                     return Err(format!("{flags}: {}", error.message).into());
+                }
+                if kind == "OWN" {
+                    simulate(&source, flags, &compiled.text)?;
                 }
                 actual += &code(flags, &compiled.text);
                 if blesses {
@@ -67,6 +71,12 @@ fn check(file: &Path) -> Result<(), Failed> {
 
 fn compile(source: &Source, flags: &str) -> Result<Compiled, Failed> {
     Ok(source.compile(&Flags::parse(flags.split_whitespace().chain(["-verify-machineinstrs"]), &[])?.options))
+}
+
+fn simulate(source: &Source, flags: &str, assembly: &str) -> Result<(), Failed> {
+    let options = Flags::parse(flags.split_whitespace(), &[])?.options;
+    let difference = source.run(&options, assembly, 0)?.find(|(_, verdict)| matches!(verdict, Verdict::Differs(_)));
+    difference.map_or(Ok(()), |difference| Err(format!("{flags}: {difference:?}").into()))
 }
 
 fn llc(file: &Path, flags: &str) -> Result<String, Failed> {

@@ -73,6 +73,9 @@ impl MachineFunction {
             Some(Reg::Virt(reg)) => self
                 .constrained_class(inst, index, self.class(reg), op.sub)
                 .is_some_and(|class| class.bank == self.class(reg).bank),
+            Some(Reg::Phys(reg)) if reg.is_scalar() && reg.halves() == 1 && !reg.is_hi16() => {
+                self.is_register_legal(inst, index, &reg.widened().into())
+            }
             Some(Reg::Phys(reg)) => self
                 .constrained_class(inst, index, RegClass::new(reg.bank(), reg.bits()), SubReg::NONE)
                 .is_some_and(|class| class.contains(reg, &self.target)),

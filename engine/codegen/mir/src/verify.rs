@@ -59,6 +59,12 @@ impl MachineFunction {
                 _ if !info.ty.accepts_register() => !op.is_reg(),
                 // What an index into the frame needs is settled when it is replaced.
                 OperandKind::Frame(_) => true,
+                // A move extends its literal with zeros.
+                _ if matches!(inst.opcode, Opcode::S_MOV_B64 | Opcode::V_MOV_B64)
+                    && op.imm().is_some_and(|it| u32::try_from(it).is_ok()) =>
+                {
+                    true
+                }
                 OperandKind::Reg(_) => self.is_placeholder(op) || self.is_register_legal(inst, index, op),
                 _ => self.is_constant_legal(inst, index, op),
             };

@@ -2,6 +2,8 @@
 
 use wavebolt_mir::*;
 
+use crate::query::{def_of, is_foldable_copy};
+
 use crate::build::forget_kills;
 use crate::query::input_indices;
 
@@ -51,7 +53,7 @@ fn previous(f: &MachineFunction, (reg, sub): Place) -> Option<Place> {
     };
     match def.opcode {
         Opcode::COPY => inside(&def.ops[1], sub),
-        Opcode::PHI if def.ops.len() == 3 && sub.is_none() => inside(&def.ops[1], sub),
+        Opcode::PHI if def.ops.len() == 3 && sub.is_none() && !keeps_lanes_apart(f, def) => inside(&def.ops[1], sub),
         Opcode::REG_SEQUENCE if sub.is_some() => input_indices(def).find_map(|index| {
             let part = def.ops[index + 1].sub_index().filter(|part| part.lanes() & sub.lanes() == sub.lanes())?;
             inside(
@@ -68,4 +70,13 @@ fn previous(f: &MachineFunction, (reg, sub): Place) -> Option<Place> {
         },
         _ => None,
     }
+}
+
+/// Whether a phi takes a copy of a scalar out of a divergent loop. Each lane then keeps the value of its own last
+/// turn, and only the phi stops later passes from reading the scalar itself, which holds that of the wave's last turn.
+fn keeps_lanes_apart(f: &MachineFunction, phi: &Inst) -> bool {
+    let may_be_scalar =
+        |def: InstId| is_foldable_copy(&f[def]) && f[def].ops[1].is_reg() || f[def].opcode == Opcode::REG_SEQUENCE;
+    let follows_loop = phi.ops[2].block().is_some_and(|from| f.insts(from).any(|id| f[id].opcode == Opcode::SI_LOOP));
+    follows_loop && def_of(f, &phi.ops[1]).is_some_and(may_be_scalar)
 }

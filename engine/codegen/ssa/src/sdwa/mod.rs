@@ -109,8 +109,11 @@ fn absorb(f: &mut MachineFunction, host: InstId, pattern: &Pattern) -> bool {
         };
         let is_float = inst.info(index).is_some_and(|info| info.ty.float_modifiers);
         let is_whole = inst.fields.src_sel[slot] == SdwaSel::Dword;
+        // A 16-bit shift leaves zeros above its result, which a wider reader may count on. llc 22 overlooks this.
+        let extends_too_far = f[pattern.inst].opcode == V_ASHRREV_I16
+            && inst.info(index).is_some_and(|info| info.ty.width != Width::Bits(16));
         let Some(select) = compose(inst.fields.src_sel[slot], pattern.select)
-            .filter(|_| !(signed && is_float) && !is_byte_conversion(&inst))
+            .filter(|_| !(signed && is_float) && !extends_too_far && !is_byte_conversion(&inst))
         else {
             return false;
         };
@@ -153,7 +156,10 @@ fn move_mask_to_vcc(f: &mut MachineFunction, id: InstId) {
             3
         }
         V_ADD_CO_U32 | V_SUB_CO_U32
-            if f.is_vgpr(&inst.ops[3]) && !inst.fields.clamp && is_dead_before(f, vcc, id, 25) =>
+            if inst.opcode.has_e32(&f.target)
+                && f.is_vgpr(&inst.ops[3])
+                && !inst.fields.clamp
+                && is_dead_before(f, vcc, id, 25) =>
         {
             let Some(&[user]) = inst.ops[1].vreg().map(|carry| f.users(carry)) else { return };
             let ends_chain =
