@@ -26,9 +26,12 @@ test("a link opens in Firefox, and edits recompile", async ({ baseURL }) => {
     await page.goto(`${baseURL}${link(shader("f"), ["gfx900", "gfx1200"])}`);
     await count(".pane .view-line", "v_add_f32").toBe(2);
     await page.click(".source .view-lines");
-await page.keyboard.down("Control"); await page.keyboard.press("a"); await page.keyboard.up("Control");
-await page.keyboard.type(shader("f", "fmul").replaceAll("\n", " "));
-await count(".pane .view-line", "v_mul_f32").toBe(2); await page.screenshot({ path: "target/e2e/firefox.png" });
+    await page.keyboard.down("Control");
+    await page.keyboard.press("a");
+    await page.keyboard.up("Control");
+    await page.keyboard.type(shader("f", "fmul").replaceAll("\n", " "));
+    await count(".pane .view-line", "v_mul_f32").toBe(2);
+    await page.screenshot({ path: "target/e2e/firefox.png" });
   } finally {
     await browser.close();
   }

@@ -17,3 +17,18 @@ test("everything loads from the site's own path, and compiling asks for nothing"
   await expect(app.line(app.pane("gfx900"), "s_wqm_b64")).toBeVisible();
   expect(requests.filter((url) => !url.startsWith(String(baseURL)))).toEqual([]);
 });
+
+test("the claim and the help lead to the manual, which the site holds", async ({ app, page }) => {
+  await app.visit();
+  await app.button("Help and keys").click();
+  const links = await page
+    .locator("a[href^='docs/']")
+    .evaluateAll((all) => all.map((it) => String(it.getAttribute("href"))));
+  expect(links).toEqual(["docs/fidelity.html", "docs/questions.html"]);
+  for (const address of links) {
+    await page.goto(address);
+    await expect(page.locator(".manual table").first()).toBeVisible();
+  }
+  await page.getByRole("link", { name: "pasted assembly" }).click();
+  await expect(page.getByRole("heading", { name: "Assembly as input" })).toBeInViewport();
+});

@@ -5,6 +5,7 @@ import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
+import { renderManual } from "./manual";
 
 const site = process.env.TRUNK_STAGING_DIR;
 if (!site) throw new Error("Trunk runs this script; use `make site`.");
@@ -43,6 +44,7 @@ const html = readFileSync(page, "utf8")
   .replace('"favicon.svg"', `"${icon}"`)
   .replaceAll('"assets/', `"${folder}/`);
 writeFileSync(page, html);
+renderManual(site, folder);
 
 // A service worker's address must stay the same from one release to the next.
 const files = ["favicon.svg", ...readdirSync(join(site, folder)).map((name) => `${folder}/${name}`)];

@@ -30,6 +30,7 @@ pub fn About() -> impl IntoView {
                     "llc 22, and its output can differ from llc's. Check with llc before you report a fault in LLVM."
                 </p>
                 <p>"It runs in this tab. Your IR is sent nowhere, unless you open it in Compiler Explorer."</p>
+                <p><a href="docs/questions.html" target="_blank">"Five questions, and how to answer them"</a></p>
                 <h3>"Instructions"</h3>
                 <dl>{marks::GATES.map(marks::of_gate).map(mark)} {[marks::CAUSED, marks::DIVERGENT].map(mark)}</dl>
                 <h3>"Waits"</h3>

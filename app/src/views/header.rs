@@ -29,7 +29,10 @@ pub fn Header() -> impl IntoView {
             </h1>
             <ExamplesMenu />
             <OpenFile />
-            <p class="claim">"An independent AMDGPU code generator, measured against llc 22"</p>
+            <p class="claim">
+                "An independent AMDGPU code generator, "
+                <a href="docs/fidelity.html" target="_blank">"measured against llc 22"</a>
+            </p>
             <CompilerExplorerLink />
             <IconButton
                 path=icons::LAYOUT

@@ -74,6 +74,8 @@ fn a_target_refuses_the_part_that_it_lacks() {
         ("gfx900", "global_load_dword v0, v[0:1], off dlc", "dlc"),
         ("gfx900", "v_fma_f32 v0, v1, 0x41200000, v2", "0x41200000"),
         ("gfx908", "ds_read_b32 a0, v1", "a0"),
+        ("gfx900", "v_fma_f32 v0, s0, s0, s1", "s1"),
+        ("gfx600", "v_movreld_b32_e32 v0, 0x41880000", "0x41880000"),
         ("gfx1100", "exp param0 v0, v0, v0, v0", "param0"),
         ("gfx803", "s_getreg_b32 s0, hwreg(HW_REG_SH_MEM_BASES)", "hwreg(HW_REG_SH_MEM_BASES)"),
     ] {
@@ -100,9 +102,7 @@ fn every_piece_of_a_line_can_be_read() {
 #[test]
 fn a_short_encoding_takes_a_literal() {
     let target = target("gfx600");
-    for code in
-        ["v_movreld_b32_e32 v0, 0x41880000", "v_add_f32 v0, 0x41880000, v1", "v_madak_f32 v0, v1, v2, 0x41880000"]
-    {
+    for code in ["v_add_f32 v0, 0x41880000, v1", "v_madak_f32 v0, v1, v2, 0x41880000"] {
         assert_eq!(Statement::parse(code, &target).objections(&target).next(), None);
     }
 }

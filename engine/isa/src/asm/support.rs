@@ -82,6 +82,33 @@ impl<'a> Operation<'a> {
         (self.encoding_lacks(opcode, target).map(|predicate| lacking(self.word, ("encoding", predicate))))
             .or_else(|| self.modifiers.iter().find_map(|modifier| in_modifier(modifier.name)))
             .or_else(|| self.operands.iter().enumerate().find_map(in_operand))
+            .or_else(|| {
+                Some(lacking(
+                    self.second_scalar(opcode, target)?,
+                    ("second scalar source", Some(predicate!(isGFX10Plus))),
+                ))
+            })
+    }
+
+    /// Before gfx10 a vector operation can read one SGPR or literal. This is the source that makes two.
+    fn second_scalar(&self, opcode: Opcode, target: &Target) -> Option<&'a str> {
+        let row = opcode.row();
+        if target.generation() >= Generation::Gfx10 || row.unit != Unit::Valu || opcode == Opcode::V_WRITELANE_B32 {
+            return None;
+        }
+        let is_scalar = |&(index, it): &(usize, &Argument<'a>)| match it.value {
+            Value::Register(register) => register.name.bank() == Bank::Sgpr && register.name != PhysReg::LDS_DIRECT,
+            Value::Integer(value) => {
+                row.operands.get(index).is_some_and(|info| !info.ty.value.is_inline(value, target))
+            }
+            _ => false,
+        };
+        let mut scalars =
+            self.operands.iter().enumerate().skip(self.result_count()).filter(is_scalar).map(|(_, it)| it);
+        let implicit = row.implicit_uses.iter().find(|&&name| name == PhysReg::M0 || name == PhysReg::VCC);
+        let first =
+            implicit.map(|&name| Value::Register(name.into())).or_else(|| Some(scalars.next()?.value.clone()))?;
+        scalars.find(|it| it.value != first).map(|it| it.text)
     }
 
     fn encoding_lacks(&self, opcode: Opcode, target: &Target) -> Option<Option<Predicate>> {
