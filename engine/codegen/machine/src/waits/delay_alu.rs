@@ -137,10 +137,11 @@ fn named(inst: &Inst, are_defs: bool) -> impl Iterator<Item = (usize, PhysReg)> 
         let is_implied =
             inst.is_implied_vcc(index) || (inst.opcode == Opcode::V_DUAL && op.phys() == Some(PhysReg::VCC_LO));
         let is_old_lanes = inst.opcode == Opcode::V_WRITELANE_B32 && op.is_tied() && op.is_use();
+        let is_barrier_id = op.phys() == Some(PhysReg::M0) && inst.opcode.name().contains("BARRIER");
         op.is_def() == are_defs
             && !is_implied
             && !is_old_lanes
-            && !(op.phys() == Some(PhysReg::M0) && inst.opcode.name().contains("BARRIER"))
+            && !is_barrier_id
             && (!op.is_implicit() || (op.is_tied() && inst.encoding.is_dpp()))
     };
     inst.ops.iter().enumerate().filter(is_named).filter_map(|(index, op)| Some((index, op.phys()?)))

@@ -9,10 +9,12 @@ use crate::tools::pattern::copy_access_metadata;
 pub fn run(f: &mut Function, env: Environment<'_>) {
     let mut uniformity = None;
     for inst in f.snapshot().into_iter().rev() {
-        if !f.is_erased(inst) && env.target.generation() < Generation::Gfx12 && is_small_constant_load(f, inst) {
-            if uniformity.get_or_insert_with(|| Uniformity::new(f, env.target)).is_uniform(inst) {
-                widen(f, env.module, inst);
-            }
+        if !f.is_erased(inst)
+            && env.target.generation() < Generation::Gfx12
+            && is_small_constant_load(f, inst)
+            && uniformity.get_or_insert_with(|| Uniformity::new(f, env.target)).is_uniform(inst)
+        {
+            widen(f, env.module, inst);
         }
     }
     if f.blocks().len() > 1 {

@@ -146,7 +146,9 @@ impl Evolution<'_> {
         if goes_on == Ne {
             let distance = if step > 0 { self.difference(bound, start) } else { self.difference(start, bound) }?;
             let is_met = step.abs() == 1
-                || self.as_number(distance).is_some_and(|it| truncate(it as u128, bits) % step.unsigned_abs() == 0);
+                || self
+                    .as_number(distance)
+                    .is_some_and(|it| truncate(it as u128, bits).is_multiple_of(step.unsigned_abs()));
             return u64::try_from(self.range(distance, false).most / step.abs())
                 .ok()
                 .filter(|&turns| is_met && turns < 1 << 62);

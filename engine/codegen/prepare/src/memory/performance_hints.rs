@@ -78,7 +78,7 @@ fn comes_from_load(f: &Function, value: Value, known: &mut FxHashMap<InstId, boo
     let sources = match f[id].op {
         Op::GetElementPtr { .. } | Op::Binary(_) | Op::Cast(_) | Op::Freeze | Op::FNeg => operands,
         Op::Select => &operands[1..],
-        Op::ExtractElement | Op::ExtractValue { .. } => &operands[..1],
+        Op::ExtractElement | Op::ExtractValue => &operands[..1],
         _ => &[],
     };
     let answer = is_global_load(f, id) || sources.iter().any(|&source| comes_from_load(f, source, known, depth + 1));

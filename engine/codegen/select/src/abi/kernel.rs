@@ -115,7 +115,7 @@ impl<'g> Builder<'_, '_, 'g> {
             let access = Access::constant(vt, 1 << (offset | 16).trailing_zeros());
             graph.load(vt, graph.entry(), segment.offset_by(offset, Flags::NUW | Flags::IN_BOUNDS), access)
         };
-        let is_inside_dword = offset % 4 != 0 && offset % 4 + vt.bytes() <= 4;
+        let is_inside_dword = !offset.is_multiple_of(4) && offset % 4 + vt.bytes() <= 4;
         Ok(if is_inside_dword {
             load(offset & !3, I32).srl(8 * (offset % 4)).trunc(vt.as_wide_int()).bitcast(vt)
         } else {

@@ -55,10 +55,12 @@ fn hold(prices: &Prices, formula: &Formula, held: &mut Vec<Expr>, cost: &mut Cos
     Some(())
 }
 
+/// One use's formulas with the cost of their arithmetic, and all their registers.
+type Choices<'s> = (Vec<(&'s Formula, Cost)>, FxHashSet<Expr>);
+
 struct Search<'s> {
     prices: &'s Prices,
-    /// For each use, its formulas with the cost of their arithmetic, and all their registers.
-    choices: Vec<(Vec<(&'s Formula, Cost)>, FxHashSet<Expr>)>,
+    choices: Vec<Choices<'s>>,
     held: Vec<Expr>,
     chosen: Vec<&'s Formula>,
     /// Registers that have been tried alone for the first use, and so in every combination.

@@ -43,7 +43,8 @@ fn is_rare_case(f: &Function, block: BlockId, next: BlockId) -> bool {
 }
 
 pub fn merge_chains(f: &mut Function) {
-    f.blocks()[1..].to_vec().into_iter().for_each(|block| _ = merge_into_predecessor(f, block));
+    let later = f.blocks()[1..].to_vec();
+    later.into_iter().for_each(|block| _ = merge_into_predecessor(f, block));
     sweep_blocks(f);
 }
 
