@@ -136,3 +136,10 @@ fn print_after_shows_the_named_passes() {
     assert!(run.stderr.contains("ret void") && run.stderr.contains("S_ENDPGM"));
     assert!(wavebolt(&["llc", "-print-after=nothing"], SHADER).stderr.contains("no pass is named 'nothing'"));
 }
+
+#[test]
+fn check_turns_on_a_feature_only_for_the_processor_that_the_text_names() {
+    let code = "v_mov_b16_e32 v0.l, v1.h\n";
+    assert!(wavebolt(&["check", "-mcpu=gfx1200"], code).stderr.contains("needs UseRealTrue16Insts"));
+    assert_eq!(wavebolt(&["check"], format!(".amdgcn_target \"amdgcn-amd-amdhsa--gfx1200\"\n{code}")).status, 0);
+}

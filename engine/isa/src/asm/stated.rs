@@ -71,7 +71,7 @@ impl Stated {
     /// The features that reading it on `processor` calls for, as `-mattr` takes them.
     pub fn attributes(&self, processor: &Processor) -> Vec<&'static str> {
         let generation = processor.generation;
-        let is_own = self.processor.is_none_or(|own| own == processor);
+        let is_own = self.processor == Some(processor);
         let wanted = [
             ("+wavefrontsize64", self.is_wave64 == Some(true) && generation >= Generation::Gfx10),
             ("+tgsplit", self.splits_workgroups && is_own),
