@@ -26,6 +26,19 @@ fn expand(f: &mut Function, call: InstId) {
         let whole = access(&mut Build::before(f, call), ty, data, address, align);
         return f.replace(call, whole);
     }
+    let is_splat =
+        |&id: &InstId| f[id].op == Op::ShuffleVector && f.shuffle_mask(id).iter().all(|&lane| lane == Some(0));
+    let names = [if is_store { "cond.store" } else { "cond.load" }, "else"];
+    if mask.as_inst().filter(is_splat).is_some() && !is_scattered && !is_packed {
+        let (head, is_active) = (f.block_of(call), Build::before(f, call).extract(mask, 0));
+        let end = guard(f, call, is_active, names);
+        let mut whole = access(&mut Build::before(f, end), ty, data, address, align);
+        if !is_store {
+            let body = f.block_of(end);
+            whole = Build::before(f, call).phi(ty, &[(whole, body), (data, head)]).into();
+        }
+        return f.replace(call, whole);
+    }
     let align = if is_scattered { align } else { common_align(align, f.cx.store_size(element)) };
     let step = |b: &mut Build<'_>, address: Value, lanes: u32| {
         let operands = [address, b.i32(lanes.into())];
@@ -37,7 +50,7 @@ fn expand(f: &mut Function, call: InstId) {
             continue;
         }
         let guarded = (!f.is_ones(is_active)).then(|| {
-            let end = guard(f, call, is_active, [if is_store { "cond.store" } else { "cond.load" }, "else"]);
+            let end = guard(f, call, is_active, names);
             (f.block_of(end), end)
         });
         let mut b = Build::before(f, guarded.map_or(call, |guarded| guarded.1));

@@ -76,6 +76,7 @@ impl Vectorizer<'_> {
         let is_plain = f.cx.is_pointer(ty) || f.cx.is_int_or_int_vector(ty) || f.cx.is_float_or_float_vector(ty);
         access.is_simple()
             && is_plain
+            && f[inst].pointer().is_some_and(|pointer| !f.is_poison(pointer))
             && bits.is_multiple_of(8)
             && f.cx.scalar_bits(ty).is_power_of_two()
             && bits <= 4 * self.register_bytes(space)

@@ -19,6 +19,9 @@ pub fn fold(f: &mut Function, op: Op, flags: Flags, ty: TypeId, operands: &[Valu
         {
             lanewise(cx, ty, &operands, |cx, ty, operands| call(cx, intrinsic.name(), ty, operands))
         }
+        Op::Call(Callee::Intrinsic(intrinsic)) if intrinsic.name() == "frexp" => {
+            super::fold_float::frexp(cx, ty, operands[0])
+        }
         Op::ExtractElement if cx.is_undef_or_poison(operands[1]) => Some(cx.poison(ty)),
         Op::ExtractElement => match cx.as_u64(operands[1])? {
             lane if Some(lane) >= cx.member_count(cx.constant_type(operands[0])) => Some(cx.poison(ty)),

@@ -119,6 +119,8 @@ fn function<F: Float>(cx: &mut Context, name: &str, ty: TypeId, args: &[ConstId]
         }
         "minnum" | "minimum" | "minimumnum" => ordered()?.0,
         "maxnum" | "maximum" | "maximumnum" => ordered()?.1,
+        "exp" | "exp2" | "exp10" if a.is_zero() => F::from_u128(1).value,
+        "log" | "log2" | "log10" if a.is_zero() => -F::INFINITY,
         "fma" | "fmuladd" => a.mul_add(arg(1)?, arg(2)?).value,
         "ldexp" => a.scalbn(cx.as_i64(args[1])?.clamp(-9999, 9999) as i32),
         "amdgcn.fract" if a.is_finite() => {
@@ -131,4 +133,17 @@ fn function<F: Float>(cx: &mut Context, name: &str, ty: TypeId, args: &[ConstId]
         _ => return None,
     };
     Some(cx.const_float_bits(ty, result.to_bits()))
+}
+
+/// The fraction and the exponent of a normal number.
+pub fn frexp(cx: &mut Context, ty: TypeId, value: ConstId) -> Option<ConstId> {
+    in_format!(cx.constant_type(value), take_apart(cx, ty, value))
+}
+
+fn take_apart<F: Float>(cx: &mut Context, ty: TypeId, value: ConstId) -> Option<ConstId> {
+    let mut exponent = 0;
+    let fraction = float_of::<F>(cx, value).filter(|number| number.is_normal())?.frexp(&mut exponent);
+    let (float, integer) = (cx.member_type(ty, 0)?, cx.member_type(ty, 1)?);
+    let parts = [cx.const_float_bits(float, fraction.to_bits()), cx.const_int(integer, exponent.into())];
+    Some(cx.const_aggregate(ty, &parts))
 }
