@@ -82,3 +82,11 @@ fn what_cannot_be_judged_is_skipped_with_its_reason() {
         assert_eq!(verdict(ir, str::to_owned), Verdict::Skipped(why));
     }
 }
+
+#[test]
+fn a16_is_a_register_outside_image_instructions() {
+    let through_a16 = |text: &str| {
+        text.replace("global_store_dword v[0:1], v2", "v_accvgpr_write_b32 a16, v2\nglobal_store_dword v[0:1], a16")
+    };
+    assert_eq!(verdict(DIFFERENCE, through_a16), Verdict::Agrees);
+}

@@ -263,7 +263,9 @@ fn next_item(text: &str) -> Option<(&str, &str)> {
 fn modifier<'a>(item: &'a str, operation: &Operation<'a>) -> Option<Modifier<'a>> {
     let name = &item[..item.find(|c: char| !(c.is_ascii_alphanumeric() || c == '_')).unwrap_or(item.len())];
     let Some(text) = item[name.len()..].strip_prefix(':') else {
-        let is_flag = FLAGS.contains(&item) && !operation.opcode.is_some_and(|opcode| opcode.is_salu());
+        // `a16` is also a register, except after an image instruction's descriptor.
+        let is_register = item == "a16" && !(operation.word.starts_with("image_") && operation.operands.len() >= 3);
+        let is_flag = FLAGS.contains(&item) && !is_register && !operation.opcode.is_some_and(|opcode| opcode.is_salu());
         return is_flag.then_some(Modifier { name, setting: Setting::Flag });
     };
     let list = || {

@@ -81,7 +81,11 @@ impl<'a> Launch<'a> {
                 })
                 .collect()
         };
-        let group = [1, 2, 3].map(|key| if seed.style == Style::Wild { seed.random(key) as u32 % 5 } else { 0 });
+        // An id that a kernel does not ask for is left at zero, even where it shares a register with another.
+        let is_unwanted = |axis| axis != 'x' && function.attrs.has(&format!("amdgpu-no-workgroup-id-{axis}"));
+        let group = ['x', 'y', 'z'].map(|axis| {
+            if seed.style != Style::Wild || is_unwanted(axis) { 0 } else { seed.random(axis.into()) as u32 % 5 }
+        });
         let mut launch = Launch {
             module,
             function,
