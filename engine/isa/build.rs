@@ -70,7 +70,7 @@ fn row_source(name: &str, operands: &str, shared: &str, own: &str, description: 
     let removed: Vec<&str> = own.split_whitespace().filter_map(|word| word.strip_prefix('-')).collect();
     let words = shared.split_whitespace().chain(own.split_whitespace());
     let mut mnemonic = name.split('_').filter(|part| !part.contains(char::is_lowercase)).collect::<Vec<_>>().join("_");
-    let (mut flags, mut terms, mut renamings) = (String::from("0"), Vec::new(), String::new());
+    let (mut flags, mut terms, mut renamings) = (String::from("Flags::empty().bits()"), Vec::new(), String::new());
     let (mut defs, mut uses, mut aliases, mut assembles) = (String::new(), Vec::new(), String::new(), None);
     let (mut unit, mut sched, mut size, mut e32, mut reverse) = ("Generic", "Valu32", "0", None, None);
     for word in words.filter(|word| !word.starts_with('-') && !removed.contains(word)) {

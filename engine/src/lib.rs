@@ -21,4 +21,4 @@ pub use wavebolt_codegen::trace::pass_names;
 pub use wavebolt_ir::decode_text;
 pub use wavebolt_isa::Processor;
 pub use wavebolt_report::*;
-pub use wavebolt_sim::{Skip, Verdict};
+pub use wavebolt_sim::{Outcome, Skip};

@@ -1,6 +1,6 @@
 //! The comparison of assembly with its IR accepts what we compile, and catches faults planted in it.
 
-use wavebolt_engine::{Flags, Skip, Source, Verdict};
+use wavebolt_engine::{Flags, Outcome, Skip, Source};
 
 const DIFFERENCE: &str = "
 define void @f(ptr addrspace(1) %p, i32 %a) {
@@ -29,8 +29,8 @@ define amdgpu_ps float @f(<8 x i32> inreg %image, <4 x i32> inreg %sampler, floa
   ret float %v
 }";
 
-/// The verdict on our assembly for gfx900, after `edit`.
-fn verdict(ir: &str, edit: impl Fn(&str) -> String) -> Verdict {
+/// The outcome on our assembly for gfx900, after `edit`.
+fn outcome(ir: &str, edit: impl Fn(&str) -> String) -> Outcome {
     let (source, options) =
         (Source::parse(ir.as_bytes()), Flags::parse(["-mtriple=amdgcn", "-mcpu=gfx900"], &[]).unwrap().options);
     let assembly = edit(&source.compile(&options).text);
@@ -39,9 +39,9 @@ fn verdict(ir: &str, edit: impl Fn(&str) -> String) -> Verdict {
 
 /// The difference that replacing some of the assembly makes.
 fn planted(ir: &str, right: &str, wrong: &str) -> String {
-    assert_eq!(verdict(ir, str::to_owned), Verdict::Agrees);
-    match verdict(ir, |text| text.replacen(right, wrong, 1)) {
-        Verdict::Differs(how) => how,
+    assert_eq!(outcome(ir, str::to_owned), Outcome::Agrees);
+    match outcome(ir, |text| text.replacen(right, wrong, 1)) {
+        Outcome::Differs(how) => how,
         other => panic!("replacing `{right}` gives {other:?}"),
     }
 }
@@ -79,7 +79,7 @@ fn what_cannot_be_judged_is_skipped_with_its_reason() {
         ),
     ];
     for (ir, why) in cases {
-        assert_eq!(verdict(ir, str::to_owned), Verdict::Skipped(why));
+        assert_eq!(outcome(ir, str::to_owned), Outcome::Skipped(why));
     }
 }
 
@@ -88,5 +88,5 @@ fn a16_is_a_register_outside_image_instructions() {
     let through_a16 = |text: &str| {
         text.replace("global_store_dword v[0:1], v2", "v_accvgpr_write_b32 a16, v2\nglobal_store_dword v[0:1], a16")
     };
-    assert_eq!(verdict(DIFFERENCE, through_a16), Verdict::Agrees);
+    assert_eq!(outcome(DIFFERENCE, through_a16), Outcome::Agrees);
 }

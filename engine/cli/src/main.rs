@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use std::{env, fs};
 
 use wavebolt_engine::{
-    Diagnostic, Finding, Flags, LineKind, MAX_SOURCE_BYTES, Pane, Position, Source, Verdict, decode_text,
+    Diagnostic, Finding, Flags, LineKind, MAX_SOURCE_BYTES, Outcome, Pane, Position, Source, decode_text,
 };
 use wavebolt_link::State;
 
@@ -99,11 +99,11 @@ fn run_both(flags: &Flags) -> Result<ExitCode, String> {
     let has_errors = diagnostics.iter().any(Diagnostic::is_error);
     report_in(name, diagnostics.into_iter());
     let [mut agree, mut differ, mut skipped] = [0; 3];
-    for (function, verdict) in source.run(&flags.options, &assembly, seed)? {
-        let (count, line) = match verdict {
-            Verdict::Agrees => (&mut agree, "agrees".to_owned()),
-            Verdict::Differs(how) => (&mut differ, format!("differs: {how}")),
-            Verdict::Skipped(why) => (&mut skipped, format!("skipped: {why}")),
+    for (function, outcome) in source.run(&flags.options, &assembly, seed)? {
+        let (count, line) = match outcome {
+            Outcome::Agrees => (&mut agree, "agrees".to_owned()),
+            Outcome::Differs(how) => (&mut differ, format!("differs: {how}")),
+            Outcome::Skipped(why) => (&mut skipped, format!("skipped: {why}")),
         };
         *count += 1;
         print(&format!("{function}: {line}\n"))?;

@@ -46,7 +46,7 @@ pub enum Skip {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Verdict {
+pub enum Outcome {
     Agrees,
     /// With the first difference.
     Differs(String),
@@ -67,24 +67,24 @@ impl From<Skip> for Stop {
 }
 
 /// Runs a function and its assembly on several sets of inputs. It agrees if one can be judged and none differs.
-pub fn check(module: &Module, function: &Function, target: &Target, program: &Program, seed: u64) -> Verdict {
-    let mut verdict = None;
+pub fn check(module: &Module, function: &Function, target: &Target, program: &Program, seed: u64) -> Outcome {
+    let mut outcome = None;
     for (index, (style, crowd)) in TRIALS.into_iter().enumerate() {
-        if index >= ALWAYS_TRIED && verdict == Some(Verdict::Agrees) {
+        if index >= ALWAYS_TRIED && outcome == Some(Outcome::Agrees) {
             break;
         }
         let launch = Launch::new(module, function, target, Seed { value: mix([seed, index as u64]), style }, crowd);
         match launch.map_err(Stop::from).and_then(|launch| compare::trial(&launch, program)) {
-            Ok(()) => verdict = Some(Verdict::Agrees),
-            Err(Stop::Fault(difference)) => return Verdict::Differs(difference),
-            Err(Stop::Skip(_)) if verdict == Some(Verdict::Agrees) => {}
+            Ok(()) => outcome = Some(Outcome::Agrees),
+            Err(Stop::Fault(difference)) => return Outcome::Differs(difference),
+            Err(Stop::Skip(_)) if outcome == Some(Outcome::Agrees) => {}
             Err(Stop::Skip(skip @ (Skip::NotModelled(_) | Skip::NoAssembly))) if index > 0 => {
-                return Verdict::Skipped(skip);
+                return Outcome::Skipped(skip);
             }
-            Err(Stop::Skip(skip)) => verdict = Some(Verdict::Skipped(skip)),
+            Err(Stop::Skip(skip)) => outcome = Some(Outcome::Skipped(skip)),
         }
     }
-    verdict.unwrap_or(Verdict::Skipped(Skip::NoAssembly))
+    outcome.unwrap_or(Outcome::Skipped(Skip::NoAssembly))
 }
 
 impl std::fmt::Display for Skip {

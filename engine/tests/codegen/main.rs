@@ -15,7 +15,7 @@ use std::process::{Command, ExitCode};
 use std::{env, fs};
 
 use libtest_mimic::{Arguments, Failed, Trial};
-use wavebolt_engine::{Compiled, Flags, Source, Verdict};
+use wavebolt_engine::{Compiled, Flags, Outcome, Source};
 
 fn main() -> ExitCode {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/codegen");
@@ -75,7 +75,7 @@ fn compile(source: &Source, flags: &str) -> Result<Compiled, Failed> {
 
 fn simulate(source: &Source, flags: &str, assembly: &str) -> Result<(), Failed> {
     let options = Flags::parse(flags.split_whitespace(), &[])?.options;
-    let difference = source.run(&options, assembly, 0)?.find(|(_, verdict)| matches!(verdict, Verdict::Differs(_)));
+    let difference = source.run(&options, assembly, 0)?.find(|(_, outcome)| matches!(outcome, Outcome::Differs(_)));
     difference.map_or(Ok(()), |difference| Err(format!("{flags}: {difference:?}").into()))
 }
 

@@ -7,7 +7,7 @@ mod generate;
 use std::collections::BTreeSet;
 
 use generate::Generator;
-use wavebolt_engine::{Flags, Source, Verdict};
+use wavebolt_engine::{Flags, Outcome, Source};
 
 const TARGETS: [&str; 14] = [
     "verde",
@@ -35,9 +35,9 @@ fn attempt(text: &str, flags: &str) -> Result<bool, String> {
         if let Some(error) = compiled.diagnostics.iter().find(|it| it.is_error()) {
             return Err(format!("error: {}", error.message));
         }
-        source.run(&options, &compiled.text, 0)?.try_fold(true, |so_far, (name, verdict)| match verdict {
-            Verdict::Differs(how) => Err(format!("differs: {name}: {how}")),
-            _ => Ok(so_far && verdict == Verdict::Agrees),
+        source.run(&options, &compiled.text, 0)?.try_fold(true, |so_far, (name, outcome)| match outcome {
+            Outcome::Differs(how) => Err(format!("differs: {name}: {how}")),
+            _ => Ok(so_far && outcome == Outcome::Agrees),
         })
     };
     std::panic::catch_unwind(run).unwrap_or_else(|_| Err("panic".into()))

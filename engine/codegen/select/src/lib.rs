@@ -59,7 +59,13 @@ fn select_block<'g>(selection: &mut Selection, graph: &'g Graph<'g>, block: Bloc
         if std::env::var_os("WAVEBOLT_GRAPHS").is_some() {
             eprintln!("Before combining at {stage:?}:\n{graph}");
         }
-        graph.env.check().and_then(|()| step(&mut || changed.then(|| combine(graph)).unwrap_or(())))
+        graph.env.check().and_then(|()| {
+            step(&mut || {
+                if changed {
+                    combine(graph)
+                }
+            })
+        })
     };
     selection.place_lds_of(block);
     build::build_block(selection, graph, block)?;

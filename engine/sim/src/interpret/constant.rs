@@ -111,7 +111,7 @@ pub fn keep_promises(cx: &Context, ty: TypeId, attrs: &Attributes, data: &mut Da
         *scalar = scalar.only_if(
             is_in_range
                 && attrs.int("nofpclass").unwrap_or(0) & class == 0
-                && scalar.bits as u64 % attrs.int("align").filter(|_| cx.is_pointer(ty)).unwrap_or(1) == 0,
+                && (scalar.bits as u64).is_multiple_of(attrs.int("align").filter(|_| cx.is_pointer(ty)).unwrap_or(1)),
         );
     }
 }

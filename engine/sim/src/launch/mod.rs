@@ -77,7 +77,8 @@ impl<'a> Launch<'a> {
                 .map(|lane| {
                     lane == chosen
                         || lane < count
-                            && (crowd == Crowd::All || crowd == Crowd::Some && seed.random(lane as u64) % 3 != 0)
+                            && (crowd == Crowd::All
+                                || crowd == Crowd::Some && !seed.random(lane as u64).is_multiple_of(3))
                 })
                 .collect()
         };
