@@ -56,12 +56,9 @@ impl Segment {
                 .min(u32::MAX.into());
             align = own_align.max(align);
         }
-        let usual = if program.info.options.code_object_version >= 5 { 256 } else { 56 };
-        let hidden_bytes = match os {
-            _ if function.attrs.has("amdgpu-no-implicitarg-ptr") => 0,
-            Os::Mesa3d => 16,
-            _ => function.attrs.number("amdgpu-implicitarg-num-bytes").unwrap_or(usual).into(),
-        };
+        let version = program.info.options.code_object_version;
+        let hidden_bytes =
+            u64::from(wavebolt_prepare::analysis::implicit_argument_bytes(function, program.target, version));
         let hidden_offset = end.next_multiple_of(if os == Os::AmdHsa { 8 } else { 4 });
         let bytes = if hidden_bytes == 0 { end } else { hidden_offset + hidden_bytes }.next_multiple_of(4);
         let align = if hidden_bytes != 0 && os == Os::AmdHsa { align.max(8) } else { align };

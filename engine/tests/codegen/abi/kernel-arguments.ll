@@ -24,3 +24,10 @@ define amdgpu_kernel void @hidden(ptr addrspace(1) %out) {
   store i32 %groups, ptr addrspace(1) %out
   ret void
 }
+
+; Three dwords at the end are loaded as four, since the hidden arguments follow them.
+define amdgpu_kernel void @last_three(ptr addrspace(1) %out, i32 %a, i32 %b, i32 %c) {
+  %sum = call i32 @llvm.amdgcn.sad.u8(i32 %a, i32 %b, i32 %c)
+  store i32 %sum, ptr addrspace(1) %out
+  ret void
+}

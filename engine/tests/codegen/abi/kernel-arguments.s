@@ -43,6 +43,20 @@ hidden:
 	v_mov_b32_e32 v2, s2
 	flat_store_dword v[0:1], v2
 	s_endpgm
+last_three:
+	s_load_dwordx4 s[0:3], s[8:9], 0x8
+	s_load_dwordx2 s[4:5], s[8:9], 0x0
+	s_add_i32 s12, s12, s17
+	s_mov_b32 flat_scratch_lo, s13
+	s_lshr_b32 flat_scratch_hi, s12, 8
+	s_waitcnt lgkmcnt(0)
+	v_mov_b32_e32 v0, s1
+	v_mov_b32_e32 v1, s2
+	v_sad_u8 v2, s0, v0, v1
+	v_mov_b32_e32 v0, s4
+	v_mov_b32_e32 v1, s5
+	flat_store_dword v[0:1], v2
+	s_endpgm
 
 ; -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1100
 mixed:
@@ -77,5 +91,15 @@ hidden:
 	s_waitcnt lgkmcnt(0)
 	v_dual_mov_b32 v0, 0 :: v_dual_mov_b32 v1, s2
 	global_store_b32 v0, v1, s[0:1]
+	s_endpgm
+last_three:
+	s_clause 0x1
+	s_load_b128 s[0:3], s[4:5], 0x8
+	s_load_b64 s[4:5], s[4:5], 0x0
+	s_waitcnt lgkmcnt(0)
+	v_dual_mov_b32 v1, 0 :: v_dual_mov_b32 v0, s2
+	s_delay_alu instid0(VALU_DEP_1)
+	v_sad_u8 v0, s0, s1, v0
+	global_store_b32 v1, v0, s[4:5]
 	s_endpgm
 

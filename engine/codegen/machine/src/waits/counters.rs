@@ -22,6 +22,7 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
         emit::write(f, &[], pos, everything(&target), Some(Reason::FunctionEntry));
         incoming[f.entry()].insert(Brackets::new(&target)).assume_unknown_stores();
     }
+    wait_after_gds(f);
     let mut pass = Inserter {
         loops: Loops::of(f),
         f,
@@ -45,6 +46,18 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
     }
     pass.release_vgprs();
     Ok(())
+}
+
+/// An instruction that always goes to GDS is waited for at once, and the program must not end straight after that.
+fn wait_after_gds(f: &mut MachineFunction) {
+    let mut wait = Wait::NONE;
+    wait.require(Counter::Ds, 0);
+    for id in f.find_all(|inst| inst.is(Flags::ALWAYS_GDS) && !inst.opcode.name().starts_with("DS_GWS")) {
+        if f.next(id).is_some_and(|next| f[next].opcode == S_ENDPGM) {
+            f.build(Pos::After(id), S_NOP, ops![0]);
+        }
+        emit::write(f, &[], Pos::After(id), wait, None);
+    }
 }
 
 /// A wait for every counter but those of stores and translations.

@@ -12,6 +12,6 @@ mod uniformity;
 
 pub use cycles::{Cycle, CycleId, Cycles};
 pub use lanes::{is_passed_in_sgprs, required_workgroup_size};
-pub use subtarget::misaligned_speed;
+pub use subtarget::{implicit_argument_bytes, misaligned_speed};
 pub use uniformity::{Cause, Uniformity};
 pub use wavebolt_ir::{DomTree, reverse_postorder};

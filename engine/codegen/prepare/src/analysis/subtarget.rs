@@ -140,3 +140,13 @@ pub fn workgroup_sizes(f: &Function, target: &Target) -> (u32, u32) {
         _ => (1, if is_graphics_stage { target.wave_size() } else { 1024 }),
     }
 }
+
+/// How much the runtime puts after a kernel's own arguments.
+pub fn implicit_argument_bytes(f: &wavebolt_ir::Function, target: &Target, code_object_version: u32) -> u32 {
+    let usual = if code_object_version >= 5 { 256 } else { 56 };
+    match target.os() {
+        _ if f.attrs.has("amdgpu-no-implicitarg-ptr") => 0,
+        wavebolt_isa::Os::Mesa3d => 16,
+        _ => f.attrs.number("amdgpu-implicitarg-num-bytes").unwrap_or(usual),
+    }
+}

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use wavebolt_ir::{AttrValue, CallSite};
 use wavebolt_isa::Os;
 
-use crate::analysis::subtarget::has_usable_ds_offset;
+use crate::analysis::subtarget::{has_usable_ds_offset, implicit_argument_bytes};
 use crate::prelude::*;
 
 const SEGMENT_ALIGN: u64 = 16;
@@ -38,7 +38,9 @@ pub fn run(f: &mut Function, env: Environment<'_>) {
     let segment = b.call_inst("amdgcn.kernarg.segment.ptr", ty, &[]);
     let mut site = CallSite::default();
     site.ret_attrs.set("align", AttrValue::Int(SEGMENT_ALIGN));
-    site.ret_attrs.set("dereferenceable", AttrValue::Int(size.next_multiple_of(4)));
+    // The implicit arguments can be read too, and the oldest code objects have the fewest.
+    let implicit = u64::from(implicit_argument_bytes(b.f, env.target, 4));
+    site.ret_attrs.set("dereferenceable", AttrValue::Int((size + implicit).next_multiple_of(4)));
     b.f[segment].call = Some(Arc::new(site));
     for (index, offset) in offsets.into_iter().enumerate() {
         let (arg, param) = (Value::Arg(index as u32), &b.f.params[index]);

@@ -20,12 +20,8 @@ impl<'g> Builder<'_, '_, 'g> {
     }
 
     pub(super) fn implicit_argument_bytes(&self) -> u32 {
-        let usual = if self.function.machine.info.options.code_object_version >= 5 { 256 } else { 56 };
-        match self.target.os() {
-            _ if self.ir.attrs.has("amdgpu-no-implicitarg-ptr") => 0,
-            Os::Mesa3d => 16,
-            _ => self.ir.attrs.number("amdgpu-implicitarg-num-bytes").unwrap_or(usual),
-        }
+        let version = self.function.machine.info.options.code_object_version;
+        wavebolt_prepare::analysis::implicit_argument_bytes(self.ir, self.target, version)
     }
 
     pub fn implicit_arguments(&mut self) -> Result<Value<'g>> {
