@@ -94,3 +94,13 @@ fn run_lines_become_panes() {
         [Pane::new("generic-hsa", "-mtriple=amdgcn-amd-amdhsa -filetype=null"), Pane::new("fiji", "-mtriple=amdgcn")];
     assert_eq!(compile(source, "gfx900").offers, expected);
 }
+
+#[test]
+fn an_atomic_that_must_return_is_waited_for_although_its_result_is_unused() {
+    let source = "define void @f(<4 x i32> inreg %buffer, i32 %amount) {
+      call i32 @llvm.amdgcn.raw.buffer.atomic.cond.sub.u32.i32(i32 %amount, <4 x i32> %buffer, i32 0, i32 0, i32 0)
+      ret void
+    }";
+    let report = compile(source, "gfx1200").panes.remove(0);
+    assert!(report.text.contains("TH_ATOMIC_RETURN\n\ts_wait_loadcnt 0x0"), "{}", report.text);
+}

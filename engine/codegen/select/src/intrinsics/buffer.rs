@@ -112,6 +112,7 @@ impl<'g> Builder<'_, '_, 'g> {
                 call,
                 instr.fields(|fields| fields.cpol |= if returns { cpol::GLC } else { 0 }),
                 data.len() as u32,
+                returns,
             );
         }
 

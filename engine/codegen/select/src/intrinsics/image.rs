@@ -137,7 +137,10 @@ impl<'g> Builder<'_, '_, 'g> {
         }
         match (data, is_atomic) {
             ([], _) => self.image_results(call, instr),
-            (_, true) => self.atomic_result(call, instr, data_count as u32),
+            (_, true) => {
+                let returns = !call.types.is_empty() && !self.ir.is_unused(call.id);
+                self.atomic_result(call, instr, data_count as u32, returns)
+            }
             _ => {
                 self.issue(call, instr, &[]);
                 nothing()
@@ -160,9 +163,15 @@ impl<'g> Builder<'_, '_, 'g> {
     }
 
     /// The old value, which comes back in the first of the `count` values that were sent.
-    pub(super) fn atomic_result(&mut self, call: &Call<'_, 'g>, instr: Instr<'g>, count: u32) -> Built<'g> {
+    pub(super) fn atomic_result(
+        &mut self,
+        call: &Call<'_, 'g>,
+        instr: Instr<'g>,
+        count: u32,
+        returns: bool,
+    ) -> Built<'g> {
         let vt = call.vt();
-        if call.types.is_empty() || self.ir.is_unused(call.id) {
+        if !returns {
             self.issue(call, instr.result(Destination::Off), &[]);
             return Ok(Some(call.types.iter().map(|&vt| self.graph.undef(vt)).collect()));
         }
