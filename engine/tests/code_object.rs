@@ -9,6 +9,12 @@ use wavebolt_engine::{Flags, Source};
 const TRIPLE: &str = "amdgcn-amd-amdhsa";
 const PROCESSORS: [&str; 6] = ["gfx803", "gfx900", "gfx942", "gfx1030", "gfx1100", "gfx1200"];
 
+fn missing_tool() -> Option<&'static str> {
+    ["llc-22", "llvm-mc-22", "llvm-readelf-22", "ld.lld-22"]
+        .into_iter()
+        .find(|tool| Command::new(tool).arg("--version").output().is_err())
+}
+
 fn run(directory: &Path, command: &str) -> String {
     let mut words = command.split(' ');
     let output = Command::new(words.next().unwrap()).args(words).current_dir(directory).output().expect(command);
@@ -45,15 +51,27 @@ fn check(name: &str) {
 
 #[test]
 fn arguments_and_ids() {
+    if let Some(tool) = missing_tool() {
+        assert!(std::env::var_os("CI").is_none(), "{tool} is not installed");
+        return eprintln!("skipped: {tool} is not installed");
+    }
     check("arguments");
 }
 
 #[test]
 fn static_and_dynamic_lds() {
+    if let Some(tool) = missing_tool() {
+        assert!(std::env::var_os("CI").is_none(), "{tool} is not installed");
+        return eprintln!("skipped: {tool} is not installed");
+    }
     check("lds");
 }
 
 #[test]
 fn a_callee_with_a_frame() {
+    if let Some(tool) = missing_tool() {
+        assert!(std::env::var_os("CI").is_none(), "{tool} is not installed");
+        return eprintln!("skipped: {tool} is not installed");
+    }
     check("callee");
 }

@@ -280,6 +280,7 @@ impl<'a> Generator<'a> {
                 "fneg",
                 "@fabs 1",
                 "@ceil 1",
+                "@floor 1",
                 "@trunc 1",
                 "@sqrt 1",
                 "@minnum 2",

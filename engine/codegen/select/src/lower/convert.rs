@@ -58,7 +58,7 @@ pub(super) fn float_to_integer(node: Value) -> Option<Value> {
             // A single has too few bits to hold the low dword of a negative number, so take its magnitude.
             let (whole, by_magnitude) = (source.apply(Op::FTrunc), signed && vt == F32);
             let value = if by_magnitude { whole.apply(Op::FAbs) } else { whole };
-            let high = (value * 2f64.powi(-32)).apply(Op::FFloor);
+            let high = floor_of_scaled(value * 2f64.powi(-32));
             let low = high.with2(Op::Fma, -(2f64.powi(32)), value).convert(Op::FpToUint, I32);
             let result = low.join(high.convert(if by_magnitude { Op::FpToUint } else { node.op() }, I32));
             let sign = by_magnitude.then(|| whole.to_bits().sra(31)).map(|sign| sign.join(sign));
@@ -117,4 +117,14 @@ fn double_to_half(source: Value) -> Value {
     let rounded = unrounded.srl(2) + (flag(last_bits.compare(Cond::EQ, 3)) | flag(last_bits.compare(Cond::GT, 5)));
     let finite = exponent.compare(Cond::GT, 30).select(low.like(INFINITY), rounded);
     high.srl(16) & 0x8000 | exponent.compare(Cond::EQ, 0x7ff + 15 - 1023).select(not_finite, finite)
+}
+
+/// The floor of a whole number times 2^-32. Its fraction is exact, so on gfx6 that can be subtracted.
+fn floor_of_scaled(x: Value) -> Value {
+    if x.vt() != F64 || x.target_has(wavebolt_mir::Feature::CiInsts) {
+        return x.apply(Op::FFloor);
+    }
+    // `v_fract_f64` can give 1 and mishandles NaN there.
+    let fraction = x.apply(Op::Fract).with(Op::FMinNumIeee, x.like(0x3fef_ffff_ffff_ffff_u128));
+    x + -x.graph().node(Op::FpClass, I1, &[x, x.graph().i32(3)]).select(x, fraction)
 }

@@ -23,15 +23,9 @@ pub(super) fn lower(node: Value) -> Option<Value> {
         FLdexp => node.remake(&[x, node.arg(1).with(SMax, -0x8000).with(SMin, 0x7fff).trunc(I16)]),
         // The rest are for doubles on gfx6, which cannot round them.
         FTrunc => truncate_double(x),
-        FCeil => {
-            let whole = x.apply(FTrunc);
-            whole + (x.compare(Cond::OGT, 0.0) & x.compare(Cond::ONE, whole)).select(x.like(1.0), 0.0)
-        }
-        FFloor => {
-            // `v_fract_f64` can give 1 and mishandles NaN there.
-            let fraction = x.apply(Fract).with(FMinNumIeee, x.like(0x3fef_ffff_ffff_ffff_u128));
-            x + -node.graph().node(FpClass, I1, &[x, node.graph().i32(3)]).select(x, fraction)
-        }
+        // llc adds zero here, which loses the sign of a zero, and subtracts a fraction that may have been rounded.
+        FCeil => step_from_whole(x, Cond::OGT, 1.0),
+        FFloor => step_from_whole(x, Cond::OLT, -1.0),
         FRoundEven => {
             let large = x.like(2f64.powi(52)).with(FCopySign, x);
             x.apply(FAbs).compare(Cond::OGT, 2f64.powi(52) - 0.5).select(x, x + large - large)
@@ -113,4 +107,10 @@ fn choose_number(node: Value) -> Value {
     }
     let is_better_zero = a.to_bits().compare(Cond::EQ, if is_max { 0 } else { a.vt().sign_bit() });
     chosen.compare(Cond::EQ, 0.0).select(is_better_zero.select(a, chosen), chosen)
+}
+
+/// `x` truncated, and then moved by `step` if it lies on that side.
+fn step_from_whole(x: Value, side: Cond, step: f64) -> Value {
+    let whole = x.apply(Op::FTrunc);
+    x.compare(side, whole).select(whole + x.like(step), whole)
 }
