@@ -43,7 +43,7 @@ impl Past<'_> {
     /// From gfx940, single-precision products do not run on the matrix core proper.
     fn is_xdl(&self, inst: &Inst) -> bool {
         let is_single = inst.opcode.name().ends_with("F32") && !inst.opcode.name().ends_with("XF32");
-        !inst.is(Flags::DGEMM) && !(self.f.target.has(Feature::Gfx940Insts) && is_single)
+        !(inst.is(Flags::DGEMM) || (self.f.target.has(Feature::Gfx940Insts) && is_single))
     }
 
     /// How soon anything but an accumulator may touch the result of `producer`.

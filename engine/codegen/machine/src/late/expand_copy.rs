@@ -89,11 +89,10 @@ pub(super) fn stage_agpr_writes(f: &MachineFunction, copy: InstId, moves: Vec<In
         if let Some((to, from)) = write.ops[0].phys().zip(write.ops[1].phys()) {
             let is_intact =
                 |source: &Operand| source.reg().is_none_or(|reg| !staged.iter().any(|inst: &Inst| inst.writes(reg)));
-            write.ops[1] = earlier_source(f, copy, from).filter(is_intact).unwrap_or_else(|| {
+            let source = earlier_source(f, copy, from).filter(is_intact).unwrap_or_else(|| {
                 let stage = stages[(to.index() as usize % 3).min(stages.len() - 1)];
                 staged.push(single(f, stage, from).with_op(f[copy].ops[1].with(OpFlags::IMPLICIT)));
-                stage.into()
-            });
+                write.ops.retain(|op| !op.is_use() || !op.is_implicit() || op.phys() != f[copy].ops[1].phys()); stage.into() }); write.ops[1] = source;
         }
         staged.push(write);
     }

@@ -13,7 +13,7 @@ pub fn sink_copies(f: &mut MachineFunction) -> Result<()> {
         let (mut read, mut written) = (RegSet::default(), RegSet::default());
         for id in f.insts_rev(block).take_while(|&id| !f[id].is(Flags::CALL)).collect::<Vec<_>>() {
             let is_free = |op: &Operand| {
-                op.phys().is_none_or(|reg| !written.overlaps(reg) && !(op.is_def() && read.overlaps(reg)))
+                op.phys().is_none_or(|reg| !(written.overlaps(reg) || (op.is_def() && read.overlaps(reg))))
             };
             if !(f[id].is_copy()
                 && f[id].ops[0].is_renamable()

@@ -45,7 +45,7 @@ impl Slot {
 
     /// Its place on llc's scale of 16 to an instruction, which sizes and weights use.
     pub fn scaled(self) -> u32 {
-        (self.base().0 / (STEP / 16) & !3) + (self.0 & 3)
+        ((self.base().0 / (STEP / 16)) & !3) + (self.0 & 3)
     }
 
     /// About how many instructions lie from here to `later`.

@@ -11,7 +11,7 @@ const FORMS: [(Opcode, Opcode, Option<[Opcode; 2]>); 7] = [
     (V_FMAC_F16, V_FMA_F16_gfx9, Some([V_FMAAK_F16, V_FMAMK_F16])),
     (V_MAC_LEGACY_F32, V_MAD_LEGACY_F32, None),
     (V_FMAC_LEGACY_F32, V_FMA_LEGACY_F32, None),
-    (V_FMAC_F64, V_FMA_F64, None),
+    (V_FMAC_F64, V_FMA_F64, Some([V_FMAAK_F64, V_FMAMK_F64])),
 ];
 
 /// Unties instruction `id` if it has a form that allows that.
@@ -35,9 +35,10 @@ pub(super) fn convert(f: &mut MachineFunction, id: InstId) -> bool {
         }
         return true;
     }
-    let is_possible = general.exists_on(&f.target) && (!has_literal || f.target.has(Feature::Vop3Literal));
+    let untied = f.make(general, inst.explicit().iter().copied()).with_fields(inst.fields).with_flags(inst.flags);
+let is_possible = general.exists_on(&f.target) && (!has_literal || f.is_constant_legal(&untied, 1, &untied.ops[1]));
     if is_possible {
-        f.replace(id, f.make(general, inst.explicit().iter().copied()).with_fields(inst.fields).with_flags(inst.flags));
+        f.replace(id, untied);
     }
     is_possible
 }

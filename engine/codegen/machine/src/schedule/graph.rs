@@ -339,8 +339,12 @@ impl Builder<'_> {
         {
             0
         } else {
-            let reads_early = f[reader].is(Flags::MFMA) && !f[reader].is(Flags::DGEMM) && reader_index == 1;
-            timing::result_latency(f, self.model, def, index) + if reads_early { 4 } else { 0 }
+            let head_start = match &f[reader] {
+ _ if reader_index != 1 => 0,
+ inst if inst.is(Flags::MFMA) && !inst.is(Flags::DGEMM) => 4,
+ inst if inst.opcode == Opcode::V_ACCVGPR_WRITE_B32 && f.is_vgpr(&inst.ops[1]) => 2,
+ _ => 0 };
+timing::result_latency(f, self.model, def, index) + head_start
         }
     }
 

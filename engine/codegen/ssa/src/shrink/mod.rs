@@ -19,9 +19,6 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
             V_MOV_B32 | COPY if inst.encoding != Encoding::E64 => vector::match_swap(f, id),
             S_MOV_B32 => scalar::move_constant(f, id),
             S_ADD_I32 | S_MUL_I32 => scalar::arithmetic(f, id),
-            S_OR_B32 if inst.flags.contains(InstFlags::DISJOINT) && scalar::is_addition(f, id) => {
-                scalar::arithmetic(f, id)
-            }
             S_AND_B32 | S_OR_B32 | S_XOR_B32 => scalar::logic(f, id),
             _ if inst.opcode.is_salu() && inst.is(Flags::COMPARE) => scalar::compare(f, id),
             _ if inst.unit() == Unit::Image && is_allocated => vector::join_addresses(f, id),

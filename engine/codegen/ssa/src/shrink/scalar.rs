@@ -32,12 +32,7 @@ fn is_in_place(f: &mut MachineFunction, id: InstId, source: Operand) -> bool {
     result.phys().is_some() && result.same_value(&source)
 }
 
-/// Whether an OR of disjoint bits is better written as an addition.
-pub fn is_addition(f: &MachineFunction, id: InstId) -> bool {
-    let inst = &f[id];
-    inst.def_is_dead(PhysReg::SCC)
-        && inst.ops[1..3].iter().filter_map(|op| short_literal(f, op)).any(|value| value.count_ones() != 1)
-}
+
 
 pub fn arithmetic(f: &mut MachineFunction, id: InstId) {
     if !f[id].ops[1].is_reg() && f[id].ops[2].is_reg() {
