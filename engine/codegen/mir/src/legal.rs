@@ -41,8 +41,8 @@ impl MachineFunction {
                 !Accepts::LITERAL
             }
             Encoding::E32 if info.role == Role::Src0 => Accepts::all(),
-// These name their result as if it were a source.
-_ if matches!(inst.opcode, Opcode::V_MOVRELD_B32 | Opcode::V_MOV_B32_indirect_write) => Accepts::all(),
+            // These name their result as if it were a source.
+            _ if matches!(inst.opcode, Opcode::V_MOVRELD_B32 | Opcode::V_MOV_B32_indirect_write) => Accepts::all(),
             Encoding::E64 if !self.target.has(Feature::Vop3Literal) => !Accepts::LITERAL,
             Encoding::E64 | Encoding::Plain => Accepts::all(),
             _ => Accepts::VGPR,

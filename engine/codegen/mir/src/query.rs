@@ -67,7 +67,8 @@ impl MachineFunction {
             return false;
         }
         let is_pinned = inst.is_terminator() || inst.has_side_effects() || inst.flags.contains(InstFlags::STRICT_FP);
-        let may_change = *saw_store && inst.may_load() && !self.is_invariant_load(inst); !is_pinned && !may_change
+        let may_change = *saw_store && inst.may_load() && !self.is_invariant_load(inst);
+        !is_pinned && !may_change
     }
 
     /// Whether `op` is a read of EXEC that does not tie a VALU instruction to its place.

@@ -228,9 +228,8 @@ fn is_profitable(f: &MachineFunction, kept: Option<VReg>, old: VReg, home: Block
     let is_copied_constant = inst.uses().all(|op| op.vreg().is_none()) && users().all(is_copy_like);
     let kept_users = kept.map_or(&[][..], |kept| f.users(kept));
     let is_used_here = kept_users.iter().rev().any(|&user| f.block_of(user) == block);
-    let is_better_repeated = inst.is(Flags::CHEAP) && is_far; !is_better_repeated
-        && !is_copied_constant
-        && (is_used_here || !kept_users.iter().any(|&user| f[user].is_phi()))
+    let is_better_repeated = inst.is(Flags::CHEAP) && is_far;
+    !is_better_repeated && !is_copied_constant && (is_used_here || !kept_users.iter().any(|&user| f[user].is_phi()))
 }
 
 /// Erases `id` in favour of the identical `earlier`.

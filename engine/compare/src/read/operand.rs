@@ -12,7 +12,8 @@ pub(super) fn physical(name: &str) -> Option<PhysReg> {
         }
     }
     let count = name.split('_').count() as u32;
-    type Tuple = fn(u32, u32) -> PhysReg; let files: [(&str, Tuple); 4] =
+    type Tuple = fn(u32, u32) -> PhysReg;
+    let files: [(&str, Tuple); 4] =
         [("sgpr", PhysReg::sgprs), ("vgpr", PhysReg::vgprs), ("agpr", PhysReg::agprs), ("ttmp", PhysReg::ttmps)];
     let numbered = files.iter().find_map(|(file, make)| {
         let first = name.strip_prefix(file)?.split('_').next()?.parse().ok().filter(|&first| first < 256)?;

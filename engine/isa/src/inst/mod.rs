@@ -406,7 +406,8 @@ impl Inst {
     /// Whether `op`, as operand `index`, would need a literal after the instruction.
     pub fn needs_literal(&self, index: usize, op: &Operand, target: &Target) -> bool {
         let Some(info) = self.info(index) else { return false };
-        let is_constant_slot = matches!(info.ty.value, ValueType::Literal16 | ValueType::Literal32);
+        let is_constant_slot =
+            matches!(info.ty.value, ValueType::Literal16 | ValueType::Literal32) || info.ty == crate::OperandType::K64;
         match op.kind {
             OperandKind::Imm(value) => !info.ty.value.is_inline(value, target),
             OperandKind::Frame(_) | OperandKind::Symbol { .. } => info.ty.accepts_register() || is_constant_slot,

@@ -153,7 +153,7 @@ operand_types! {
     }
     SGPR | VGPR | INLINE => { MIX 32 F16 + true, }
     => {
-        K16 Any Literal16, K32 Any Literal32, IMM Any Decimal, HEX16 Any Hex16, LABEL Any Label, ENDPGM Any Endpgm,
+        K16 Any Literal16, K32 Any Literal32, K64 Any F64, IMM Any Decimal, HEX16 Any Hex16, LABEL Any Label, ENDPGM Any Endpgm,
         WAITCNT Any Waitcnt, DEPCTR Any Depctr, DELAY Any Delay, HWREG Any Hwreg, SENDMSG Any Sendmsg,
         GPR_IDX Any GprIdx, SLOT Any InterpSlot, ANY Any Unchecked,
     }

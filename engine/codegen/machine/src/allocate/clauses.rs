@@ -88,7 +88,8 @@ pub(super) fn covering_parts(f: &MachineFunction, reg: VReg, lanes: LaneMask) ->
     while lanes != 0 {
         let offset = lanes.trailing_zeros();
         let exists = |part: &SubReg| {
-            let is_tuple = offset.is_multiple_of(2) && matches!(part.halves(), 2..=16 | 32) && part.halves().is_multiple_of(2);
+            let is_tuple =
+                offset.is_multiple_of(2) && matches!(part.halves(), 2..=16 | 32) && part.halves().is_multiple_of(2);
             part.halves() == class.halves()
                 || part.halves() == 1
                 || (is_tuple && (offset / 2).is_multiple_of(class.sub_class(*part).alignment(&f.target)))

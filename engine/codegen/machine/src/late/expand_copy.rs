@@ -92,7 +92,10 @@ pub(super) fn stage_agpr_writes(f: &MachineFunction, copy: InstId, moves: Vec<In
             let source = earlier_source(f, copy, from).filter(is_intact).unwrap_or_else(|| {
                 let stage = stages[(to.index() as usize % 3).min(stages.len() - 1)];
                 staged.push(single(f, stage, from).with_op(f[copy].ops[1].with(OpFlags::IMPLICIT)));
-                write.ops.retain(|op| !op.is_use() || !op.is_implicit() || op.phys() != f[copy].ops[1].phys()); stage.into() }); write.ops[1] = source;
+                write.ops.retain(|op| !op.is_use() || !op.is_implicit() || op.phys() != f[copy].ops[1].phys());
+                stage.into()
+            });
+            write.ops[1] = source;
         }
         staged.push(write);
     }

@@ -36,7 +36,7 @@ pub(super) fn convert(f: &mut MachineFunction, id: InstId) -> bool {
         return true;
     }
     let untied = f.make(general, inst.explicit().iter().copied()).with_fields(inst.fields).with_flags(inst.flags);
-let is_possible = general.exists_on(&f.target) && (!has_literal || f.is_constant_legal(&untied, 1, &untied.ops[1]));
+    let is_possible = general.exists_on(&f.target) && (!has_literal || f.is_constant_legal(&untied, 1, &untied.ops[1]));
     if is_possible {
         f.replace(id, untied);
     }

@@ -340,11 +340,12 @@ impl Builder<'_> {
             0
         } else {
             let head_start = match &f[reader] {
- _ if reader_index != 1 => 0,
- inst if inst.is(Flags::MFMA) && !inst.is(Flags::DGEMM) => 4,
- inst if inst.opcode == Opcode::V_ACCVGPR_WRITE_B32 && f.is_vgpr(&inst.ops[1]) => 2,
- _ => 0 };
-timing::result_latency(f, self.model, def, index) + head_start
+                _ if reader_index != 1 => 0,
+                inst if inst.is(Flags::MFMA) && !inst.is(Flags::DGEMM) => 4,
+                inst if inst.opcode == Opcode::V_ACCVGPR_WRITE_B32 && f.is_vgpr(&inst.ops[1]) => 2,
+                _ => 0,
+            };
+            timing::result_latency(f, self.model, def, index) + head_start
         }
     }
 

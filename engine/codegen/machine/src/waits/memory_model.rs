@@ -120,7 +120,9 @@ fn legalize(f: &mut MachineFunction, id: InstId) {
             if access.acquires() {
                 caches.acquire(before);
             }
-            f.erase(id); } _ if access.ordering == NotAtomic && loads != stores => caches.plain_access(id, after),
+            f.erase(id);
+        }
+        _ if access.ordering == NotAtomic && loads != stores => caches.plain_access(id, after),
         _ if access.ordering < Monotonic => {}
         _ => {
             caches.set_scope(id);

@@ -88,19 +88,15 @@ pub fn propose(f: &mut MachineFunction, user: InstId, index: usize, value: Opera
     })
 }
 
-/// `s_fmac_f32` is freed of its tie by becoming the form with a literal factor or addend.
+/// `s_fmac_f32` is freed of its tie by becoming the form with a literal addend.
 fn scalar_multiply_add(f: &mut MachineFunction, user: InstId, index: usize, value: Operand) -> Option<Fold> {
     let inst = &f[user];
-    let [result, a, b, c] = [0, 1, 2, 3].map(|index| inst.ops[index].without(OpFlags::TIED));
+    let [result, a, b] = [0, 1, 2].map(|index| inst.ops[index].without(OpFlags::TIED));
     let has_literal = [1, 2].into_iter().any(|other| inst.needs_literal(other, &inst.ops[other], &f.target));
-    if has_literal || (index == 1 && a.same_value(&b)) {
+    if has_literal || index != 3 {
         return is_legal(f, inst, index, &value).then(|| Fold::plain(f, user, index, value));
     }
-    let freed = match index {
-        3 => f.make(S_FMAAK_F32, [result, a, b, value]),
-        _ => f.make(S_FMAMK_F32, [result, if index == 1 { b } else { a }, value, c]),
-    };
-    f.replace(user, freed.with_flags(inst.flags));
+    f.replace(user, f.make(S_FMAAK_F32, [result, a, b, value]).with_flags(inst.flags));
     None
 }
 

@@ -54,7 +54,9 @@ impl Folder<'_> {
             }
             V_READFIRSTLANE_B32 | V_READLANE_B32 if index == 1 && !f.is_vector(&value) => {
                 let opcode = if value.is_reg() { COPY } else { S_MOV_B32 };
-if !exec_may_change(f, self.copy, user) { become_move(f, user, opcode, value); }
+                if !exec_may_change(f, self.copy, user) {
+                    become_move(f, user, opcode, value);
+                }
             }
             _ if value.frame_index().is_some() && fold_frame_index(f, user, index, value) => {}
             _ if takes_sources => self.folds.extend(propose(f, user, index, value)),

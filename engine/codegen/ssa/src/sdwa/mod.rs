@@ -113,7 +113,7 @@ fn absorb(f: &mut MachineFunction, host: InstId, pattern: &Pattern) -> bool {
         let extends_too_far = f[pattern.inst].opcode == V_ASHRREV_I16
             && inst.info(index).is_some_and(|info| info.ty.width != Width::Bits(16));
         let Some(select) = compose(inst.fields.src_sel[slot], pattern.select)
-.filter(|_| !(is_byte_conversion(&inst) || extends_too_far || (signed && is_float)))
+            .filter(|_| !(is_byte_conversion(&inst) || extends_too_far || (signed && is_float)))
         else {
             return false;
         };
@@ -187,7 +187,8 @@ fn legalize_scalars(f: &mut MachineFunction, id: InstId) {
     let mut has_room = f.target.has(Feature::SdwaScalar) && !reads_vcc;
     for index in f[id].source_indices().take(2) {
         let op = f[id].ops[index];
-        let stays = f.is_vgpr(&op) || (f.is_sgpr(&op) && std::mem::take(&mut has_room)); if !stays {
+        let stays = f.is_vgpr(&op) || (f.is_sgpr(&op) && std::mem::take(&mut has_room));
+        if !stays {
             let moved = f.emit(Pos::Before(id), RegClass::VGPR_32, V_MOV_B32, [op.as_source()]);
             f.set_operand(id, index, moved);
         }

@@ -239,7 +239,8 @@ fn only_feeds_agprs(f: &MachineFunction, root: VReg) -> bool {
     let mut regs = vec![root];
     while let Some(reg) = regs.pop() {
         for inst in f.users(reg).iter().map(|&user| &f[user]) {
-            let feeds_agpr = inst.is_copy() && f.bank(&inst.ops[0]) == Some(Bank::Agpr); if !f.class(reg).is_agpr() && !feeds_agpr {
+            let feeds_agpr = inst.is_copy() && f.bank(&inst.ops[0]) == Some(Bank::Agpr);
+            if !f.class(reg).is_agpr() && !feeds_agpr {
                 return false;
             }
             regs.extend(inst.ops[0].vreg().filter(|_| matches!(inst.opcode, Opcode::COPY | Opcode::REG_SEQUENCE)));

@@ -32,8 +32,6 @@ fn is_in_place(f: &mut MachineFunction, id: InstId, source: Operand) -> bool {
     result.phys().is_some() && result.same_value(&source)
 }
 
-
-
 pub fn arithmetic(f: &mut MachineFunction, id: InstId) {
     if !f[id].ops[1].is_reg() && f[id].ops[2].is_reg() {
         f.commute(id);
