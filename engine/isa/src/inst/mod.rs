@@ -403,8 +403,14 @@ impl Inst {
             && self.fields == other.fields
     }
 
+    /// Lets a matrix instruction write elsewhere than its accumulator, though then over none of its sources.
+    pub fn untie_accumulator(&mut self) {
+        self.ops.iter_mut().for_each(|op| op.flags -= OpFlags::TIED);
+        self.ops[0].flags |= OpFlags::EARLY_CLOBBER;
+    }
+
     /// Whether `op`, as operand `index`, would need a literal after the instruction.
-    pub fn needs_literal(&self, index: usize, op: &Operand, target: &Target) -> bool {
+        pub fn needs_literal(&self, index: usize, op: &Operand, target: &Target) -> bool {
         let Some(info) = self.info(index) else { return false };
         let is_constant_slot =
             matches!(info.ty.value, ValueType::Literal16 | ValueType::Literal32) || info.ty == crate::OperandType::K64;

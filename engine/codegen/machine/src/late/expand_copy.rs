@@ -82,7 +82,7 @@ pub(super) fn stage_agpr_writes(f: &MachineFunction, copy: InstId, moves: Vec<In
     taken.union_with(&f.reserved_regs());
     taken.union_with(&f.info.convention.callee_saved(&f.target));
     // Three registers in turn hide the two wait states that each write needs.
-    let free = (0..reserved.index()).map(PhysReg::vgpr).filter(|&reg| !taken.overlaps(reg));
+    let free = (0..f.info.max_vgprs_and_agprs(&f.target).0).map(PhysReg::vgpr).filter(|&reg| !taken.overlaps(reg));
     let stages: Vec<PhysReg> = std::iter::once(reserved).chain(free).take(3).collect();
     let mut staged = Vec::new();
     for mut write in moves {

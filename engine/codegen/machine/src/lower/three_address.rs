@@ -17,8 +17,7 @@ const FORMS: [(Opcode, Opcode, Option<[Opcode; 2]>); 7] = [
 /// Unties instruction `id` if it has a form that allows that.
 pub(super) fn convert(f: &mut MachineFunction, id: InstId) -> bool {
     if f[id].is(Flags::MFMA | Flags::WMMA) && f[id].index_of(Role::Old).is_none() {
-        f.edit(id, |inst| inst.ops.iter_mut().for_each(|op| op.flags -= OpFlags::TIED));
-        f.set_op_flags(id, 0, OpFlags::EARLY_CLOBBER, true);
+        f.edit(id, Inst::untie_accumulator);
         return true;
     }
     let inst = f[id].clone();
