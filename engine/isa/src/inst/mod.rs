@@ -410,7 +410,7 @@ impl Inst {
     }
 
     /// Whether `op`, as operand `index`, would need a literal after the instruction.
-        pub fn needs_literal(&self, index: usize, op: &Operand, target: &Target) -> bool {
+    pub fn needs_literal(&self, index: usize, op: &Operand, target: &Target) -> bool {
         let Some(info) = self.info(index) else { return false };
         let is_constant_slot =
             matches!(info.ty.value, ValueType::Literal16 | ValueType::Literal32) || info.ty == crate::OperandType::K64;

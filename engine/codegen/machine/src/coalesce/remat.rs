@@ -64,10 +64,14 @@ impl Coalescer<'_> {
         };
         let (inst, f) = (self.f[def].clone(), &mut *self.f);
         // A whole copy of a tuple that has one part defined needs only that part.
-let is_whole = from.sub.is_none() && to.sub.is_none() && to.vreg().is_some();
-let part = inst.ops[0].sub;
-let (to, from) = if is_whole && !part.is_none() { (to.part(part).with(OpFlags::UNDEF), from.part(part)) } else { (to, from) };
-let defines_all = inst.ops[0].vreg() == Some(source) && (inst.ops[0].sub.is_none() || inst.ops[0].is_undef());
+        let is_whole = from.sub.is_none() && to.sub.is_none() && to.vreg().is_some();
+        let part = inst.ops[0].sub;
+        let (to, from) = if is_whole && !part.is_none() {
+            (to.part(part).with(OpFlags::UNDEF), from.part(part))
+        } else {
+            (to, from)
+        };
+        let defines_all = inst.ops[0].vreg() == Some(source) && (inst.ops[0].sub.is_none() || inst.ops[0].is_undef());
         let is_possible = inst.is(Flags::CHEAP)
             && defines_all
             && inst.ops[0].sub == from.sub

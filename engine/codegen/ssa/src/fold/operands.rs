@@ -41,8 +41,10 @@ fn is_legal(f: &MachineFunction, inst: &Inst, index: usize, value: &Operand) -> 
     };
     let old_class = f.operand_class(old).unwrap_or(class);
     // An accumulator shares its bank with the result, and a memory instruction's data operands with each other.
-    let has_partner =
-        [OperandType::ACC, OperandType::ACC64].contains(&info.ty) || old.is_tied() || inst.get(Role::Vdata1).is_some() || inst.is_returning_atomic();
+    let has_partner = [OperandType::ACC, OperandType::ACC64].contains(&info.ty)
+        || old.is_tied()
+        || inst.get(Role::Vdata1).is_some()
+        || inst.is_returning_atomic();
     let changes_bank = has_partner && class.is_vector() && class.is_agpr() != old_class.is_agpr();
     let changes_width = class.is_vector() && old_class.is_vector() && class.bits() != old_class.bits();
     let can_narrow =

@@ -78,8 +78,12 @@ impl Folder<'_> {
             match splat {
                 Some(_) if inst.is_copy() => uses.extend(inst.ops[0].vreg().into_iter().flat_map(|reg| f.uses(reg))),
                 Some((splat, bits)) if takes_splat(f, inst, index, splat, bits) => {
-                    if op.is_tied() { self.f.edit(user, Inst::untie_accumulator); }
-self.folds.push(Fold::plain(self.f, user, index, splat.into())) } _ if Some(op.sub) == part
+                    if op.is_tied() {
+                        self.f.edit(user, Inst::untie_accumulator);
+                    }
+                    self.folds.push(Fold::plain(self.f, user, index, splat.into()))
+                }
+                _ if Some(op.sub) == part
                     && op.vreg() == Some(tuple)
                     && !value.is_reg()
                     && inst.opcode != REG_SEQUENCE =>
@@ -128,7 +132,9 @@ fn takes_splat(f: &MachineFunction, inst: &Inst, index: usize, value: i64, bits:
     };
     // All zeros and all ones read the same at any width.
     (value == 0 || value == -1 || element == bits)
-        && (!inst.ops[index].is_tied() || (inst.is(Flags::MFMA) && inst.index_of(Role::Old).is_none())) && f.is_operand_legal(inst, index, &value.into()) }
+        && (!inst.ops[index].is_tied() || (inst.is(Flags::MFMA) && inst.index_of(Role::Old).is_none()))
+        && f.is_operand_legal(inst, index, &value.into())
+}
 
 fn copy_constant(f: &mut MachineFunction, copy: InstId, value: Operand) {
     let (result, source) = (f[copy].ops[0], f[copy].ops[1]);
