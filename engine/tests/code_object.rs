@@ -30,6 +30,10 @@ fn linked(directory: &Path, processor: &str) -> String {
 }
 
 fn check(name: &str) {
+    if let Some(tool) = missing_tool() {
+        assert!(std::env::var_os("CI").is_none(), "{tool} is not installed");
+        return eprintln!("skipped: {tool} is not installed");
+    }
     let file = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/code_object/{name}.ll"));
     let directory = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
     fs::create_dir_all(&directory).unwrap();
@@ -51,27 +55,15 @@ fn check(name: &str) {
 
 #[test]
 fn arguments_and_ids() {
-    if let Some(tool) = missing_tool() {
-        assert!(std::env::var_os("CI").is_none(), "{tool} is not installed");
-        return eprintln!("skipped: {tool} is not installed");
-    }
     check("arguments");
 }
 
 #[test]
 fn static_and_dynamic_lds() {
-    if let Some(tool) = missing_tool() {
-        assert!(std::env::var_os("CI").is_none(), "{tool} is not installed");
-        return eprintln!("skipped: {tool} is not installed");
-    }
     check("lds");
 }
 
 #[test]
 fn a_callee_with_a_frame() {
-    if let Some(tool) = missing_tool() {
-        assert!(std::env::var_os("CI").is_none(), "{tool} is not installed");
-        return eprintln!("skipped: {tool} is not installed");
-    }
     check("callee");
 }
