@@ -13,7 +13,7 @@ test("the wasm and native engines print the same text for every example", async 
     await app.open(source, processors);
     for (const processor of processors) {
       const native = wavebolt(["llc", `-mcpu=${processor}`], source);
-      expect(native, `${file} on ${processor}`).toContain(",@function");
+      expect(native, `${file} on ${processor}`).toContain(file.startsWith("mfma") ? ".amd" : ",@function");
       expect(await app.copyWith(app.button("Copy the whole assembly", app.pane(processor)))).toBe(native);
     }
   }
