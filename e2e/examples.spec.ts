@@ -26,10 +26,6 @@ test("every example compiles in every one of its panes", async ({ app, page }) =
   }
 });
 
-/** The one instruction that is not yet llc's: Wavebolt adds a tile's LDS address with an OR, which is as right. */
-const GEMM = "A tiled matrix multiplication";
-const KNOWN_DIFFERENCE = /v_add_(?:nc_)?u32_e32( v\d+, 0x100,)/;
-
 /** Instructions and block labels. */
 const code = (assembly: string) =>
   assembly
@@ -54,10 +50,9 @@ test("every example is llc's code on the panes that it opens with", async ({ app
       const reference = spawnSync("llc-22", options, { input: source, encoding: "utf8" });
       // llc gives up on the whole module where Wavebolt refuses one function.
       if ([REFUSED, MATRIX].includes(title) && reference.status !== 0) continue;
-      const expected = title === GEMM ? reference.stdout.replace(KNOWN_DIFFERENCE, "v_or_b32_e32$1") : reference.stdout;
       expect
         .soft(code(wavebolt(["llc", ...options], source)), `${title} on ${processor} ${flags}`)
-        .toEqual(code(expected));
+        .toEqual(code(reference.stdout));
     }
   }
 });

@@ -36,7 +36,7 @@ pub const ALL: &[Example] = examples! {
     "mad-u64.ll", "v_mad_u64_u32 and a forwarding bug", ["gfx1030", "gfx1100", "gfx1200"];
     "image-variants.ll", "Sample and gather variants", ["gfx900", "gfx1100"];
     "image-dmask.ll", "dmask shrinks to the channels used", ["gfx600", "gfx1200"];
-    "image-tfe.ll", "TFE and its zeroed results", ["gfx900", "gfx1100"];
+    "image-tfe.ll", "TFE and its zeroed results", ["gfx900", "gfx1100", "gfx1100 -mattr=-enable-prt-strict-null"];
     "image-nsa.ll", "NSA against contiguous addresses", ["gfx900", "gfx1030"];
     "image-cache-policy.ll", "unorm and cache policy", ["gfx900", "gfx1200"];
     "whole-quad-mode.ll", "Whole quad mode", ["gfx900", "gfx1100", "gfx1100 -mattr=+wavefrontsize64"];

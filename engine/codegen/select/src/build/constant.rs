@@ -35,7 +35,9 @@ impl<'g> Builder<'_, '_, 'g> {
                 &operands.iter().map(|&operand| operand.into()).collect::<Vec<ir::Value>>(),
             )?,
             &Constant::Global(global) if matches!(cx.address_space(ty), Some(space::LOCAL | space::REGION)) => {
-                Values::from_elem(self.lds_variable(global)?, 1)
+                // Until legalization llc sees a symbol, not the number.
+                let address = self.lds_variable(global)?;
+                Values::from_elem(if address.is_constant() { address.late() } else { address }, 1)
             }
             symbol => Values::from_elem(self.symbol_address(symbol)?.resize(Op::ZeroExtend, leaves[0].vt), 1),
         })
