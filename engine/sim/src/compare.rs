@@ -7,7 +7,7 @@ use crate::interpret::Interpreter;
 use crate::interpret::memory::{Byte, is_placed_by_compiler};
 use crate::interpret::value::{Data, Scalar, Trust};
 use crate::launch::{Convention, Launch, variable_address};
-use crate::model::memory::Place;
+use crate::model::memory::{Place, Space};
 use crate::wave::{Machine, Program, Wave};
 use crate::{Skip, Stop};
 
@@ -66,7 +66,9 @@ pub fn trial(launch: &Launch, program: &Program) -> Result<(), Stop> {
 /// For each scalar that the IR leaves in memory, whether it could be checked.
 fn compare_memory(interpreter: &Interpreter, machine: &Machine) -> Result<Vec<bool>, Stop> {
     let written = &interpreter.memory.written;
-    let visible = || written.iter().filter(|it| !is_placed_by_compiler(*it.0));
+    let is_of_helper =
+        |place: &Place| matches!(place.space, Space::Private(lane) if !interpreter.live[usize::from(lane)]);
+    let visible = || written.iter().filter(|it| !is_placed_by_compiler(*it.0) && !is_of_helper(it.0));
     let difference = |(&place, &Byte { of, index, size }): (&Place, &Byte)| {
         let start = place.plus(u64::from(index).wrapping_neg());
         let is_whole =

@@ -47,7 +47,11 @@ impl Interpreter<'_> {
                 self.variables.insert(key, address);
                 Ok(one(address))
             }
-            Constant::Global(id) => all(Scalar::exact(variable_address(id))),
+            Constant::Global(id) => {
+                let global = &module.globals[id];
+                let is_void = global.is_constant && global.initializer.is_some_and(|it| cx.is_undef_or_poison(it));
+                all(Scalar::exact(variable_address(id)).only_if(!is_void))
+            }
             Constant::Expr { op, flags, ref operands } => {
                 let values = operands.iter().map(|&operand| self.constant(cx, operand)).collect::<Result<Vec<_>>>()?;
                 let site = Site {

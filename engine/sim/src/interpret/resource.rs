@@ -73,7 +73,7 @@ impl Interpreter<'_> {
             }
             Some(op) => self.update(
                 site,
-                atomic::named(op.trim_end_matches(".flt")).ok_or_else(|| site.not_modelled())?,
+                atomic::named(op).ok_or_else(|| site.not_modelled())?,
                 operands[0],
                 lane,
                 lanes.is_used,

@@ -139,7 +139,9 @@ pub fn operation(name: &str, modifiers: Modifiers) -> Option<Operation> {
         ("CVT_FLR", _) => plain(move |[a, ..]| to_integer(read(a).floor())),
         ("CVT_RPI", _) => plain(move |[a, ..]| to_integer(format.round(read(a) + 0.5).floor())),
         ("CVT_PK", Kind::Float(to)) => pair(Box::new(move |a| output(to, modifiers, read(a)))),
-        ("CVT_PKRTZ" | "CVT_PK_RTZ", Kind::Float(to)) => pair(Box::new(move |a| to.encode_toward_zero(read(a)))),
+        ("CVT_PKRTZ" | "CVT_PK_RTZ", Kind::Float(to)) => {
+            pair(Box::new(move |a| output(to, modifiers, to.decode(to.encode_toward_zero(read(a))))))
+        }
         ("CVT_PKNORM", _) => pair(Box::new(move |a| {
             to_integer((read(a).clamp(-1.0, 1.0) * result.saturate(i128::MAX) as f64).round_ties_even())
         })),

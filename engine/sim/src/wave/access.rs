@@ -181,8 +181,10 @@ impl Step<'_, '_, '_> {
         } else {
             vec![0]
         };
-        let table_slot =
-            reach.at(0).filter(|_| bytes == 8 && !is_store).and_then(|place| self.machine.read_table_slot(place));
+        let table_slot = reach
+            .at(0)
+            .filter(|_| matches!(bytes, 4 | 8) && !is_store)
+            .and_then(|place| self.machine.read_table_slot(place));
         for (part, start) in (0..).zip(starts) {
             let register = self.register(if is_store { self.data_operand() + part as usize } else { 0 })?;
             for dword in 0..bytes.div_ceil(4) {
