@@ -42,6 +42,7 @@ pub fn trial(launch: &Launch, program: &Program) -> Result<(), Stop> {
     let convention = Convention { launch, program };
     let mut waves = convention.start(&mut machine)?;
     let before = waves[0].clone();
+    // A result that goes through memory is skipped here, before the function writes it through an unset pointer.
     convention.result(&before, 0)?;
     machine.run(
         &mut waves,
@@ -52,13 +53,9 @@ pub fn trial(launch: &Launch, program: &Program) -> Result<(), Stop> {
         .into_iter()
         .chain(compare_results(&convention, &interpreter, &results, &waves[0])?)
         .collect::<Vec<_>>();
-    for register in convention.preserved() {
-        if let Some(lane) = (0..before.size as usize)
-            .find(|&lane| before.get(register, lane) != waves[0].get(register, lane))
-            .filter(|_| interpreter.live == launch.live)
-        {
-            return Err(Stop::Fault(format!("{register} is not preserved in lane {lane}")));
-        }
+    // A kill or a demotion changes the exec mask for good.
+    if interpreter.live == launch.live {
+        compare_preserved(&convention, &before, &waves[0])?;
     }
     if checked.is_empty() || checked.contains(&true) { Ok(()) } else { Err(Skip::NoDefinedResult.into()) }
 }
@@ -121,4 +118,15 @@ fn compare_results(
         }
     }
     Ok(checked)
+}
+
+fn compare_preserved(convention: &Convention, before: &Wave, after: &Wave) -> Result<(), Stop> {
+    for register in convention.preserved() {
+        if let Some(lane) =
+            (0..before.size as usize).find(|&lane| before.get(register, lane) != after.get(register, lane))
+        {
+            return Err(Stop::Fault(format!("{register} is not preserved in lane {lane}")));
+        }
+    }
+    Ok(())
 }

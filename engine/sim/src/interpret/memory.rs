@@ -1,7 +1,7 @@
 //! Memory as the IR sees it: bytes that remember the value that they are part of, and who has touched them.
 
 use rustc_hash::FxHashMap;
-use wavebolt_ir::{Context, RmwOp, TypeId, truncate};
+use wavebolt_ir::{Context, RmwOp, TypeId};
 
 use super::Result;
 use super::value::{Data, Scalar, Trust, length, members, regroup};
@@ -20,6 +20,12 @@ pub struct Byte {
     pub of: Scalar,
     pub index: u8,
     pub size: u8,
+}
+
+impl Byte {
+    pub fn bits(self) -> u8 {
+        (self.of.bits >> (8 * self.index)) as u8
+    }
 }
 
 /// Who touched a byte since the last barrier.
@@ -145,7 +151,7 @@ impl<'a> Memory<'a> {
         for index in 0..size as u8 {
             let byte = reach(start + u64::from(index))
                 .map_or(Ok(Byte { of: Scalar::exact(0u8), index: 0, size: 1 }), |place| self.read_byte(by, place))?;
-            bits = bits.zip(byte.of.known()).map(|(low, of)| low | truncate(of >> (8 * byte.index), 8) << (8 * index));
+            bits = bits.zip(byte.of.known()).map(|(low, _)| low | u128::from(byte.bits()) << (8 * index));
             whole = Some(byte.of)
                 .filter(|&of| (index == 0 || whole == Some(of)) && (byte.index, byte.size) == (index, size as u8));
         }

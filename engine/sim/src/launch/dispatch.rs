@@ -86,7 +86,7 @@ impl Launch<'_> {
                 continue;
             }
             for_each_byte(&f.cx, ty, &values[0], |offset, byte| {
-                contents.set(start + at + offset, [(byte.of.bits >> (8 * byte.index)) as u8]);
+                contents.set(start + at + offset, [byte.bits()]);
                 Ok(())
             })?;
         }

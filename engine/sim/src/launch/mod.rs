@@ -170,7 +170,7 @@ impl<'a> Launch<'a> {
                         "an initializer that holds the address of a function or of LDS".into(),
                     ));
                 }
-                bytes.push((variable_address(id) + offset, (byte.of.bits >> (8 * byte.index)) as u8));
+                bytes.push((variable_address(id) + offset, byte.bits()));
                 Ok(())
             })?;
         }
