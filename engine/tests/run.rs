@@ -1,6 +1,6 @@
 //! The comparison of assembly with its IR accepts what we compile, and catches faults planted in it.
 
-use wavebolt_engine::{Flags, Outcome, Skip, Source};
+use wavebolt_engine::{Agreement, Flags, Options, Outcome, Run, Skip, Source, Step};
 
 const DIFFERENCE: &str = "
 define void @f(ptr addrspace(1) %p, i32 %a) {
@@ -29,10 +29,13 @@ define amdgpu_ps float @f(<8 x i32> inreg %image, <4 x i32> inreg %sampler, floa
   ret float %v
 }";
 
+fn for_gfx900(ir: &str) -> (Source, Options) {
+    (Source::parse(ir.as_bytes()), Flags::parse(["-mtriple=amdgcn", "-mcpu=gfx900"], &[]).unwrap().options)
+}
+
 /// The outcome on our assembly for gfx900, after `edit`.
 fn outcome(ir: &str, edit: impl Fn(&str) -> String) -> Outcome {
-    let (source, options) =
-        (Source::parse(ir.as_bytes()), Flags::parse(["-mtriple=amdgcn", "-mcpu=gfx900"], &[]).unwrap().options);
+    let (source, options) = for_gfx900(ir);
     let assembly = edit(&source.compile(&options).text);
     source.run(&options, &assembly, 0).unwrap().next().unwrap().1
 }
@@ -70,16 +73,17 @@ fn missing_whole_quad_mode_is_caught() {
 #[test]
 fn what_cannot_be_judged_is_skipped_with_its_reason() {
     let cases = [
-        ("define void @f() {\n br label %l\nl:\n br label %l\n}", Skip::StepLimit),
-        ("declare void @g()\ndefine void @f() {\n call void @g()\n ret void\n}", Skip::ExternalCall),
-        ("define i32 @f(i32 %a) {\n %b = shl i32 %a, 32\n ret i32 %b\n}", Skip::NoDefinedResult),
+        ("define void @f() {\n br label %l\nl:\n br label %l\n}", Skip::StepLimit, 4),
+        ("declare void @g()\ndefine void @f() {\n call void @g()\n ret void\n}", Skip::ExternalCall, 3),
+        ("define i32 @f(i32 %a) {\n %b = shl i32 %a, 32\n ret i32 %b\n}", Skip::NoDefinedResult, 0),
         (
             "define amdgpu_kernel void @f(ptr addrspace(1) %p) \"amdgpu-flat-work-group-size\"=\"64,64\" {\n %i = call i32 @llvm.amdgcn.workitem.id.x()\n store i32 %i, ptr addrspace(1) %p\n ret void\n}",
             Skip::DataRace,
+            3,
         ),
     ];
-    for (ir, why) in cases {
-        assert_eq!(outcome(ir, str::to_owned), Outcome::Skipped(why));
+    for (ir, why, line) in cases {
+        assert_eq!(outcome(ir, str::to_owned), Outcome::Skipped(why, line));
     }
 }
 
@@ -89,4 +93,42 @@ fn a16_is_a_register_outside_image_instructions() {
         text.replace("global_store_dword v[0:1], v2", "v_accvgpr_write_b32 a16, v2\nglobal_store_dword v[0:1], a16")
     };
     assert_eq!(outcome(DIFFERENCE, through_a16), Outcome::Agrees);
+}
+
+/// A recording of our assembly for gfx900, with the text of each step.
+fn recorded(ir: &str) -> (Run, Vec<String>) {
+    let (source, options) = for_gfx900(ir);
+    let assembly = source.compile(&options).text;
+    let run = source.record(&options, &assembly, "f", 0, None).unwrap();
+    let text = |step: &Step| assembly.lines().nth(step.line as usize).unwrap().trim().to_owned();
+    let texts = run.recording.steps.iter().map(text).collect();
+    (run, texts)
+}
+
+#[test]
+fn a_recording_has_each_registers_value_and_each_counters_operations_at_every_step() {
+    let (Run { verdict, recording, .. }, texts) = recorded(DIFFERENCE);
+    assert_eq!((verdict, &recording.cut), (Agreement::Agrees, &None));
+    let at = texts.iter().position(|it| it.starts_with("v_sub")).unwrap();
+    let value = |name, at| recording.registers.iter().find(|it| it.name == name).unwrap().value(at);
+    let lane = recording.exec(at).trailing_zeros() as usize;
+    assert_eq!(value("v2", at + 1)[lane], value("v2", at)[lane].wrapping_sub(value("v3", at)[lane]));
+    assert_eq!(recording.registers[usize::from(recording.steps[at].written[0])].name, "v2");
+    let counts = [at - 1, at, at + 2].map(|at| recording.outstanding(0, at).count());
+    assert_eq!((&*recording.counters[0], counts), ("vmcnt", [1, 0, 1]));
+}
+
+#[test]
+fn a_recording_shows_helper_lanes_switching_on() {
+    let (Run { recording, .. }, texts) = recorded(SAMPLE);
+    let at = texts.iter().position(|it| it.starts_with("s_wqm")).unwrap();
+    assert_eq!(recording.exec(at), recording.live);
+    assert!(recording.exec(at + 1).count_ones() > recording.live.count_ones());
+}
+
+#[test]
+fn a_recording_of_an_endless_loop_is_cut_and_says_so() {
+    let (run, _) = recorded("define void @f() {\n br label %l\nl:\n br label %l\n}");
+    assert_eq!(run.verdict, Agreement::Skipped("step limit".into(), 4));
+    assert!(run.recording.cut.unwrap().contains("first 10000 steps"));
 }

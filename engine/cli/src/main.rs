@@ -100,13 +100,12 @@ fn run_both(flags: &Flags) -> Result<ExitCode, String> {
     report_in(name, diagnostics.into_iter());
     let [mut agree, mut differ, mut skipped] = [0; 3];
     for (function, outcome) in source.run(&flags.options, &assembly, seed)? {
-        let (count, line) = match outcome {
-            Outcome::Agrees => (&mut agree, "agrees".to_owned()),
-            Outcome::Differs(how) => (&mut differ, format!("differs: {how}")),
-            Outcome::Skipped(why) => (&mut skipped, format!("skipped: {why}")),
-        };
-        *count += 1;
-        print(&format!("{function}: {line}\n"))?;
+        *match outcome {
+            Outcome::Agrees => &mut agree,
+            Outcome::Differs(_) => &mut differ,
+            Outcome::Skipped(..) => &mut skipped,
+        } += 1;
+        print(&format!("{function}: {outcome}\n"))?;
     }
     print(&format!("{agree} agree, {differ} differ, {skipped} skipped\n"))?;
     Ok(if differ > 0 || has_errors { ExitCode::FAILURE } else { ExitCode::SUCCESS })

@@ -6,6 +6,7 @@
 mod causes;
 mod details;
 mod gates;
+mod run;
 mod waits;
 
 use std::fmt;
@@ -16,6 +17,7 @@ use serde::{Deserialize, Serialize};
 pub use causes::*;
 pub use details::*;
 pub use gates::{Availability, Gate, GateMark, Replacement};
+pub use run::*;
 pub use waits::*;
 
 /// The most panes that one request or link may hold.

@@ -1,61 +1,50 @@
 //! One trial: the same launch on the interpreter and on the simulator, and the first way in which they differ.
 
-use rustc_hash::FxHashMap;
-use wavebolt_ir::addrspace;
-
 use crate::interpret::Interpreter;
 use crate::interpret::memory::{Byte, is_placed_by_compiler};
 use crate::interpret::value::{Data, Scalar, Trust};
-use crate::launch::{Convention, Launch, variable_address};
+use crate::launch::{Convention, Launch};
 use crate::model::memory::{Place, Space};
 use crate::wave::{Machine, Program, Wave};
-use crate::{Skip, Stop};
+use crate::{Outcome, Skip, Stop};
 
 /// Far more than any one instruction of the IR becomes, loops such as those of a long division included.
 const STEPS_PER_INSTRUCTION: u64 = 3000;
 
-pub fn trial(launch: &Launch, program: &Program) -> Result<(), Stop> {
+pub fn trial(launch: &Launch, program: &Program) -> Outcome {
     let mut interpreter = Interpreter::new(launch);
-    let results = interpreter.run(launch.function, launch.arguments.clone(), &launch.active())?;
+    let results = match interpreter.run(launch.function, launch.arguments.clone(), &launch.active()) {
+        Ok(results) => results,
+        Err(skip) => return Outcome::Skipped(skip, interpreter.line),
+    };
+    match follow(&Convention { launch, program }, &interpreter, &results) {
+        Ok(()) => Outcome::Agrees,
+        Err(Stop::Fault(difference)) => Outcome::Differs(difference),
+        Err(Stop::Skip(skip)) => Outcome::Skipped(skip, 0),
+    }
+}
 
-    // Where the linker places LDS, it goes above what the compiler lays out itself.
-    let address = |id, space| {
-        if space == addrspace::LOCAL {
-            0x8_0000 + variable_address(id) / 0x2_0000 % 0x8_0000
-        } else {
-            variable_address(id)
-        }
-    };
-    let symbols: FxHashMap<&str, u64> = launch
-        .module
-        .globals
-        .iter()
-        .map(|(id, global)| (&*global.name, address(id, global.properties.address_space)))
-        .collect();
-    let mut machine = Machine {
-        program,
-        target: launch.target,
-        symbols: &symbols,
-        contents: &launch.contents,
-        written: FxHashMap::default(),
-    };
-    let convention = Convention { launch, program };
+/// Runs the assembly after the IR has run.
+fn follow(convention: &Convention, interpreter: &Interpreter, results: &[Data]) -> Result<(), Stop> {
+    let launch = convention.launch;
+    let mut machine = Machine::new(launch, convention.program);
     let mut waves = convention.start(&mut machine)?;
     let before = waves[0].clone();
     // A result that goes through memory is skipped here, before the function writes it through an unset pointer.
     convention.result(&before, 0)?;
-    machine.run(
-        &mut waves,
-        (interpreter.instructions.min(3000) + 100) * STEPS_PER_INSTRUCTION + 100 * interpreter.instructions,
-    )?;
+    let mut steps = (interpreter.instructions.min(3000) + 100) * STEPS_PER_INSTRUCTION + 100 * interpreter.instructions;
+    machine.run(&mut waves, |_, _| {
+        steps -= 1;
+        if steps == 0 { Err(Stop::Fault("the assembly runs on long after the IR has ended".into())) } else { Ok(()) }
+    })?;
 
-    let checked = compare_memory(&interpreter, &machine)?
+    let checked = compare_memory(interpreter, &machine)?
         .into_iter()
-        .chain(compare_results(&convention, &interpreter, &results, &waves[0])?)
+        .chain(compare_results(convention, interpreter, results, &waves[0])?)
         .collect::<Vec<_>>();
     // A kill or a demotion changes the exec mask for good.
     if interpreter.live == launch.live {
-        compare_preserved(&convention, &before, &waves[0])?;
+        compare_preserved(convention, &before, &waves[0])?;
     }
     if checked.is_empty() || checked.contains(&true) { Ok(()) } else { Err(Skip::NoDefinedResult.into()) }
 }

@@ -7,13 +7,18 @@ mod compare;
 mod interpret;
 mod launch;
 mod model;
+mod outcome;
+mod record;
 mod wave;
 
 use wavebolt_ir::{Function, Module};
 use wavebolt_isa::Target;
+use wavebolt_report::{Recording, Run, Trial};
 
 use crate::launch::{Crowd, Launch};
 use crate::model::seed::{Seed, Style, mix};
+use crate::outcome::Stop;
+pub use crate::outcome::{Outcome, Skip};
 pub use crate::wave::Program;
 
 /// Every function runs on the first few. The rest are for one that all of those had to skip.
@@ -32,71 +37,70 @@ const TRIALS: [(Style, Crowd); 9] = {
     ]
 };
 const ALWAYS_TRIED: usize = 5;
+/// Its values are easy to read, and its exec mask has gaps.
+const PLAINEST_TRIAL: usize = 1;
 
-/// Why a function could not be checked.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Skip {
-    StepLimit,
-    ExternalCall,
-    DataRace,
-    Undefined(&'static str),
-    NotModelled(String),
-    NoDefinedResult,
-    NoAssembly,
+/// A function, and assembly that should do the same.
+#[derive(Clone, Copy)]
+pub struct Pair<'a, 'text> {
+    pub module: &'a Module,
+    pub function: &'a Function,
+    pub target: &'a Target,
+    pub program: &'a Program<'text>,
+    pub seed: u64,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Outcome {
-    Agrees,
-    /// With the first difference.
-    Differs(String),
-    Skipped(Skip),
-}
-
-/// Why a trial did not end in agreement.
-#[derive(Debug)]
-pub enum Stop {
-    Skip(Skip),
-    Fault(String),
-}
-
-impl From<Skip> for Stop {
-    fn from(skip: Skip) -> Stop {
-        Stop::Skip(skip)
+impl Pair<'_, '_> {
+    /// Runs both on several sets of inputs. They agree if one can be judged and none differs.
+    pub fn check(self) -> Outcome {
+        Outcome::of_all(&self.trials())
     }
-}
 
-/// Runs a function and its assembly on several sets of inputs. It agrees if one can be judged and none differs.
-pub fn check(module: &Module, function: &Function, target: &Target, program: &Program, seed: u64) -> Outcome {
-    let mut outcome = None;
-    for (index, (style, crowd)) in TRIALS.into_iter().enumerate() {
-        if index >= ALWAYS_TRIED && outcome == Some(Outcome::Agrees) {
-            break;
+    /// Checks them, and records one trial: the one asked for, or else the one that has most to show.
+    pub fn record(self, wanted: Option<usize>) -> Run {
+        let outcomes = self.trials();
+        let verdict = Outcome::of_all(&outcomes);
+        let typical =
+            [PLAINEST_TRIAL].into_iter().chain(0..outcomes.len()).find(|&it| outcomes.get(it) == Some(&verdict));
+        let trial = wanted.filter(|&it| it < outcomes.len()).or(typical).unwrap_or(0);
+        let recording = self.launch(trial).map_or_else(
+            |skip| Recording { cut: Some(format!("It cannot start ({skip}).")), ..Recording::default() },
+            |launch| record::record(&launch, self.program),
+        );
+        let describe = |((style, crowd), outcome): ((Style, Crowd), Outcome)| {
+            let values = ["edge values", "small integers", "moderate numbers"][style as usize];
+            let lanes = ["all lanes", "some lanes", "one lane"][crowd as usize];
+            Trial { inputs: format!("{values}, {lanes}"), verdict: outcome.into() }
+        };
+        Run {
+            verdict: verdict.into(),
+            trials: TRIALS.into_iter().zip(outcomes).map(describe).collect(),
+            trial,
+            recording,
         }
-        let launch = Launch::new(module, function, target, Seed { value: mix([seed, index as u64]), style }, crowd);
-        match launch.map_err(Stop::from).and_then(|launch| compare::trial(&launch, program)) {
-            Ok(()) => outcome = Some(Outcome::Agrees),
-            Err(Stop::Fault(difference)) => return Outcome::Differs(difference),
-            Err(Stop::Skip(_)) if outcome == Some(Outcome::Agrees) => {}
-            Err(Stop::Skip(skip @ (Skip::NotModelled(_) | Skip::NoAssembly))) if index > 0 => {
-                return Outcome::Skipped(skip);
+    }
+
+    fn launch(&self, trial: usize) -> Result<Launch<'_>, Skip> {
+        let (style, crowd) = TRIALS[trial];
+        let seed = Seed { value: mix([self.seed, trial as u64]), style };
+        Launch::new(self.module, self.function, self.target, seed, crowd)
+    }
+
+    fn trials(self) -> Vec<Outcome> {
+        let mut outcomes = Vec::new();
+        for trial in 0..TRIALS.len() {
+            let is_settled = match outcomes.last() {
+                Some(Outcome::Differs(_)) => true,
+                _ if outcomes.contains(&Outcome::Agrees) => trial >= ALWAYS_TRIED,
+                Some(Outcome::Skipped(Skip::NotModelled(_) | Skip::NoAssembly, _)) => trial > 1,
+                _ => false,
+            };
+            if is_settled {
+                break;
             }
-            Err(Stop::Skip(skip)) => outcome = Some(Outcome::Skipped(skip)),
+            let launch = self.launch(trial);
+            outcomes.push(launch.map_or_else(|skip| Outcome::Skipped(skip, 0), |it| compare::trial(&it, self.program)));
         }
-    }
-    outcome.unwrap_or(Outcome::Skipped(Skip::NoAssembly))
-}
-
-impl std::fmt::Display for Skip {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        match self {
-            Skip::StepLimit => write!(f, "step limit"),
-            Skip::ExternalCall => write!(f, "external call"),
-            Skip::DataRace => write!(f, "data race"),
-            Skip::Undefined(what) => write!(f, "undefined behaviour: {what}"),
-            Skip::NotModelled(what) => write!(f, "not modelled: {what}"),
-            Skip::NoDefinedResult => write!(f, "no result is defined"),
-            Skip::NoAssembly => write!(f, "the assembly has no such function"),
-        }
+        outcomes
     }
 }

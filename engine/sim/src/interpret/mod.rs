@@ -48,6 +48,8 @@ pub struct Interpreter<'a> {
     has_ended: Vec<bool>,
     /// How many instructions have run, however many lanes ran each.
     pub instructions: u64,
+    /// That of the instruction that ran last.
+    pub line: u32,
     steps: u64,
     depth: u32,
     variables: FxHashMap<Option<GlobalId>, Scalar>,
@@ -107,6 +109,7 @@ impl<'a> Interpreter<'a> {
             live: launch.live.clone(),
             has_ended: vec![false; launch.live.len()],
             instructions: 0,
+            line: 0,
             steps: 0,
             depth: 0,
             variables: FxHashMap::default(),
@@ -194,6 +197,7 @@ impl<'a> Interpreter<'a> {
     fn execute(&mut self, f: &Function, frame: &mut Frame, id: InstId, active: &[usize]) -> Result<Vec<Data>> {
         let (inst, cx) = (&f[id], &f.cx);
         self.instructions += 1;
+        self.line = inst.loc.line;
         self.spend((active.len() * leaves(cx, inst.ty)?.len().max(1)) as u64 + 16)?;
         self.evaluate_constants(f, frame, inst)?;
         let may_approximate =

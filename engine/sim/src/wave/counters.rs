@@ -5,6 +5,9 @@ use smallvec::SmallVec;
 use wavebolt_isa::asm::{Access, Operation, Register};
 use wavebolt_isa::{Counter, Flags, Generation, Target, Unit, Wait};
 
+/// More than all the counters can count together.
+const MOST_SHOWN: usize = 256;
+
 /// Operations of one stream finish in the order of their issue.
 #[derive(Clone, Copy, PartialEq)]
 enum Stream {
@@ -19,6 +22,8 @@ enum Stream {
 struct InFlight {
     /// Its index in the program.
     instruction: usize,
+    /// How many instructions the wave had run before it.
+    step: u32,
     unit: Unit,
     is_sample: bool,
     written: SmallVec<[Register; 3]>,
@@ -29,6 +34,9 @@ struct InFlight {
 #[derive(Clone, Default)]
 pub struct Counters {
     in_flight: Vec<InFlight>,
+    steps: u32,
+    /// Whether to follow the operations that write no register too. Only a person watching needs them.
+    pub keeps_all: bool,
     /// Whether the last flat access went to LDS in any lane. If not, it is a vector access like any other.
     pub flat_reached_lds: bool,
 }
@@ -46,6 +54,7 @@ fn stream_of(operation: &Operation, unit: Unit, counter: Counter, target: &Targe
 
 impl Counters {
     pub fn issue(&mut self, instruction: usize, operation: &Operation, access: &Access, target: &Target) {
+        self.steps += 1;
         let Some(opcode) = operation.opcode else { return };
         let unit = if opcode.unit() == Unit::Flat && !self.flat_reached_lds { Unit::Global } else { opcode.unit() };
         let counters = opcode.counters(target, operation.result_count() > 0);
@@ -68,15 +77,21 @@ impl Counters {
             // Issue stalls before a counter would overflow.
             self.retire(counter, counter.limit(target).max(1));
         }
-        if !counters.is_empty() && !access.written.is_empty() {
+        if !counters.is_empty() && (self.keeps_all && self.in_flight.len() < MOST_SHOWN || !access.written.is_empty()) {
             self.in_flight.push(InFlight {
                 instruction,
+                step: self.steps - 1,
                 unit,
                 is_sample: opcode.is(Flags::SAMPLER),
                 written: access.written.clone(),
                 counters,
             });
         }
+    }
+
+    /// Each counter that an operation holds, with the step that issued it.
+    pub fn outstanding(&self) -> impl Iterator<Item = (Counter, u32)> {
+        self.in_flight.iter().flat_map(|it| it.counters.iter().map(|held| (held.0, it.step)))
     }
 
     pub fn wait(&mut self, wait: Wait) {

@@ -11,11 +11,13 @@ mod state;
 mod vector;
 
 use rustc_hash::FxHashMap;
-use wavebolt_isa::asm::Operation;
+use wavebolt_ir::addrspace;
+use wavebolt_isa::asm::{Operation, Statement};
 use wavebolt_isa::{Opcode, Target, Unit};
 
 pub use self::program::{Instruction, Program};
-pub use self::state::{Status, Wave};
+pub use self::state::{Status, Wave, slot_name, slots_of};
+use crate::launch::{Launch, variable_address};
 use crate::model::memory::{Contents, Place, Space};
 use crate::{Skip, Stop};
 
@@ -32,7 +34,7 @@ pub struct Machine<'m, 'a> {
     pub program: &'m Program<'a>,
     pub target: &'m Target,
     /// The addresses of variables.
-    pub symbols: &'m FxHashMap<&'m str, u64>,
+    symbols: FxHashMap<&'m str, u64>,
     pub contents: &'m Contents,
     pub written: FxHashMap<Place, u8>,
 }
@@ -49,6 +51,20 @@ struct Step<'s, 'm, 'a> {
 }
 
 impl<'m, 'a> Machine<'m, 'a> {
+    pub fn new(launch: &'m Launch, program: &'m Program<'a>) -> Self {
+        // Where the linker places LDS, it goes above what the compiler lays out itself.
+        let address = |id, space| {
+            if space == addrspace::LOCAL {
+                0x8_0000 + variable_address(id) / 0x2_0000 % 0x8_0000
+            } else {
+                variable_address(id)
+            }
+        };
+        let globals = launch.module.globals.iter();
+        let symbols = globals.map(|(id, it)| (&*it.name, address(id, it.properties.address_space))).collect();
+        Machine { program, target: launch.target, symbols, contents: &launch.contents, written: FxHashMap::default() }
+    }
+
     pub fn byte(&self, place: Place) -> u8 {
         self.written.get(&place).copied().unwrap_or_else(|| self.contents.byte(place))
     }
@@ -67,30 +83,27 @@ impl<'m, 'a> Machine<'m, 'a> {
         (self.program.index_at(address).is_some() || self.symbols.values().any(|&it| it == address)).then_some(address)
     }
 
-    /// Runs the waves in turn, each up to a barrier, until all have ended or `steps` are used up.
-    pub fn run(&mut self, waves: &mut [Wave], mut steps: u64) -> Result {
-        while waves.iter().any(|wave| wave.status != Status::Ended) {
-            for wave in waves.iter_mut().filter(|wave| wave.status != Status::Ended) {
+    /// Runs the waves in turn, each up to a barrier, until all have ended. `watch` sees each step's outcome.
+    pub fn run(&mut self, waves: &mut [Wave], mut watch: impl FnMut(&Wave, &Instruction) -> Result) -> Result {
+        while !waves.iter().all(Wave::has_ended) {
+            for wave in waves.iter_mut().filter(|wave| !wave.has_ended()) {
                 wave.status = Status::Running;
                 while wave.status == Status::Running {
-                    steps = steps
-                        .checked_sub(1)
-                        .ok_or(Stop::Fault("the assembly runs on long after the IR has ended".into()))?;
-                    self.step(wave)?;
+                    match self.program.instructions.get(wave.next) {
+                        Some(instruction @ Instruction { statement: Some(statement), .. }) => {
+                            self.step(wave, instruction, statement)?;
+                            watch(wave, instruction)?;
+                        }
+                        _ => wave.status = Status::Ended,
+                    }
                 }
             }
         }
         Ok(())
     }
 
-    pub fn step(&mut self, wave: &mut Wave) -> Result {
+    fn step(&mut self, wave: &mut Wave, instruction: &'m Instruction<'a>, statement: &'m Statement<'a>) -> Result {
         let (index, program) = (wave.next, self.program);
-        let Some((instruction, statement)) =
-            program.instructions.get(index).and_then(|it| Some((it, it.statement.as_ref()?)))
-        else {
-            wave.status = Status::Ended;
-            return Ok(());
-        };
         wave.next += 1;
         wave.counters.wait(statement.first.wait(self.target));
         if let Some((register, earlier)) = wave.counters.conflict(&statement.first, &instruction.access) {

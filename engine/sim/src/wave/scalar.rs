@@ -29,7 +29,7 @@ const HINTS: [&str; 15] = [
 impl Step<'_, '_, '_> {
     pub(super) fn scalar(&mut self) -> Result {
         use Opcode::*;
-        let (scc, exec, vcc) = (self.wave.scc, self.wave.exec(), self.wave.get(self.machine.target.vcc(), 0));
+        let (scc, exec, vcc) = (self.wave.scc(), self.wave.exec(), self.wave.get(self.machine.target.vcc(), 0));
         let after = self.instruction.address + 4;
         match self.opcode {
             S_BRANCH => self.branch(true)?,
@@ -115,7 +115,7 @@ impl Step<'_, '_, '_> {
             .collect::<Result<Vec<u64>>>()?;
         match verb {
             _ if saves_exec => sources.push(self.wave.exec()),
-            "ADDC" | "SUBB" => sources.push(self.wave.scc.into()),
+            "ADDC" | "SUBB" => sources.push(self.wave.scc().into()),
             "ADDK" | "MULK" | "BITSET0" | "BITSET1" | "FMAC" => sources.push(self.value(0, 0)?),
             _ => {}
         }
@@ -133,7 +133,7 @@ impl Step<'_, '_, '_> {
                 .ok_or_else(|| self.not_modelled())?([a, b, c]),
         };
         if row.implicit_defs.contains(&PhysReg::SCC) {
-            self.wave.scc = match verb {
+            let scc = match verb {
                 "MIN" | "MAX" => result == a & ones(32) && result != b & ones(32),
                 _ if self.opcode.is(Flags::COMPARE)
                     || row.defs == 0
@@ -144,6 +144,7 @@ impl Step<'_, '_, '_> {
                 }
                 _ => result != 0,
             };
+            self.wave.set(PhysReg::SCC, 0, scc.into());
         }
         if saves_exec {
             self.wave.set(self.register(0)?, 0, b);
