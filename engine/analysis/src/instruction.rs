@@ -1,7 +1,7 @@
 //! What the analyses keep of one instruction.
 
 use smallvec::SmallVec;
-use wavebolt_isa::asm::{Access, Statement};
+use wavebolt_isa::asm::{Access, Statement, Value};
 use wavebolt_isa::{Flags, Opcode, PhysReg, Target, Unit, Wait};
 
 use crate::waits::Event;
@@ -17,6 +17,8 @@ pub struct Instruction<'a> {
     pub access: Access,
     pub events: SmallVec<[Event; 3]>,
     pub wait: Wait,
+    /// Its last operand, if that is a number.
+    pub constant: Option<i32>,
     /// The instruction that it branches to.
     pub destination: Option<usize>,
 }
@@ -32,6 +34,7 @@ impl<'a> Instruction<'a> {
             access: statement.access(target),
             events: Event::all(operation, target),
             wait: operation.wait(target),
+constant: match operation.operands.last().map(|last| &last.value) { Some(&Value::Integer(number)) => number.try_into().ok(), _ => None },
             destination: None,
         }
     }

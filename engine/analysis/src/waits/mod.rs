@@ -1,6 +1,7 @@
 //! Waits: what each one retires and which are missing ([`pending`]), who needs them ([`purpose`]), what other
 //! targets do about the same thing ([`pairing`]) and why that differs ([`cause`]).
 
+pub mod apertures;
 mod cause;
 mod events;
 pub mod outstanding;

@@ -59,6 +59,25 @@ fn a_flat_load_needs_both_counters_where_global_instructions_exist() {
 }
 
 #[test]
+fn an_aperture_in_its_address_shows_that_a_flat_load_is_generic() {
+    let body = |base: &str, offset: u32, mark: &str| {
+        format!(
+            "s_waitcnt 0\ns_load_dword s10, {base}, {offset}\ns_waitcnt lgkmcnt(0)\ns_cselect_b32 s5, s10, 0\n\
+             s_cbranch_scc1 .L1\nv_mov_b32 v9, s5\n.L1:\nflat_load_dword v1, v[8:9]\ns_waitcnt vmcnt(0)\n\
+             v_mov_b32 v0, v1 {mark}\ns_waitcnt 0\n"
+        )
+    };
+    let callable = |base, offset, mark| check("gfx803", &(body(base, offset, mark) + "s_setpc_b64 s[30:31]"));
+    callable("s[6:7]", 0x40, ";!");
+    callable("s[8:9]", 0xC4, ";!");
+    callable("s[8:9]", 0x44, "");
+    callable("s[16:17]", 0xC4, "");
+    let descriptor = "s_endpgm\n.amdhsa_kernarg_size 280\n.amdhsa_user_sgpr_private_segment_buffer 1";
+    check("gfx803", &(body("s[4:5]", 0xD8, ";!") + descriptor));
+    check("gfx803", &(body("s[4:5]", 0xC0, "") + descriptor));
+}
+
+#[test]
 fn sources_stay_busy_for_exports_and_translations() {
     check("gfx900", "exp mrt0 v0, v0, v0, v0\nv_mov_b32 v1, v0\nv_mov_b32 v0, 0 ;!");
     check("gfx1250", "global_store_b32 v[8:9], v1, off\nv_mov_b32 v8, 0 ;!");
