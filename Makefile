@@ -1,13 +1,14 @@
 # Each target installs what it needs. See docs/building.md.
 
 PORT ?= 8080
+CORPUS ?= ../shared/corpus/real
 WEB := scripts/with-web-tools
 WEB_CRATES := -p wavebolt-app -p wavebolt-worker --target wasm32-unknown-unknown
 NODE_MODULES := node_modules/.package-lock.json
 SERVE := node --import tsx scripts/serve.ts $(PORT)
 PLAYWRIGHT := browser=$$(scripts/find-chromium) && CHROMIUM=$$browser npx playwright test
 
-.PHONY: run serve watch site cli test test-rust test-page lint format screenshots clean
+.PHONY: run serve watch site cli test test-rust test-page bench lint format screenshots clean
 
 run: site
 	$(SERVE)
@@ -31,6 +32,10 @@ test-rust:
 
 test-page: site cli
 	$(PLAYWRIGHT) --project=tests $(SPEC)
+
+# The parts that need only the command line do not wait for the site.
+bench: cli $(NODE_MODULES) $(if $(filter-out native scaling memory,$(or $(PARTS),all)),site)
+	node --import tsx scripts/bench/main.ts $(CORPUS) $(PARTS)
 
 screenshots: site cli
 	$(PLAYWRIGHT) --project=screenshots

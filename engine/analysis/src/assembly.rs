@@ -59,7 +59,7 @@ impl<'a> Assembly<'a> {
         let (mut functions, mut end) = (reader.functions, texts.len());
         for function in functions.iter_mut().rev() {
             function.lines.end = std::mem::replace(&mut end, function.lines.start);
-apertures::mark_generic_accesses(function, &target);
+            apertures::mark_generic_accesses(function, &target);
         }
         let by_name = functions.iter().enumerate().map(|(index, function)| (function.name, index)).collect();
         Self { target, lines, texts, functions, objections: reader.objections, origins, by_name }
@@ -112,10 +112,11 @@ impl<'a> Reader<'a> {
                 LineKind::Directive
             }
             Content::Directive { name, arguments } => {
-let field = name.strip_prefix(".amdhsa_").zip(arguments.parse::<u32>().ok().map(i64::from));
-self.functions.last_mut().into_iter().for_each(|function| function.descriptor.extend(field));
-LineKind::Directive }
-Content::Other => LineKind::Directive,
+                let field = name.strip_prefix(".amdhsa_").zip(arguments.parse::<u32>().ok().map(i64::from));
+                self.functions.last_mut().into_iter().for_each(|function| function.descriptor.extend(field));
+                LineKind::Directive
+            }
+            Content::Other => LineKind::Directive,
             Content::Instruction(code) => {
                 self.read_instruction(&Statement::parse(code, target), line.address, index, origin, target);
                 LineKind::Instruction

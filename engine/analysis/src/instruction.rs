@@ -34,7 +34,10 @@ impl<'a> Instruction<'a> {
             access: statement.access(target),
             events: Event::all(operation, target),
             wait: operation.wait(target),
-constant: match operation.operands.last().map(|last| &last.value) { Some(&Value::Integer(number)) => number.try_into().ok(), _ => None },
+            constant: match operation.operands.last().map(|last| &last.value) {
+                Some(&Value::Integer(number)) => number.try_into().ok(),
+                _ => None,
+            },
             destination: None,
         }
     }

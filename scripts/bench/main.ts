@@ -1,0 +1,27 @@
+// The benchmark of docs/speed.md. Usage: main.ts CORPUS [PART...]
+
+import { readCorpus } from "./corpus";
+import { pinToOneCore } from "./measure";
+import { memory, native, scaling } from "./native";
+import { size } from "./size";
+
+const [folder, ...chosen] = process.argv.slice(2);
+let inputs: ReturnType<typeof readCorpus> | undefined;
+const corpus = () => (inputs ??= readCorpus(folder));
+
+const PARTS: Record<string, () => void | Promise<void>> = {
+  native: () => native(corpus()),
+  scaling,
+  memory: () => memory(corpus()),
+  size,
+};
+
+try {
+  const unknown = chosen.find((name) => !(name in PARTS));
+  if (unknown) throw new Error(`there is no part "${unknown}"; choose from ${Object.keys(PARTS).join(", ")}`);
+  pinToOneCore();
+  for (const name of chosen.length > 0 ? chosen : Object.keys(PARTS)) await PARTS[name]();
+} catch (error) {
+  console.error(`bench: ${error instanceof Error ? error.message : error}`);
+  process.exitCode = 1;
+}
