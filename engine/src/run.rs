@@ -5,7 +5,7 @@ use wavebolt_codegen::{Options, Settings};
 use wavebolt_ir::Function;
 use wavebolt_isa::Target;
 use wavebolt_report::Run;
-use wavebolt_sim::{Outcome, Pair, Program, Skip};
+use wavebolt_sim::{Outcome, Pair, Program, Skip, Variables};
 
 use crate::Source;
 
@@ -18,11 +18,20 @@ impl Source {
         seed: u64,
     ) -> Result<impl Iterator<Item = (&'a str, Outcome)>, String> {
         let (settings, mut programs) = (Settings::new(&self.module, options)?, FxHashMap::default());
+        let variables = Variables::default();
         Ok(self.module.functions.values().filter(|it| it.has_body()).map(move |original| {
             let check = |(function, target): (Function, Target)| {
                 let key = ["target-cpu", "target-features"].map(|name| original.attrs.string(name));
                 let program = programs.entry(key).or_insert_with(|| Program::parse(assembly, &target));
-                Pair { module: &self.module, function: &function, target: &target, program, seed }.check()
+                Pair {
+                    module: &self.module,
+                    function: &function,
+                    target: &target,
+                    program,
+                    variables: &variables,
+                    seed,
+                }
+                .check()
             };
             (
                 original.name.as_str(),
@@ -46,7 +55,15 @@ impl Source {
             .and_then(|original| as_compiled(original, &settings))
             .ok_or_else(|| format!("The source has no function {function} for this target."))?;
         let program = &Program::parse(assembly, &target);
-        Ok(Pair { module: &self.module, function: &function, target: &target, program, seed }.record(trial))
+        Ok(Pair {
+            module: &self.module,
+            function: &function,
+            target: &target,
+            program,
+            variables: &Variables::default(),
+            seed,
+        }
+        .record(trial))
     }
 }
 

@@ -1,11 +1,13 @@
 //! One trial: the same launch on the interpreter and on the simulator, and the first way in which they differ.
 
-use crate::interpret::Interpreter;
-use crate::interpret::memory::{Byte, is_placed_by_compiler};
-use crate::interpret::value::{Data, Scalar, Trust};
+use smallvec::SmallVec;
+
+use crate::interpret::memory::is_placed_by_compiler;
+use crate::interpret::value::Scalar;
+use crate::interpret::{Interpreter, Values};
 use crate::launch::{Convention, Launch};
 use crate::model::memory::{Place, Space};
-use crate::wave::{Machine, Program, Wave};
+use crate::wave::{Machine, Program, Wave, set_bits, slots_of};
 use crate::{Outcome, Skip, Stop};
 
 /// Far more than any one instruction of the IR becomes, loops such as those of a long division included.
@@ -13,7 +15,9 @@ const STEPS_PER_INSTRUCTION: u64 = 3000;
 
 pub fn trial(launch: &Launch, program: &Program) -> Outcome {
     let mut interpreter = Interpreter::new(launch);
-    let results = match interpreter.run(launch.function, launch.arguments.clone(), &launch.active()) {
+    let active = launch.active();
+    let arguments = launch.arguments.iter().map(|values| values.picked(&active)).collect();
+    let results = match interpreter.run(launch.function, arguments, &active) {
         Ok(results) => results,
         Err(skip) => return Outcome::Skipped(skip, interpreter.line),
     };
@@ -25,7 +29,7 @@ pub fn trial(launch: &Launch, program: &Program) -> Outcome {
 }
 
 /// Runs the assembly after the IR has run.
-fn follow(convention: &Convention, interpreter: &Interpreter, results: &[Data]) -> Result<(), Stop> {
+fn follow(convention: &Convention, interpreter: &Interpreter, results: &Values) -> Result<(), Stop> {
     let launch = convention.launch;
     let mut machine = Machine::new(launch, convention.program);
     let mut waves = convention.start(&mut machine)?;
@@ -38,55 +42,72 @@ fn follow(convention: &Convention, interpreter: &Interpreter, results: &[Data]) 
         if steps == 0 { Err(Stop::Fault("the assembly runs on long after the IR has ended".into())) } else { Ok(()) }
     })?;
 
-    let checked = compare_memory(interpreter, &machine)?
-        .into_iter()
-        .chain(compare_results(convention, interpreter, results, &waves[0])?)
-        .collect::<Vec<_>>();
+    let mut tally = Tally::default();
+    compare_memory(interpreter, &machine, &mut tally)?;
+    compare_results(convention, interpreter, results, &waves[0], &mut tally)?;
     // A kill or a demotion changes the exec mask for good.
     if interpreter.live == launch.live {
         compare_preserved(convention, &before, &waves[0])?;
     }
-    if checked.is_empty() || checked.contains(&true) { Ok(()) } else { Err(Skip::NoDefinedResult.into()) }
+    if tally.has_checked || !tally.has_any { Ok(()) } else { Err(Skip::NoDefinedResult.into()) }
 }
 
-/// For each scalar that the IR leaves in memory, whether it could be checked.
-fn compare_memory(interpreter: &Interpreter, machine: &Machine) -> Result<Vec<bool>, Stop> {
-    let written = &interpreter.memory.written;
-    let is_of_helper =
-        |place: &Place| matches!(place.space, Space::Private(lane) if !interpreter.live[usize::from(lane)]);
-    let visible = || written.iter().filter(|it| !is_placed_by_compiler(*it.0) && !is_of_helper(it.0));
-    let difference = |(&place, &Byte { of, index, size }): (&Place, &Byte)| {
-        let start = place.plus(u64::from(index).wrapping_neg());
-        let is_whole =
-            || (0..size).all(|index| written.get(&start.plus(index.into())) == Some(&Byte { of, index, size }));
-        let found = (0..size.into()).rev().fold(0, |high, at| high << 8 | u128::from(machine.byte(start.plus(at))));
-        let differs = if of.trust == Trust::Exact {
-            (found ^ of.bits) >> (8 * index) & 0xff != 0
-        } else {
-            index == 0 && !of.allows(found) && is_whole()
+/// Whether the IR left anything behind, and whether any of that was defined.
+#[derive(Default)]
+struct Tally {
+    has_any: bool,
+    has_checked: bool,
+}
+
+impl Tally {
+    fn count(&mut self, is_checked: bool) {
+        (self.has_any, self.has_checked) = (true, self.has_checked || is_checked);
+    }
+}
+
+fn compare_memory(interpreter: &Interpreter, machine: &Machine, tally: &mut Tally) -> Result<(), Stop> {
+    let memory = &interpreter.memory;
+    let is_of_helper = |line: Place| matches!(line.space, Space::Private(lane) if !interpreter.live[usize::from(lane)]);
+    for (line, bytes) in memory.lines().filter(|it| !is_placed_by_compiler(it.0) && !is_of_helper(it.0)) {
+        let theirs = machine.written.get(line);
+        for (at, byte) in bytes.iter().enumerate().filter(|it| it.1.size != 0) {
+            let place = line.plus(at as u64);
+            let written = theirs.filter(|it| it.mask >> at & 1 != 0).map(|it| it.bytes[at]);
+            let is_same = byte.is_exact() && byte.bits == written.unwrap_or_else(|| machine.read(place, 1) as u8);
+            if is_same || !byte.is_exact() && byte.index != 0 {
+                tally.count(is_same);
+                continue;
+            }
+            let start = place.plus(u64::from(byte.index).wrapping_neg());
+            let places = || (0..byte.size.into()).map(|at| start.plus(at));
+            let expected = memory.join(&places().map(|it| memory.stored(it)).collect::<SmallVec<[_; 16]>>());
+            let found = places().rev().fold(0, |high, it| high << 8 | u128::from(machine.read(it, 1)));
+            if byte.is_exact() || !expected.allows(found) {
+                return Err(Stop::Fault(format!("{start} holds {found:#x}, where the IR leaves {expected}")));
+            }
+            tally.count(expected.is_checked());
+        }
+    }
+    for (line, theirs) in machine.written.iter().filter(|it| !is_placed_by_compiler(it.0)) {
+        let ours = memory.line(*line);
+        let is_stray = |&(at, place): &(usize, Place)| {
+            ours.is_none_or(|it| it[at].size == 0) && u64::from(theirs.bytes[at]) != machine.contents.read(place, 1)
         };
-        differs.then_some((start, of, found))
-    };
-    if let Some((place, expected, found)) = visible().filter_map(difference).min_by_key(|it| it.0) {
-        return Err(Stop::Fault(format!("{place} holds {found:#x}, where the IR leaves {expected}")));
+        if let Some((_, place)) = set_bits(theirs.mask).map(|at| (at, line.plus(at as u64))).find(is_stray) {
+            return Err(Stop::Fault(format!("{place} is written, which the IR leaves alone")));
+        }
     }
-    let is_stray = |&(&place, &byte): &(&Place, &u8)| {
-        !is_placed_by_compiler(place) && !written.contains_key(&place) && byte != machine.contents.byte(place)
-    };
-    match machine.written.iter().filter(is_stray).min() {
-        Some((place, _)) => Err(Stop::Fault(format!("{place} is written, which the IR leaves alone"))),
-        None => Ok(visible().map(|it| it.1.of.is_checked()).collect()),
-    }
+    Ok(())
 }
 
 fn compare_results(
     convention: &Convention,
     interpreter: &Interpreter,
-    results: &[Data],
+    results: &Values,
     wave: &Wave,
-) -> Result<Vec<bool>, Stop> {
-    let lanes = || results.iter().enumerate().filter(|it| interpreter.live[it.0] && !it.1.is_empty());
-    let mut checked = Vec::new();
+    tally: &mut Tally,
+) -> Result<(), Stop> {
+    let lanes = || (0..wave.size as usize).filter(|&lane| interpreter.live[lane]).map(|lane| (lane, results.of(lane)));
     for (lane, result) in lanes() {
         for (index, (register, found)) in convention.result(wave, lane)?.into_iter().enumerate() {
             // One SGPR cannot hold a result that differs between lanes.
@@ -103,17 +124,17 @@ fn compare_results(
                     "lane {lane} returns {found:#x} in {register}, where the IR returns {expected}"
                 )));
             }
-            checked.push(expected.is_checked());
+            tally.count(expected.is_checked());
         }
     }
-    Ok(checked)
+    Ok(())
 }
 
 fn compare_preserved(convention: &Convention, before: &Wave, after: &Wave) -> Result<(), Stop> {
     for register in convention.preserved() {
-        if let Some(lane) =
-            (0..before.size as usize).find(|&lane| before.get(register, lane) != after.get(register, lane))
-        {
+        let [was, is] = [before, after].map(|wave| slots_of(register.into()).flat_map(|slot| wave.slot(slot)));
+        if let Some(lane) = was.zip(is).position(|(was, is)| was != is) {
+            let lane = if register.is_scalar() { 0 } else { lane };
             return Err(Stop::Fault(format!("{register} is not preserved in lane {lane}")));
         }
     }

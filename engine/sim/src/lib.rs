@@ -15,6 +15,7 @@ use wavebolt_ir::{Function, Module};
 use wavebolt_isa::Target;
 use wavebolt_report::{Recording, Run, Trial};
 
+pub use crate::launch::Variables;
 use crate::launch::{Crowd, Launch};
 use crate::model::seed::{Seed, Style, mix};
 use crate::outcome::Stop;
@@ -47,6 +48,7 @@ pub struct Pair<'a, 'text> {
     pub function: &'a Function,
     pub target: &'a Target,
     pub program: &'a Program<'text>,
+    pub variables: &'a Variables,
     pub seed: u64,
 }
 
@@ -83,7 +85,7 @@ impl Pair<'_, '_> {
     fn launch(&self, trial: usize) -> Result<Launch<'_>, Skip> {
         let (style, crowd) = TRIALS[trial];
         let seed = Seed { value: mix([self.seed, trial as u64]), style };
-        Launch::new(self.module, self.function, self.target, seed, crowd)
+        Launch::new(self, seed, crowd)
     }
 
     fn trials(self) -> Vec<Outcome> {

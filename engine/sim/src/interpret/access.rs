@@ -2,10 +2,10 @@
 
 use wavebolt_ir::{BinaryOp, Inst, Op, RmwOp, TypeId, addrspace};
 
-use super::memory::{Byte, Toucher};
+use super::memory::Toucher;
 use super::operation::{Site, elementwise};
-use super::value::{Data, Scalar, Trust, one};
-use super::{Interpreter, Result};
+use super::value::{Data, Scalar};
+use super::{Interpreter, Lanes, Result, Values};
 use crate::Skip;
 use crate::model::atomic;
 use crate::model::float::Format;
@@ -16,7 +16,7 @@ impl Interpreter<'_> {
     fn place(
         &self,
         site: &Site,
-        operands: &[&Data],
+        operands: &[&[Scalar]],
         operand: usize,
         lane: usize,
         size: u64,
@@ -37,17 +37,21 @@ impl Interpreter<'_> {
             _ => Place::new(Space::Global, address),
         };
         self.memory.admit(pointer, place, size)?;
-        if address % align.max(1) == 0 { Ok(place) } else { Err(Skip::Undefined("a misaligned access")) }
+        if address & align.saturating_sub(1) == 0 { Ok(place) } else { Err(Skip::Undefined("a misaligned access")) }
     }
 
-    pub(super) fn access(
-        &mut self,
-        site: &Site,
-        inst: &Inst,
-        operands: &[&Data],
-        lane: usize,
-        is_used: bool,
-    ) -> Result<Data> {
+    pub(super) fn access_in_all(&mut self, site: &Site, lanes: &Lanes) -> Result<Values> {
+        let is_common = matches!(site.op, Op::Load(_))
+            && !matches!(site.cx.address_space(site.operand_types[0]), Some(addrspace::FLAT | addrspace::PRIVATE))
+            && lanes.all_are_same();
+        // Two lanes that read one place race with whatever all of them would.
+        let readers = if is_common { &lanes.active[..lanes.active.len().min(2)] } else { lanes.active };
+        let results = Values::of_each(readers, |lane| self.access(site, lanes, lane))?;
+        Ok(if is_common { Values::shared(results.of(0)) } else { results })
+    }
+
+    fn access(&mut self, site: &Site, lanes: &Lanes, lane: usize) -> Result<Data> {
+        let (inst, operands, is_used) = (lanes.inst, &lanes.operands(lane), lanes.is_used);
         let (cx, is_store) = (site.cx, matches!(site.op, Op::Store(_)));
         let ty = if matches!(site.op, Op::Load(_)) { site.ty } else { site.operand_types[usize::from(!is_store)] };
         let place = self.place(
@@ -60,11 +64,11 @@ impl Interpreter<'_> {
         )?;
         let reach = |offset| Some(place.plus(offset));
         match site.op {
-            Op::Load(_) => self.memory.load(Toucher::Lane(lane), cx, ty, &reach),
+            Op::Load(_) => self.memory.load(Toucher::lane(lane), cx, ty, &reach),
             _ if !self.live[lane] && !matches!(place.space, Space::Private(_)) => self.undefined(site),
             Op::Store(_) => self
                 .memory
-                .store(Toucher::Lane(lane), cx, ty, &site.observed(ty, operands[0])?, &reach)
+                .store(Toucher::lane(lane), cx, ty, &site.observed(ty, operands[0])?, &reach)
                 .map(|()| Data::new()),
             Op::AtomicRmw(op, _) => self.update(site, op, operands[1], lane, is_used, ty, &reach),
             _ => self.exchange(site, operands[1], operands[2], lane, ty, &reach),
@@ -76,7 +80,7 @@ impl Interpreter<'_> {
         &mut self,
         site: &Site,
         op: RmwOp,
-        operand: &Data,
+        operand: &[Scalar],
         lane: usize,
         is_used: bool,
         ty: TypeId,
@@ -84,9 +88,9 @@ impl Interpreter<'_> {
     ) -> Result<Data> {
         use RmwOp::*;
         let by = if !is_used && matches!(op, Add | Sub | And | Or | Xor | Min | Max | UMin | UMax) {
-            Toucher::Atomic(op)
+            Toucher::atomic(op)
         } else {
-            Toucher::Lane(lane)
+            Toucher::lane(lane)
         };
         let (old, bits) = (self.memory.load(by, site.cx, ty, reach)?, site.cx.scalar_bits(ty));
         let new = elementwise(old.len(), &[&old, operand], |inputs| {
@@ -94,7 +98,7 @@ impl Interpreter<'_> {
                 _ if op == Xchg => inputs[1],
                 Some(format) => {
                     // Memory has its own way with denormals and with the signs of zeros.
-                    let mut site = Site { operand_types: site.operand_types.clone(), ..*site };
+                    let mut site = site.clone();
                     (site.rules.mode.denormals, site.rules.flags) = (0, wavebolt_ir::Flags::NSZ);
                     if op == FAdd {
                         site.on_floats(BinaryOp::FAdd, format, inputs)
@@ -119,23 +123,23 @@ impl Interpreter<'_> {
     pub(super) fn exchange(
         &mut self,
         site: &Site,
-        expected: &Data,
-        new: &Data,
+        expected: &[Scalar],
+        new: &[Scalar],
         lane: usize,
         ty: TypeId,
         reach: &dyn Fn(u64) -> Option<Place>,
     ) -> Result<Data> {
-        let old = self.memory.load(Toucher::Lane(lane), site.cx, ty, reach)?[0];
+        let old = self.memory.load(Toucher::lane(lane), site.cx, ty, reach)?[0];
         let is_equal = old.needed()? == expected[0].needed()?;
         if is_equal {
-            self.memory.store(Toucher::Lane(lane), site.cx, ty, new, reach)?;
+            self.memory.store(Toucher::lane(lane), site.cx, ty, new, reach)?;
         }
         Ok([old, Scalar::exact(is_equal)][..].into())
     }
 
     /// `memcpy`, `memmove` and `memset`.
-    pub(super) fn fill(&mut self, site: &Site, inst: &Inst, operands: &[&Data], lane: usize) -> Result<Data> {
-        let (size, by) = (operands[2][0].needed()? as u64, Toucher::Lane(lane));
+    pub(super) fn fill(&mut self, site: &Site, inst: &Inst, operands: &[&[Scalar]], lane: usize) -> Result<Data> {
+        let (size, by) = (operands[2][0].needed()? as u64, Toucher::lane(lane));
         self.spend(size)?;
         if size == 0 {
             return Ok(Data::new());
@@ -149,21 +153,8 @@ impl Interpreter<'_> {
         {
             return Err(Skip::Undefined("a copy between overlapping ranges"));
         }
-        let byte = |offset| {
-            from.map_or(Ok(Byte { of: operands[1][0], index: 0, size: 1 }), |from| {
-                self.memory.read_byte(by, from.plus(offset))
-            })
-        };
-        let bytes = (0..size).map(byte).collect::<Result<Vec<_>>>()?;
-        (0..)
-            .zip(bytes)
-            .try_for_each(|(offset, byte)| self.memory.write_byte(by, to.plus(offset), byte))
-            .map(|()| Data::new())
-    }
-
-    /// `is.shared` and `is.private`.
-    pub(super) fn is_in(pointer: Scalar, aperture: u64) -> Data {
-        one(Scalar::exact(pointer.bits >> 32 == aperture.into())
-            .only_if(matches!(pointer.trust, Trust::Exact | Trust::Address)))
+        let mut bytes = self.memory.split(operands[1][0], 1).cycle().take(size as usize).collect::<Vec<_>>();
+        from.map_or(Ok(()), |from| self.memory.read(by, from, &mut bytes))?;
+        self.memory.write(by, to, bytes.into_iter()).map(|()| Data::new())
     }
 }

@@ -2,10 +2,10 @@
 
 use wavebolt_ir::{BinaryOp, Flags, IntPredicate, sign_extend, truncate};
 
-use super::Result;
 use super::float::{Rules, Slack};
 use super::operation::{Site, compare_integers, elementwise, wrapping};
 use super::value::{Data, Scalar, length, one, regroup};
+use super::{Lanes, Result, Values};
 use crate::model::float::{Format, exponent, extreme, extreme_or_nan, ldexp, mantissa};
 use crate::model::{self, Modifiers};
 
@@ -120,7 +120,18 @@ fn integer_function(name: &str, bits: u32, [a, b, c]: [u128; 3]) -> Option<Optio
 }
 
 impl Site<'_> {
-    pub fn intrinsic(&self, name: &str, operands: &[&Data]) -> Result<Data> {
+    pub fn intrinsic(&self, name: &str, lanes: &Lanes) -> Result<Values> {
+        let is_elementwise = float_function(name).is_some()
+            || integer_function(name, 32, [1; 3]).is_some()
+            || matches!(name, "fabs" | "fma" | "fmuladd" | "copysign" | "sqrt");
+        if is_elementwise {
+            lanes.map_elements(length(self.cx, self.ty), |inputs| self.scalar_intrinsic(name, inputs))
+        } else {
+            lanes.map(|operands| self.whole_intrinsic(name, operands))
+        }
+    }
+
+    fn whole_intrinsic(&self, name: &str, operands: &[&[Scalar]]) -> Result<Data> {
         let Some(first) = operands.first() else { return Err(self.not_modelled()) };
         let each =
             |compute: &dyn Fn(&[Scalar]) -> Scalar| elementwise(first.len(), operands, |inputs| Ok(compute(inputs)));
@@ -147,7 +158,7 @@ impl Site<'_> {
                 | "amdgcn.softwqm"
                 | "amdgcn.strict.wqm",
                 _,
-            ) => Ok((*first).clone()),
+            ) => Ok(Data::from_slice(*first)),
             ("frexp", Some(format)) => {
                 let fractions = each(&|inputs| {
                     self.rules
@@ -219,7 +230,7 @@ impl Site<'_> {
                     ldexp(a, sign_extend(by, self.bits(1)).clamp(-9999, 9999) as i32)
                 })
             }),
-            "amdgcn.frexp.exp" => self.exponent(format, inputs, self.cx.scalar_bits(self.ty)),
+            "amdgcn.frexp.exp" => self.exponent(format, inputs, self.result_bits()),
             "is.fpclass" | "amdgcn.class" => rules
                 .moved(format, inputs[0])
                 .known()
@@ -239,7 +250,7 @@ impl Site<'_> {
         })
     }
 
-    fn as_instruction(&self, instruction: &str, operands: &[&Data]) -> Result<Data> {
+    fn as_instruction(&self, instruction: &str, operands: &[&[Scalar]]) -> Result<Data> {
         let clamp = operands.get(3).is_some_and(|it| it[0].bits != 0);
         let modifiers = Modifiers { mode: self.rules.mode, clamp, scale: 1.0 };
         if let Some(format) = self.result_format() {
@@ -271,10 +282,10 @@ impl Site<'_> {
                 .map(|it| it as u64)
         };
         let result = source(0).zip(source(1)).zip(source(2)).map(|((a, b), c)| compute([a, b, c]).0 as u32);
-        Ok(regroup(&[result.into()], 32, self.cx.scalar_bits(self.ty)))
+        Ok(regroup(&[result.into()], 32, self.result_bits()))
     }
 
-    fn reduce(&self, step: &str, operands: &[&Data]) -> Result<Data> {
+    fn reduce(&self, step: &str, operands: &[&[Scalar]]) -> Result<Data> {
         let mut inputs = operands.iter().flat_map(|data| data.iter().copied());
         let first = inputs.next().unwrap_or(Scalar::UNDEFINED);
         let combine = |a, b| match (BinaryOp::from_keyword(step), self.format(0)) {

@@ -1,13 +1,14 @@
 //! Calls: to functions, and to the intrinsics that concern the launch or the course of the wave.
 
-use wavebolt_ir::{Callee, Inst, Op};
+use wavebolt_ir::{Callee, Op};
 
 use super::operation::Site;
 use super::value::{Data, Scalar, one};
-use super::{Interpreter, Lanes, Result};
+use super::{Interpreter, Lanes, Result, Values};
 use crate::Skip;
+use crate::launch::function_at;
 use crate::model::matrix::Product;
-use crate::model::memory::{PRIVATE_APERTURE, SHARED_APERTURE};
+use crate::model::memory::{Place, Space};
 
 /// The beginnings of the names of intrinsics that change no value.
 const HINTS: [&str; 23] = [
@@ -38,30 +39,9 @@ const HINTS: [&str; 23] = [
 
 impl Interpreter<'_> {
     /// The results of a call, for each active lane in order.
-    pub(super) fn call(&mut self, site: &Site, inst: &Inst, lanes: &Lanes) -> Result<Vec<Data>> {
-        let nothing = || vec![Data::new(); lanes.active.len()];
+    pub(super) fn call(&mut self, site: &Site, lanes: &Lanes) -> Result<Values> {
         match site.op {
-            Op::Call(Callee::Intrinsic(intrinsic)) => {
-                let name = intrinsic.name();
-                if matches!(name, "amdgcn.s.barrier" | "amdgcn.s.barrier.wait" | "amdgcn.wave.barrier") {
-                    if name != "amdgcn.wave.barrier" || self.launch.waves() == 1 {
-                        self.memory.barrier();
-                    }
-                    return Ok(nothing());
-                }
-                if HINTS.iter().any(|hint| name.starts_with(hint)) {
-                    return Ok(vec![self.undefined(site)?; lanes.active.len()]);
-                }
-                if let Some(product) = name.strip_prefix("amdgcn.").and_then(Product::named) {
-                    let firsts =
-                        lanes.active.chunk_by(|&a, &b| lanes.wave_of(a) == lanes.wave_of(b)).map(|wave| wave[0]);
-                    return Ok(firsts
-                        .map(|first| self.multiply(&product, site, lanes, lanes.wave_of(first)))
-                        .collect::<Result<Vec<_>>>()?
-                        .concat());
-                }
-                lanes.active.iter().map(|&lane| self.intrinsic(name, site, inst, lanes, lane)).collect()
-            }
+            Op::Call(Callee::Intrinsic(intrinsic)) => self.intrinsic(intrinsic.name(), site, lanes),
             // With no instructions it only holds code in place, and its outputs are whatever the registers held.
             Op::Call(Callee::Asm(asm))
                 if site
@@ -70,20 +50,21 @@ impl Interpreter<'_> {
                     .lines()
                     .all(|line| line.trim().is_empty() || line.trim().starts_with(';')) =>
             {
-                Ok(vec![self.undefined(site)?; lanes.active.len()])
+                Ok(Values::shared(&self.undefined(site)?))
             }
             Op::Call(Callee::Asm(_)) => Err(Skip::NotModelled("inline assembly".into())),
-            _ => self.call_functions(site, inst, lanes),
+            _ => self.call_functions(site, lanes),
         }
     }
 
-    fn call_functions(&mut self, site: &Site, inst: &Inst, lanes: &Lanes) -> Result<Vec<Data>> {
+    fn call_functions(&mut self, site: &Site, lanes: &Lanes) -> Result<Values> {
+        let (inst, module) = (lanes.inst, self.launch.module);
         let count = inst.args().len();
         let callee_of = |lane| {
             if let Op::Call(Callee::Function(callee)) = site.op {
                 Some(callee)
             } else {
-                self.function_at(lanes.operand(count, lane)[0])
+                function_at(module, lanes.operand(count, lane)[0].known()? as u64)
             }
         };
         let mut calls = lanes
@@ -93,10 +74,9 @@ impl Interpreter<'_> {
             .collect::<Option<Vec<_>>>()
             .ok_or(Skip::ExternalCall)?;
         calls.sort_unstable();
-        let mut results = vec![Data::new(); self.live.len()];
+        let mut results = Values::default();
         for group in calls.chunk_by(|a, b| a.0 == b.0) {
-            let (callee, active) =
-                (&self.launch.module.functions[group[0].0], group.iter().map(|it| it.1).collect::<Vec<_>>());
+            let (callee, active) = (&module.functions[group[0].0], group.iter().map(|it| it.1).collect::<Vec<_>>());
             if !callee.has_body() {
                 return Err(Skip::ExternalCall);
             }
@@ -106,48 +86,79 @@ impl Interpreter<'_> {
             {
                 return Err(Skip::Undefined("a call that does not match its callee"));
             }
-            let mut arguments = vec![vec![Data::new(); self.live.len()]; count];
-            for (index, param) in callee.params.iter().enumerate() {
+            let mut arguments = Vec::new();
+            for (values, param) in lanes.operands.iter().zip(&callee.params) {
                 if param.attrs.has("byval") {
                     return Err(Skip::NotModelled("byval".into()));
                 }
-                for &lane in &active {
-                    let is_defined = !param.attrs.has("inreg")
-                        || active.iter().all(|&other| lanes.operand(index, other) == lanes.operand(index, lane));
-                    arguments[index][lane] =
-                        lanes.operand(index, lane).iter().map(|it| it.only_if(is_defined)).collect();
+                let mut argument = values.picked(&active);
+                let is_split = |&lane: &usize| !values.is_same_in(lanes.beside(lane));
+                if param.attrs.has("inreg") && active.iter().any(is_split) {
+                    argument.scalars.fill(Scalar::UNDEFINED);
                 }
+                arguments.push(argument);
             }
-            let mut returned = self.run(callee, arguments, &active)?;
-            active.iter().for_each(|&lane| results[lane] = std::mem::take(&mut returned[lane]));
+            let returned = self.run(callee, arguments, &active)?;
+            results.assign(&active, returned.picked(&active), self.live.len());
         }
-        Ok(lanes.active.iter().map(|&lane| std::mem::take(&mut results[lane])).collect())
+        Ok(results.picked(lanes.active))
     }
 
-    fn intrinsic(&mut self, name: &str, site: &Site, inst: &Inst, lanes: &Lanes, lane: usize) -> Result<Data> {
-        let operands = &lanes.operands(lane);
+    fn intrinsic(&mut self, name: &str, site: &Site, lanes: &Lanes) -> Result<Values> {
+        if HINTS.iter().any(|hint| name.starts_with(hint)) {
+            return Ok(Values::shared(&self.undefined(site)?));
+        }
         let Some(own) = name.strip_prefix("amdgcn.") else {
             return match name.trim_end_matches(".inline") {
-                "memcpy" | "memmove" | "memset" => self.fill(site, inst, operands, lane),
-                "assume" if operands[0][0].needed()? == 0 => Err(Skip::Undefined("a false assumption")),
-                "assume" => Ok(Data::new()),
-                _ => site.intrinsic(name, operands),
+                "memcpy" | "memmove" | "memset" => {
+                    Values::of_each(lanes.active, |lane| self.fill(site, lanes.inst, &lanes.operands(lane), lane))
+                }
+                "assume" => lanes
+                    .map(|it| (it[0][0].needed()? != 0).then(Data::new).ok_or(Skip::Undefined("a false assumption"))),
+                _ => site.intrinsic(name, lanes),
             };
         };
-        match own {
-            "kill" | "wqm.demote" => {
-                let ends = operands[0][0].needed()? == 0;
-                self.live[lane] &= !ends;
-                self.has_ended[lane] |= ends && own == "kill";
-                Ok(Data::new())
+        if matches!(own, "s.barrier" | "s.barrier.wait" | "wave.barrier") {
+            if own != "wave.barrier" || self.launch.waves() == 1 {
+                self.memory.barrier();
             }
-            "live.mask" => Ok(one(Scalar::exact(self.live[lane]))),
-            "is.shared" => Ok(Self::is_in(operands[0][0], SHARED_APERTURE)),
-            "is.private" => Ok(Self::is_in(operands[0][0], PRIVATE_APERTURE)),
-            _ => match self.launch.input(own, lane).map(one).or_else(|| self.across_lanes(own, site, lanes, lane)) {
-                Some(result) => Ok(result),
-                None => self.resource(own, site, lanes, lane).unwrap_or_else(|| site.intrinsic(name, operands)),
-            },
+            return Ok(Values::default());
         }
+        if let Some(product) = Product::named(own) {
+            let waves = lanes.active.chunk_by(|&a, &b| lanes.wave_of(a) == lanes.wave_of(b));
+            let products = waves.map(|wave| self.multiply(&product, site, lanes, lanes.wave_of(wave[0])));
+            let mut products = products.collect::<Result<Vec<_>>>()?.into_iter().flatten();
+            return Values::of_each(lanes.active, |_| Ok(products.next().unwrap_or_default()));
+        }
+        let mut is_arithmetic = false;
+        let results = Values::of_each(lanes.active, |lane| {
+            self.in_lane(own, site, lanes, lane).unwrap_or_else(|| {
+                is_arithmetic = true;
+                Err(site.not_modelled())
+            })
+        });
+        if is_arithmetic { site.intrinsic(name, lanes) } else { results }
+    }
+
+    /// The result of an intrinsic that depends on more than its operands, by its name after `amdgcn.`.
+    fn in_lane(&mut self, name: &str, site: &Site, lanes: &Lanes, lane: usize) -> Option<Result<Data>> {
+        let first = || lanes.operand(0, lane)[0];
+        Some(match name {
+            "kill" | "wqm.demote" => first().needed().map(|goes_on| {
+                self.live[lane] &= goes_on != 0;
+                self.has_ended[lane] |= goes_on == 0 && name == "kill";
+                Data::new()
+            }),
+            "live.mask" => Ok(one(Scalar::exact(self.live[lane]))),
+            "is.shared" | "is.private" => {
+                let space = Place::flat(first().bits as u64, 0).space;
+                let wanted = if name == "is.shared" { Space::Lds } else { Space::Private(0) };
+                Ok(one(Scalar::exact(space == wanted).only_if(first().is_address() || first().known().is_some())))
+            }
+            _ => match self.launch.input(name, lane).map(one).or_else(|| self.across_lanes(name, site, lanes, lane)) {
+                Some(result) => Ok(result),
+                None => self.resource(name, site, lanes, lane)?,
+            },
+        })
     }
 }

@@ -1,18 +1,19 @@
 //! The values of constants, and what attributes and metadata promise about other values.
 
-use wavebolt_ir::{Attributes, ConstId, Constant, Context, Flags, FuncId, TypeId, addrspace};
+use std::borrow::Cow;
+
+use wavebolt_ir::{Attributes, ConstId, Constant, Context, Flags, TypeId, addrspace};
 
 use super::float::Rules;
 use super::operation::Site;
-use super::value::{Data, Scalar, Trust, leaves, one};
+use super::value::{Data, Scalar, leaves, one};
 use super::{Interpreter, Result};
 use crate::Skip;
-use crate::launch::variable_address;
+use crate::launch::{function_address, variable_address};
 use crate::model::float::Format;
 
 /// The size of LDS whose size is given at launch.
 const DYNAMIC_LDS: u64 = 0x1_0000;
-const FUNCTIONS: u128 = 0x7000_0000_0000;
 
 impl Interpreter<'_> {
     pub fn constant(&mut self, cx: &Context, id: ConstId) -> Result<Data> {
@@ -30,9 +31,7 @@ impl Interpreter<'_> {
                 .flatten()
                 .collect()),
             Constant::Alias(alias) => self.constant(cx, module.aliases[alias].target),
-            Constant::Function(function) => {
-                Ok(one(Scalar { bits: FUNCTIONS + 256 * u128::from(function.as_u32()), trust: Trust::Address }))
-            }
+            Constant::Function(function) => Ok(one(Scalar::exact(function_address(function)))),
             Constant::Global(id)
                 if matches!(module.globals[id].properties.address_space, addrspace::LOCAL | addrspace::REGION) =>
             {
@@ -54,15 +53,9 @@ impl Interpreter<'_> {
             }
             Constant::Expr { op, flags, ref operands } => {
                 let values = operands.iter().map(|&operand| self.constant(cx, operand)).collect::<Result<Vec<_>>>()?;
-                let site = Site {
-                    cx,
-                    op,
-                    ty,
-                    operand_types: operands.iter().map(|&it| cx.constant_type(it)).collect(),
-                    rules: self.rules(flags),
-                    may_approximate: false,
-                };
-                site.compute(&values.iter().collect::<Vec<_>>())
+                let operand_types = operands.iter().map(|&it| cx.constant_type(it)).collect();
+                let site = Site::new(cx, op, ty, operand_types, self.rules(flags));
+                site.compute(&values.iter().map(|it| &it[..]).collect::<Vec<_>>())
             }
             Constant::Undef | Constant::Poison | Constant::WideInt(_) | Constant::Metadata(_) => all(Scalar::UNDEFINED),
         }
@@ -72,21 +65,17 @@ impl Interpreter<'_> {
         Rules {
             mode: self.launch.mode,
             widens_halves: !self.launch.target.has(wavebolt_isa::Feature::Insts16Bit),
+            shares_private_memory: self.launch.target.has(wavebolt_isa::Feature::GloballyAddressableScratch),
             flags: flags | self.assumed,
         }
-    }
-
-    pub(super) fn function_at(&self, address: Scalar) -> Option<FuncId> {
-        let index = address.bits.checked_sub(FUNCTIONS).filter(|_| address.trust == Trust::Address)? / 256;
-        self.launch.module.functions.keys().nth(index as usize)
     }
 }
 
 impl Site<'_> {
     /// A value as it leaves the function, through memory or as its result.
-    pub fn observed(&self, ty: TypeId, data: &Data) -> Result<Data> {
-        if !self.rules.widens_halves {
-            return Ok(data.clone());
+    pub fn observed<'d>(&self, ty: TypeId, data: &'d [Scalar]) -> Result<Cow<'d, [Scalar]>> {
+        if !self.rules.widens_halves || !self.cx.is_aggregate(ty) && self.cx.scalar_bits(ty) != 16 {
+            return Ok(data.into());
         }
         Ok(leaves(self.cx, ty)?
             .into_iter()
@@ -105,17 +94,17 @@ pub fn is_in_range(value: u128, (low, high): (u128, u128)) -> bool {
 }
 
 /// Turns what breaks the promises of its attributes into poison.
-pub fn keep_promises(cx: &Context, ty: TypeId, attrs: &Attributes, data: &mut Data) {
+pub fn keep_promises(cx: &Context, ty: TypeId, attrs: &Attributes, data: &mut [Scalar]) {
     if attrs.is_empty() {
         return;
     }
+    let (format, range) = (Format::of_type(cx.scalar_type(ty)), attrs.range());
+    let (excluded, align) = (attrs.int("nofpclass").unwrap_or(0), attrs.int("align").filter(|_| cx.is_pointer(ty)));
     for scalar in data {
-        let class = Format::of_type(cx.scalar_type(ty)).map_or(0, |format| format.class(scalar.bits as u64));
-        let is_in_range = attrs.range().is_none_or(|range| is_in_range(scalar.bits, range));
         *scalar = scalar.only_if(
-            is_in_range
-                && attrs.int("nofpclass").unwrap_or(0) & class == 0
-                && (scalar.bits as u64).is_multiple_of(attrs.int("align").filter(|_| cx.is_pointer(ty)).unwrap_or(1)),
+            range.is_none_or(|range| is_in_range(scalar.bits, range))
+                && format.is_none_or(|format| excluded & format.class(scalar.bits as u64) == 0)
+                && align.is_none_or(|align| (scalar.bits as u64).is_multiple_of(align)),
         );
     }
 }

@@ -29,7 +29,7 @@ impl Interpreter<'_> {
             source
                 .map(|it| base + it as usize)
                 .filter(|&it| wave.contains(&it) && is_readable(it))
-                .map_or_else(unknown, |it| lanes.operand(operand, it).clone())
+                .map_or_else(unknown, |it| Data::from_slice(lanes.operand(operand, it)))
         };
         let (number, uniform) = (
             |index: usize| operands[index][0].known().map(|it| it as u32),
@@ -61,7 +61,7 @@ impl Interpreter<'_> {
             ),
             "readlane" => from(0, uniform(1)),
             "writelane" if uniform(0).is_none() || uniform(1).is_none_or(|it| it as usize >= wave.len()) => unknown(),
-            "writelane" => operands[if uniform(1) == Some(own) { 0 } else { 2 }].clone(),
+            "writelane" => Data::from_slice(operands[if uniform(1) == Some(own) { 0 } else { 2 }]),
             "ballot" => ballot(&|other| lanes.operand(0, other)[0].known()),
             "inverse.ballot" => one(lanes.uniform(0, lane).map(|mask| mask >> own & 1)),
             "icmp" => ballot(&|other| {
@@ -83,7 +83,7 @@ impl Interpreter<'_> {
             "mbcnt.lo" | "mbcnt.hi" => one(number(0)
                 .zip(number(1))
                 .map(|(mask, sum)| sum.wrapping_add(count_below(mask, name == "mbcnt.hi", own)))),
-            "update.dpp" => dpp(1, &|| operands[0].clone()),
+            "update.dpp" => dpp(1, &|| Data::from_slice(operands[0])),
             "mov.dpp" => dpp(0, &unknown),
             "mov.dpp8" => from(0, number(1).map(|it| dpp8_source(it, own))),
             "ds.swizzle" => from(0, number(1).and_then(|it| swizzle_source(it, own))),

@@ -21,6 +21,8 @@ pub struct Rules {
     pub mode: Mode,
     /// Targets without 16-bit instructions keep such values in single precision between operations.
     pub widens_halves: bool,
+    /// Whether a flat address can reach the private memory of any lane.
+    pub shares_private_memory: bool,
     pub flags: Flags,
 }
 
@@ -93,6 +95,22 @@ impl Rules {
         mut slack: Slack,
         compute: impl Fn([f64; 3]) -> f64,
     ) -> Scalar {
+        let value_of = |index: usize| {
+            inputs
+                .get(index)
+                .map_or(Some(1.0), |it| Some(from.decode(it.known()? as u64)).filter(|&it| from.is_normal(it)))
+        };
+        // Most often nothing is left to the compiler.
+        if slack == Slack::NONE
+            && self.flags.is_empty()
+            && !(self.widens_halves && to.bits() == 16)
+            && let (Some(a), Some(b), Some(c)) = (value_of(0), value_of(1), value_of(2))
+        {
+            let bits = to.encode(compute([a, b, c]));
+            if to.is_normal(to.decode(bits)) {
+                return Scalar::exact(bits);
+            }
+        }
         if self.flags.intersects(Flags::CONTRACT | Flags::REASSOC) || self.widens_halves && to.bits() == 16 {
             slack.1 += 1.0;
         }

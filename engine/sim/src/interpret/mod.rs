@@ -7,23 +7,28 @@ mod call;
 mod constant;
 mod cross_lane;
 mod float;
+mod lanes;
 pub mod memory;
 mod operation;
 mod order;
 mod resource;
 pub mod value;
 
-use std::ops::Range;
+use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
+use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
-use wavebolt_ir::{BlockId, Flags, Function, GlobalId, Inst, InstId, Op, Value};
+
+use wavebolt_ir::{BlockId, CastOp, Flags, Function, GlobalId, Inst, InstId, Op, Value};
 
 use self::constant::{is_in_range, keep_promises};
+use self::lanes::Lanes;
+pub use self::lanes::Values;
 use self::memory::Memory;
 use self::operation::Site;
 use self::order::Order;
-use self::value::{Data, Scalar, leaves};
+use self::value::{Data, Scalar, leaves, length, one};
 use crate::Skip;
 use crate::launch::Launch;
 
@@ -53,50 +58,30 @@ pub struct Interpreter<'a> {
     steps: u64,
     depth: u32,
     variables: FxHashMap<Option<GlobalId>, Scalar>,
+    orders: FxHashMap<&'a str, Rc<Order>>,
     assumed: Flags,
     asks_for_whole_quads: bool,
 }
 
-/// The values of one call of a function: for each lane, or one for all.
-type Frame = FxHashMap<Value, Vec<Data>>;
-
-/// An instruction's operands in the lanes that run it.
-struct Lanes<'a> {
-    inst: &'a Inst,
-    operands: SmallVec<[&'a [Data]; 4]>,
-    /// In ascending order.
-    active: &'a [usize],
-    wave_size: usize,
-    is_used: bool,
+/// One call of a function.
+struct Frame {
+    values: FxHashMap<Value, Values>,
+    /// How many lanes made the call, and how many the workgroup has.
+    callers: usize,
+    lanes: usize,
 }
 
-impl Lanes<'_> {
-    fn operand(&self, index: usize, lane: usize) -> &Data {
-        self.operands[index].get(lane).unwrap_or(&self.operands[index][0])
-    }
+/// Lanes, with the block that they come from.
+type Arrivals = Vec<(BlockId, Vec<usize>)>;
 
-    fn operands(&self, lane: usize) -> SmallVec<[&Data; 4]> {
-        (0..self.operands.len()).map(|index| self.operand(index, lane)).collect()
-    }
-
-    fn is_active(&self, lane: usize) -> bool {
-        self.active.binary_search(&lane).is_ok()
-    }
-
-    fn is_immediate(&self, index: usize) -> bool {
-        self.inst.intrinsic().is_some_and(|it| it.is_immediate_arg(index))
-    }
-
-    fn wave_of(&self, lane: usize) -> Range<usize> {
-        lane - lane % self.wave_size..lane - lane % self.wave_size + self.wave_size
-    }
-
-    /// An operand that is the same in all the active lanes of this one's wave.
-    fn uniform(&self, index: usize, lane: usize) -> Option<u128> {
-        let own = self.operand(index, lane);
-        own[0]
-            .known()
-            .filter(|_| self.wave_of(lane).all(|other| self.operand(index, other) == own || !self.is_active(other)))
+impl Frame {
+    fn define(&mut self, value: Value, active: &[usize], picked: Values) {
+        let values = self.values.entry(value).or_default();
+        if active.len() == self.callers && picked.is_shared() {
+            *values = picked
+        } else {
+            values.assign(active, picked, self.lanes)
+        }
     }
 }
 
@@ -113,6 +98,7 @@ impl<'a> Interpreter<'a> {
             steps: 0,
             depth: 0,
             variables: FxHashMap::default(),
+            orders: FxHashMap::default(),
             assumed: ASSUMPTIONS.iter().filter(|it| f.attrs.is_true(it.0)).map(|it| it.1).collect(),
             asks_for_whole_quads: f.all_insts().any(|id| f[id].intrinsic_name() == Some("amdgcn.wqm")),
         }
@@ -127,126 +113,113 @@ impl<'a> Interpreter<'a> {
         Ok(leaves(site.cx, site.ty)?.iter().map(|_| Scalar::UNDEFINED).collect())
     }
 
-    /// Runs a function in some lanes, given each argument in every lane, and gives every lane's result.
-    pub fn run(&mut self, f: &Function, arguments: Vec<Vec<Data>>, active: &[usize]) -> Result<Vec<Data>> {
-        let mut frame = Frame::default();
+    /// Runs a function in some lanes. The arguments are those of these lanes, and the results those of all.
+    pub fn run(&mut self, f: &'a Function, arguments: Vec<Values>, active: &[usize]) -> Result<Values> {
+        let mut frame = Frame { values: FxHashMap::default(), callers: active.len(), lanes: self.live.len() };
         for ((index, param), mut values) in (0..).zip(&f.params).zip(arguments) {
-            values.iter_mut().for_each(|value| keep_promises(&f.cx, param.ty, &param.attrs, value));
-            frame.insert(Value::Arg(index), values);
+            keep_promises(&f.cx, param.ty, &param.attrs, &mut values.scalars);
+            frame.define(Value::Arg(index), active, values);
         }
-        let (order, mut results) = (Order::new(f), vec![Data::new(); self.live.len()]);
-        // Each lane that has not returned: its turn, its next block, its number and the block that it comes from.
-        let mut waiting: Vec<(usize, BlockId, usize, BlockId)> =
-            active.iter().map(|&lane| (0, f.entry(), lane, f.entry())).collect();
+        let order = self.orders.entry(&f.name).or_insert_with(|| Rc::new(Order::new(f))).clone();
+        let mut results = Values::shared(&leaves(&f.cx, f.ret)?.iter().map(|_| Scalar::UNDEFINED).collect::<Data>());
+        // The lanes that have not returned, by their turn.
+        let mut waiting = BTreeMap::from([(0, (f.entry(), vec![(f.entry(), active.to_vec())]))]);
         self.depth += 1;
-        while let Some(&(turn, block, ..)) = waiting.iter().min() {
-            let mut arrivals: Vec<(usize, BlockId)> =
-                waiting.extract_if(.., |it| it.0 == turn).map(|it| (it.2, it.3)).collect();
-            arrivals.sort_unstable();
+        while let Some((_, (block, arrivals))) = waiting.pop_first() {
             self.enter(f, &mut frame, block, &arrivals)?;
-            let mut active: Vec<usize> = arrivals.iter().map(|it| it.0).collect();
+            let mut active: Vec<usize> = arrivals.into_iter().flat_map(|it| it.1).collect();
+            active.sort_unstable();
             for id in f.insts(block).filter(|&id| !f[id].is_phi()) {
                 if active.is_empty() {
                     break;
                 }
                 let (inst, outcomes) = (&f[id], self.execute(f, &mut frame, id, &active)?);
-                match inst.op {
-                    Op::Ret => active.iter().zip(outcomes).for_each(|(&lane, result)| results[lane] = result),
-                    _ if inst.is_terminator() => waiting.extend(active.iter().zip(outcomes).map(|(&lane, way)| {
-                        let next = inst.blocks()[way[0].bits as usize];
-                        (order.turn(block, next), next, lane, block)
-                    })),
-                    _ => self.define(&mut frame, id, active.iter().copied().zip(outcomes)),
+                if inst.op == Op::Ret {
+                    results.assign(&active, outcomes, frame.lanes);
+                } else if inst.is_terminator() {
+                    let way = |index| outcomes.of(index)[0].bits as usize;
+                    let mut ways: Vec<_> = active.iter().enumerate().map(|(index, &lane)| (way(index), lane)).collect();
+                    ways.sort_by_key(|it| it.0);
+                    for group in ways.chunk_by(|a, b| a.0 == b.0) {
+                        let next = inst.blocks()[group[0].0];
+                        let (_, arrivals) = waiting.entry(order.turn(block, next)).or_insert((next, Arrivals::new()));
+                        arrivals.push((block, group.iter().map(|it| it.1).collect()));
+                    }
+                } else {
+                    frame.define(id.into(), &active, outcomes);
                 }
-                active.retain(|&lane| !self.has_ended[lane]);
+                if matches!(inst.op, Op::Call(_)) {
+                    active.retain(|&lane| !self.has_ended[lane]);
+                }
             }
         }
         self.depth -= 1;
-        results.iter_mut().for_each(|result| keep_promises(&f.cx, f.ret, &f.ret_attrs, result));
+        keep_promises(&f.cx, f.ret, &f.ret_attrs, &mut results.scalars);
         Ok(results)
-    }
-
-    fn define(&self, frame: &mut Frame, id: InstId, values: impl Iterator<Item = (usize, Data)>) {
-        let all = frame.entry(id.into()).or_insert_with(|| vec![Data::new(); self.live.len()]);
-        values.for_each(|(lane, value)| all[lane] = value);
     }
 
     fn evaluate_constants(&mut self, f: &Function, frame: &mut Frame, inst: &Inst) -> Result<()> {
         for constant in inst.operands().iter().filter_map(|it| it.as_const()) {
-            if let std::collections::hash_map::Entry::Vacant(entry) = frame.entry(constant.into()) {
-                entry.insert(vec![self.constant(&f.cx, constant)?]);
+            if let Entry::Vacant(entry) = frame.values.entry(constant.into()) {
+                entry.insert(Values::shared(&self.constant(&f.cx, constant)?));
             }
         }
         Ok(())
     }
 
     /// Gives a block's phis their values, all at once.
-    fn enter(&mut self, f: &Function, frame: &mut Frame, block: BlockId, arrivals: &[(usize, BlockId)]) -> Result<()> {
+    fn enter(&mut self, f: &Function, frame: &mut Frame, block: BlockId, arrivals: &Arrivals) -> Result<()> {
         f.phis(block).try_for_each(|phi| self.evaluate_constants(f, frame, &f[phi]))?;
-        let incoming = |phi: InstId, &(lane, from): &(usize, BlockId)| {
-            let values = &frame[&f[phi].incoming_from(from)?];
-            Some((lane, values.get(lane).unwrap_or(&values[0]).clone()))
-        };
-        let values: Vec<Vec<_>> =
-            f.phis(block).map(|phi| arrivals.iter().filter_map(|it| incoming(phi, it)).collect()).collect();
-        f.phis(block).zip(values).for_each(|(phi, values)| self.define(frame, phi, values.into_iter()));
+        for (from, lanes) in arrivals {
+            let incoming = |phi: InstId| Some((phi, frame.values.get(&f[phi].incoming_from(*from)?)?.picked(lanes)));
+            let values: Vec<_> = f.phis(block).filter_map(incoming).collect();
+            values.into_iter().for_each(|(phi, values)| frame.define(phi.into(), lanes, values));
+        }
         Ok(())
     }
 
     /// An instruction's result in each active lane. That of a branch is the number of the successor.
-    fn execute(&mut self, f: &Function, frame: &mut Frame, id: InstId, active: &[usize]) -> Result<Vec<Data>> {
+    fn execute(&mut self, f: &Function, frame: &mut Frame, id: InstId, active: &[usize]) -> Result<Values> {
         let (inst, cx) = (&f[id], &f.cx);
         self.instructions += 1;
         self.line = inst.loc.line;
         self.spend((active.len() * leaves(cx, inst.ty)?.len().max(1)) as u64 + 16)?;
         self.evaluate_constants(f, frame, inst)?;
-        let may_approximate =
-            (inst.flags | self.assumed).intersects(Flags::AFN | Flags::ARCP) || f.inst_metadata(id, "fpmath").is_some();
-        let site = Site {
-            cx,
-            op: inst.op,
-            ty: inst.ty,
-            operand_types: inst.operands().iter().map(|&it| f.type_of(it)).collect(),
-            rules: self.rules(inst.flags),
-            may_approximate,
-        };
+        let operand_types = inst.operands().iter().map(|&it| f.type_of(it)).collect();
+        let mut site = Site::new(cx, inst.op, inst.ty, operand_types, self.rules(inst.flags));
+        site.may_approximate =
+            site.rules.flags.intersects(Flags::AFN | Flags::ARCP) || f.inst_metadata(id, "fpmath").is_some();
         let lanes = Lanes {
             inst,
-            operands: inst.operands().iter().map(|it| &frame[it][..]).collect(),
+            operands: inst.operands().iter().map(|it| &frame.values[it]).collect(),
             active,
             wave_size: self.launch.target.wave_size() as usize,
             is_used: !f.is_unused(id),
         };
-        let way = |index: usize| Ok(value::one(Scalar::exact(index as u64)));
+        let way = |index: usize| Ok(one(Scalar::exact(index as u64)));
         let mut results = match inst.op {
-            Op::Call(_) => self.call(&site, inst, &lanes)?,
+            Op::Call(_) => self.call(&site, &lanes)?,
             Op::Alloca { allocated, .. } => {
-                let largest = active
-                    .iter()
-                    .try_fold(0, |most, &lane| Ok::<_, Skip>(lanes.operand(0, lane)[0].needed()?.max(most)))?;
-                vec![
-                    value::one(self.memory.allocate(cx.alloc_size(allocated).saturating_mul(largest as u64))?);
-                    active.len()
-                ]
+                let count = |lane| lanes.operand(0, lane)[0].needed();
+                let largest = active.iter().try_fold(0, |most, &lane| count(lane).map(|it| it.max(most)))?;
+                Values::shared(&[self.memory.allocate(cx.alloc_size(allocated).saturating_mul(largest as u64))?])
             }
-            _ => active
-                .iter()
-                .map(|&lane| {
-                    let operands = &lanes.operands(lane);
-                    match inst.op {
-                        Op::Ret => operands.first().map_or(Ok(Data::new()), |result| site.observed(f.ret, result)),
-                        Op::Br => way(0),
-                        Op::CondBr => way(1 - operands[0][0].needed()? as usize),
-                        Op::Switch => operands[0][0]
-                            .needed()
-                            .and_then(|_| way(operands.iter().rposition(|it| *it == operands[0]).unwrap_or(0))),
-                        Op::Unreachable => Err(Skip::Undefined("unreachable is reached")),
-                        Op::Fence(..) => Ok(Data::new()),
-                        _ if inst.access().is_some() => self.access(&site, inst, operands, lane, lanes.is_used),
-                        _ => site.compute(operands),
-                    }
-                })
-                .collect::<Result<_>>()?,
+            Op::Ret => lanes.map(|it| {
+                it.first().map_or(Ok(Data::new()), |result| Ok(Data::from_slice(&site.observed(f.ret, result)?)))
+            })?,
+            Op::Br => lanes.map(|_| way(0))?,
+            Op::CondBr => lanes.map(|it| way(1 - it[0][0].needed()? as usize))?,
+            Op::Switch => {
+                lanes.map(|it| it[0][0].needed().and(way(it.iter().rposition(|case| *case == it[0]).unwrap_or(0))))?
+            }
+            Op::Unreachable => return Err(Skip::Undefined("unreachable is reached")),
+            Op::Fence(..) => Values::default(),
+            _ if inst.access().is_some() => self.access_in_all(&site, &lanes)?,
+            Op::Cast(CastOp::BitCast) => lanes.map(|operands| site.compute(operands))?,
+            Op::Binary(_) | Op::Cast(_) | Op::ICmp(_) | Op::FCmp(_) | Op::GetElementPtr { .. } => {
+                lanes.map_elements(length(cx, inst.ty), |inputs| site.on_scalars(inputs))?
+            }
+            _ => lanes.map(|operands| site.compute(operands))?,
         };
         let bounds: Vec<u128> = f
             .inst_metadata(id, "range")
@@ -255,13 +228,9 @@ impl<'a> Interpreter<'a> {
             .filter_map(|&it| cx.md_int(it))
             .map(u128::from)
             .collect();
-        for result in &mut results {
-            keep_promises(cx, inst.ty, inst.ret_attrs(), result);
-            if !bounds.is_empty() {
-                result.iter_mut().for_each(|it| {
-                    *it = it.only_if(bounds.chunks_exact(2).any(|pair| is_in_range(it.bits, (pair[0], pair[1]))))
-                });
-            }
+        keep_promises(cx, inst.ty, inst.ret_attrs(), &mut results.scalars);
+        for it in results.scalars.iter_mut().filter(|_| !bounds.is_empty()) {
+            *it = it.only_if(bounds.chunks_exact(2).any(|pair| is_in_range(it.bits, (pair[0], pair[1]))));
         }
         Ok(results)
     }

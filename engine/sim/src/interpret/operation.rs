@@ -11,18 +11,25 @@ use crate::model::float::{Format, outcome};
 use crate::model::memory::{PRIVATE_APERTURE, SHARED_APERTURE};
 
 /// What is the same about an instruction, or a constant expression, in every lane.
+#[derive(Clone)]
 pub struct Site<'a> {
     pub cx: &'a Context,
     pub op: Op,
     pub ty: TypeId,
     pub operand_types: SmallVec<[TypeId; 4]>,
+    /// The width and the format of the scalars of each operand, and last of the result.
+    scalars: SmallVec<[(u32, Option<Format>); 5]>,
     pub rules: Rules,
     /// `afn`, `arcp` or `!fpmath`.
     pub may_approximate: bool,
 }
 
 /// Applies `compute` to each element. A scalar operand serves them all.
-pub fn elementwise(count: usize, operands: &[&Data], compute: impl Fn(&[Scalar]) -> Result<Scalar>) -> Result<Data> {
+pub fn elementwise(
+    count: usize,
+    operands: &[&[Scalar]],
+    compute: impl Fn(&[Scalar]) -> Result<Scalar>,
+) -> Result<Data> {
     (0..count)
         .map(|index| {
             compute(&operands.iter().map(|data| data[index.min(data.len() - 1)]).collect::<SmallVec<[_; 4]>>())
@@ -47,17 +54,28 @@ pub fn wrapping(op: BinaryOp, bits: u32, a: u128, b: u128) -> (u128, [bool; 2]) 
     (result, [carries || result != unsigned, signed != Some(sign_extend(result, bits))])
 }
 
-impl Site<'_> {
+impl<'a> Site<'a> {
+    pub fn new(cx: &'a Context, op: Op, ty: TypeId, operand_types: SmallVec<[TypeId; 4]>, rules: Rules) -> Self {
+        let describe =
+            |&ty| (if cx.is_sized(ty) { cx.scalar_bits(ty) } else { 0 }, Format::of_type(cx.scalar_type(ty)));
+        let scalars = operand_types.iter().chain([&ty]).map(describe).collect();
+        Site { cx, op, ty, operand_types, scalars, rules, may_approximate: false }
+    }
+
     pub fn bits(&self, operand: usize) -> u32 {
-        self.cx.scalar_bits(self.operand_types[operand])
+        self.scalars[operand].0
     }
 
     pub fn format(&self, operand: usize) -> Option<Format> {
-        Format::of_type(self.cx.scalar_type(*self.operand_types.get(operand)?))
+        self.scalars[operand].1
+    }
+
+    pub fn result_bits(&self) -> u32 {
+        self.bits(self.scalars.len() - 1)
     }
 
     pub fn result_format(&self) -> Option<Format> {
-        Format::of_type(self.cx.scalar_type(self.ty))
+        self.format(self.scalars.len() - 1)
     }
 
     pub fn not_modelled(&self) -> Skip {
@@ -76,14 +94,14 @@ impl Site<'_> {
         unsigned && self.has(Flags::NUW) || signed && self.has(Flags::NSW)
     }
 
-    pub fn compute(&self, operands: &[&Data]) -> Result<Data> {
+    pub fn compute(&self, operands: &[&[Scalar]]) -> Result<Data> {
         let index_below = |operand: usize, limit: usize| {
             operands[operand][0].known().filter(|&it| it < limit as u128).map(|it| it as usize)
         };
         Ok(match self.op {
-            Op::Freeze => operands[0].clone(),
+            Op::Freeze => Data::from_slice(operands[0]),
             Op::Cast(CastOp::BitCast) => {
-                regroup(&self.observed(self.operand_types[0], operands[0])?, self.bits(0), self.cx.scalar_bits(self.ty))
+                regroup(&self.observed(self.operand_types[0], operands[0])?, self.bits(0), self.result_bits())
             }
             Op::ExtractElement => {
                 one(index_below(1, operands[0].len()).map_or(Scalar::UNDEFINED, |index| operands[0][index]))
@@ -92,7 +110,7 @@ impl Site<'_> {
                 // The IR only makes the result poison, but an indexed move overwrites whichever register it reaches.
                 let at = index_below(2, operands[0].len())
                     .ok_or(Skip::Undefined("an insertion past the end of a vector"))?;
-                let mut vector = operands[0].clone();
+                let mut vector = Data::from_slice(operands[0]);
                 vector[at] = operands[1][0];
                 vector
             }
@@ -109,7 +127,7 @@ impl Site<'_> {
                 operands[0][self.member_start(&operands[1..])?..][..leaves(self.cx, self.ty)?.len()].into()
             }
             Op::InsertValue => {
-                let mut whole = operands[0].clone();
+                let mut whole = Data::from_slice(operands[0]);
                 whole[self.member_start(&operands[2..])?..][..operands[1].len()].copy_from_slice(operands[1]);
                 whole
             }
@@ -120,7 +138,7 @@ impl Site<'_> {
     }
 
     /// How many scalars of the first operand come before the member that `indices` name.
-    fn member_start(&self, indices: &[&Data]) -> Result<usize> {
+    fn member_start(&self, indices: &[&[Scalar]]) -> Result<usize> {
         let (mut ty, mut start) = (self.operand_types[0], 0);
         for index in indices {
             let member = |index| self.cx.member_type(ty, index).ok_or_else(|| self.not_modelled());
@@ -132,7 +150,8 @@ impl Site<'_> {
         Ok(start)
     }
 
-    fn on_scalars(&self, inputs: &[Scalar]) -> Result<Scalar> {
+    #[inline]
+    pub fn on_scalars(&self, inputs: &[Scalar]) -> Result<Scalar> {
         Ok(match (self.op, self.format(0)) {
             (Op::FNeg, Some(format)) => self.rules.with_sign(format, inputs[0], |sign| !sign),
             (Op::FCmp(predicate), Some(format)) => self.rules.compare(format, inputs, predicate as u8),
@@ -185,6 +204,11 @@ impl Site<'_> {
         let (a, b, bits) = (left.bits, right.bits, self.bits(0));
         let (x, y, is_exact) = (sign_extend(a, bits), sign_extend(b, bits), self.has(Flags::EXACT));
         let result = match op {
+            Add | Sub | Mul if !self.rules.flags.intersects(Flags::NUW | Flags::NSW) => Some(match op {
+                Add => a.wrapping_add(b),
+                Sub => a.wrapping_sub(b),
+                _ => a.wrapping_mul(b),
+            }),
             Add | Sub | Mul => Some(wrapping(op, bits, a, b)).filter(|it| !self.breaks_wrap_flags(it.1)).map(|it| it.0),
             // The hardware does not trap, so a division by zero only loses its own lane's result.
             UDiv => a.checked_div(b).filter(|_| !is_exact || a % b == 0),
@@ -212,7 +236,7 @@ impl Site<'_> {
     }
 
     fn cast(&self, op: CastOp, input: Scalar) -> Scalar {
-        let (from, to) = (self.bits(0), self.cx.scalar_bits(self.ty));
+        let (from, to) = (self.bits(0), self.result_bits());
         let signed = sign_extend(input.bits, from);
         let is_allowed = input.trust == Trust::Exact && !(self.has(Flags::NNEG) && signed < 0);
         match (op, self.format(0), self.result_format()) {
@@ -269,6 +293,16 @@ impl Site<'_> {
         };
         let segment_null = u32::MAX.into();
         let bits = match (aperture(from), aperture(to)) {
+            // Such an address has the lane's number in it too.
+            (Some(high), None)
+                if to == addrspace::FLAT
+                    && from == addrspace::PRIVATE
+                    && self.rules.shares_private_memory
+                    && input.trust == Trust::Exact
+                    && input.bits != segment_null =>
+            {
+                return Scalar { bits: high << 32 | input.bits, trust: Trust::Address };
+            }
             (Some(high), None) if to == addrspace::FLAT => {
                 Some(if input.bits == segment_null { 0 } else { high << 32 | input.bits })
             }
@@ -278,7 +312,7 @@ impl Site<'_> {
             (None, None)
                 if from != addrspace::CONSTANT_32BIT && from != addrspace::REGION && to != addrspace::REGION =>
             {
-                Some(truncate(input.bits, self.cx.scalar_bits(self.ty)))
+                Some(truncate(input.bits, self.result_bits()))
             }
             _ => None,
         };

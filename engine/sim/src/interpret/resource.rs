@@ -13,7 +13,7 @@ use crate::model::float::Format;
 use crate::model::memory::{Place, Space};
 use crate::model::resource::{BufferAddress, Image, PARAMETER_IN_QUAD, parameter_place};
 
-fn dwords(site: &Site, operands: &[&Data], operand: usize) -> Option<Vec<u32>> {
+fn dwords(site: &Site, operands: &[&[Scalar]], operand: usize) -> Option<Vec<u32>> {
     regroup(operands[operand], site.bits(operand), 32).iter().map(|it| it.known().map(|bits| bits as u32)).collect()
 }
 
@@ -41,7 +41,7 @@ impl Interpreter<'_> {
         })
     }
 
-    fn descriptor(&self, operands: &[&Data]) -> Data {
+    fn descriptor(&self, operands: &[&[Scalar]]) -> Data {
         let [base, stride, records, flags] = [0, 1, 2, 3].map(|index| operands[index][0].known().unwrap_or(0));
         let is_known = operands.iter().all(|it| it[0].known().is_some())
             && !self.launch.target.has(wavebolt_isa::Feature::Gfx1250Insts);
@@ -58,7 +58,7 @@ impl Interpreter<'_> {
         lane: usize,
         reach: Option<&dyn Fn(u64) -> Option<Place>>,
     ) -> Result<Data> {
-        let (operands, by) = (lanes.operands(lane), Toucher::Lane(lane));
+        let (operands, by) = (lanes.operands(lane), Toucher::lane(lane));
         let reach = match (reach, data_operands(action)) {
             (Some(reach), 0) => return self.memory.load(by, site.cx, site.ty, reach),
             (Some(reach), _) if self.live[lane] => reach,
@@ -107,7 +107,7 @@ impl Interpreter<'_> {
         let size = site.cx.store_size(ty) as u32;
         // How a range check treats an access that is cut short or misaligned, or a scalar one, differs by generation.
         let (is_inside, is_aligned) = (
-            address.place(0).is_some() && address.place(size - 1).is_some(),
+            address.place(0).is_some_and(|first| address.place(size - 1) == Some(first.plus(u64::from(size) - 1))),
             address.offset % size.next_power_of_two().min(4) == 0,
         );
         let is_outside = kind != "s." && address.place(0).is_none() && address.place(size - 1).is_none();
@@ -171,7 +171,7 @@ impl Interpreter<'_> {
         Ok(loaded.iter().enumerate().map(|(index, it)| it.only_if(index < channels.len())).collect())
     }
 
-    fn export(&mut self, site: &Site, operands: &[&Data], lane: usize) -> Result<Data> {
+    fn export(&mut self, site: &Site, operands: &[&[Scalar]], lane: usize) -> Result<Data> {
         let (target, enabled, sources) =
             (operands[0][0].bits as u64, operands[1][0].bits, &operands[2..operands.len() - 2]);
         let per_source = 4 / sources.len();
@@ -181,7 +181,7 @@ impl Interpreter<'_> {
             .filter(|(slot, _)| self.live[lane] && enabled >> (slot * per_source) & (2 * per_source as u128 - 1) != 0)
         {
             let place = Place::new(Space::Export(lane as u16), 16 * target + 4 * slot as u64);
-            self.memory.store(Toucher::Lane(lane), site.cx, site.operand_types[2], source, &|offset| {
+            self.memory.store(Toucher::lane(lane), site.cx, site.operand_types[2], source, &|offset| {
                 Some(place.plus(offset))
             })?;
         }
@@ -194,7 +194,7 @@ impl Interpreter<'_> {
             let [.., channel, attribute, primitive] = operands[..] else { return Scalar::UNDEFINED };
             let place =
                 parameter_place(primitive[0].bits as u32, attribute[0].bits as u32, channel[0].bits as u32, which);
-            Scalar::exact(u32::from_le_bytes([0, 1, 2, 3].map(|offset| self.launch.contents.byte(place.plus(offset)))))
+            Scalar::exact(self.launch.contents.read(place, 4))
                 .only_if(lanes.uniform(operands.len() - 1, lane).is_some())
         };
         let in_quad = |operand, corner| {

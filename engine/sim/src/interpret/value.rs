@@ -5,13 +5,15 @@ use wavebolt_ir::{Context, Type, TypeId, truncate};
 
 use crate::Skip;
 use crate::model::float::Format;
+use crate::model::lines::Overlay;
+use crate::model::memory::Place;
 
 const MOST_LEAVES: usize = 1 << 16;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Trust {
     Exact,
-    /// Of a function or of a variable that the compiler places. It leads to the right object, but its bits are ours.
+    /// Of a variable that the compiler places. It leads to the right object, but its bits are ours.
     Address,
     /// Any float within `error` will do, and for a NaN any NaN.
     Near {
@@ -29,7 +31,9 @@ pub struct Scalar {
 }
 
 /// A value of any type, as its scalars in order.
-pub type Data = SmallVec<[Scalar; 1]>;
+pub type Data = SmallVec<[Scalar; 4]>;
+/// Scalars and vectors, with their offsets in bytes.
+type Members = SmallVec<[(TypeId, u64); 4]>;
 
 impl Scalar {
     pub const UNDEFINED: Scalar = Scalar { bits: 0, trust: Trust::Undefined };
@@ -63,6 +67,16 @@ impl Scalar {
         }
     }
 
+    pub fn is_address(self) -> bool {
+        self.trust == Trust::Address
+    }
+
+    pub fn write_to(self, bytes: &mut Overlay, place: Place, size: usize) {
+        (0..size).step_by(8).for_each(|at| {
+            bytes.write(place.plus(at as u64), (size - at).min(8) as u32, (self.bits >> (8 * at)) as u64)
+        });
+    }
+
     pub fn is_checked(self) -> bool {
         matches!(self.trust, Trust::Exact | Trust::Near { .. })
     }
@@ -86,12 +100,14 @@ impl std::fmt::Display for Scalar {
 }
 
 pub fn one(scalar: impl Into<Scalar>) -> Data {
-    [scalar.into()].into()
+    let mut data = Data::new();
+    data.push(scalar.into());
+    data
 }
 
 /// The scalars and vectors that make up a type, with their offsets in bytes.
-pub fn members(cx: &Context, ty: TypeId) -> Result<Vec<(TypeId, u64)>, Skip> {
-    fn visit(cx: &Context, ty: TypeId, at: u64, found: &mut Vec<(TypeId, u64)>) -> Option<()> {
+pub fn members(cx: &Context, ty: TypeId) -> Result<Members, Skip> {
+    fn visit(cx: &Context, ty: TypeId, at: u64, found: &mut Members) -> Option<()> {
         match cx[ty] {
             Type::Void => Some(()),
             Type::Array { len, .. } if len > MOST_LEAVES as u64 => None,
@@ -107,14 +123,14 @@ pub fn members(cx: &Context, ty: TypeId) -> Result<Vec<(TypeId, u64)>, Skip> {
                 .then(|| found.push((ty, at))),
         }
     }
-    let mut found = Vec::new();
+    let mut found = Members::new();
     visit(cx, ty, 0, &mut found)
         .map(|()| found)
         .ok_or_else(|| Skip::NotModelled("a scalar of over 128 bits, or a very large aggregate".into()))
 }
 
 /// The types of the scalars in a value.
-pub fn leaves(cx: &Context, ty: TypeId) -> Result<Vec<TypeId>, Skip> {
+pub fn leaves(cx: &Context, ty: TypeId) -> Result<SmallVec<[TypeId; 16]>, Skip> {
     Ok(members(cx, ty)?
         .into_iter()
         .flat_map(|(ty, _)| std::iter::repeat_n(cx.scalar_type(ty), length(cx, ty)))
@@ -128,7 +144,7 @@ pub fn length(cx: &Context, ty: TypeId) -> usize {
 /// The same bits in pieces of another size. The last piece is filled with zeros.
 pub fn regroup(data: &[Scalar], from: u32, to: u32) -> Data {
     if from == to {
-        return data.into();
+        return Data::from_slice(data);
     }
     let total = data.len() as u32 * from;
     let piece = |start: u32| {

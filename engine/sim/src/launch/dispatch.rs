@@ -5,9 +5,10 @@ use wavebolt_isa::Os;
 
 use super::{Crowd, Launch};
 use crate::Skip;
-use crate::interpret::memory::for_each_byte;
-use crate::interpret::value::{Scalar, one};
-use crate::model::memory::{PRIVATE_APERTURE, SHARED_APERTURE};
+use crate::interpret::Values;
+use crate::interpret::memory::for_each_stored;
+use crate::interpret::value::Scalar;
+use crate::model::memory::{PRIVATE_APERTURE, Place, SHARED_APERTURE, Space};
 use crate::model::seed::{Seed, Style};
 
 pub const KERNEL_ARGUMENTS: u64 = 0x7b00_0000_0000;
@@ -82,17 +83,20 @@ impl Launch<'_> {
             let at = end.next_multiple_of(referred.and(param.attrs.int("align")).unwrap_or(f.cx.abi_align(ty)));
             end = at + f.cx.alloc_size(ty);
             if referred.is_some() {
-                values.fill(one(Scalar::exact(start + at).only_if(f.cx.scalar_bits(param.ty) == 64)));
+                *values = Values::shared(&[Scalar::exact(start + at).only_if(f.cx.scalar_bits(param.ty) == 64)]);
                 continue;
             }
-            for_each_byte(&f.cx, ty, &values[0], |offset, byte| {
-                contents.set(start + at + offset, [byte.bits()]);
+            for_each_stored(&f.cx, ty, values.of(0), |offset, size, scalar| {
+                scalar.write_to(&mut contents.given, Place::new(Space::Global, start + at + offset), size);
                 Ok(())
             })?;
         }
         self.implicit_arguments = start + end.next_multiple_of(if os == Os::AmdHsa { 8 } else { 4 });
-        let mut put = |address, words: &[u32], size| {
-            contents.set(address, words.iter().flat_map(|word| word.to_le_bytes().into_iter().take(size)))
+        let style = contents.seed.style;
+        let mut put = |address: u64, words: &[u32], size: u32| {
+            for (at, &word) in (address..).step_by(size as usize).zip(words) {
+                contents.given.write(Place::new(Space::Global, at), size, word.into());
+            }
         };
         let apertures = [SHARED_APERTURE as u32, PRIVATE_APERTURE as u32];
         put(PACKET + 4, &[self.size[0], self.size[1], self.size[2], 0], 2);
@@ -101,8 +105,8 @@ impl Launch<'_> {
         put(self.implicit_arguments, &[GROUPS; 3], 4);
         put(self.implicit_arguments + 12, &[self.size, [0; 3]].concat(), 2);
         put(self.implicit_arguments + 192, &[apertures[1], apertures[0], QUEUE as u32, (QUEUE >> 32) as u32], 4);
-        if contents.seed.style != Style::Wild {
-            contents.set(self.implicit_arguments + 40, [0; 24]);
+        if style != Style::Wild {
+            put(self.implicit_arguments + 40, &[0; 6], 4);
         }
         Ok(())
     }

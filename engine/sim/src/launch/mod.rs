@@ -2,18 +2,20 @@
 
 mod dispatch;
 mod registers;
+mod variables;
 
-use wavebolt_ir::{CallingConv, Function, GlobalId, Module, Param, TypeId, addrspace};
+use wavebolt_ir::{CallingConv, Function, Module, Param, TypeId, addrspace};
 use wavebolt_isa::{Generation, Target};
 
 pub use self::registers::Convention;
-use crate::Skip;
-use crate::interpret::Interpreter;
-use crate::interpret::memory::{COMPILERS_OWN, for_each_byte};
+pub use self::variables::{Variables, function_address, function_at, variable_address};
+use crate::interpret::Values;
+use crate::interpret::memory::COMPILERS_OWN;
 use crate::interpret::value::{Data, Scalar, leaves};
 use crate::model::float::{Format, Mode};
 use crate::model::memory::Contents;
 use crate::model::seed::{Seed, Style, mix};
+use crate::{Pair, Skip};
 
 /// How many of the lanes run. One lane alone races with nobody.
 #[derive(Clone, Copy, PartialEq)]
@@ -34,13 +36,9 @@ pub struct Launch<'a> {
     /// For each lane of each wave, whether it is switched on at the start.
     pub live: Vec<bool>,
     /// Each argument in each lane.
-    pub arguments: Vec<Vec<Data>>,
-    pub contents: Contents,
+    pub arguments: Vec<Values>,
+    pub contents: Contents<'a>,
     implicit_arguments: u64,
-}
-
-pub fn variable_address(id: GlobalId) -> u64 {
-    0x7a00_0000_0000 + (u64::from(id.as_u32()) << 28)
 }
 
 fn mode(f: &Function, target: &Target) -> Mode {
@@ -60,13 +58,8 @@ fn mode(f: &Function, target: &Target) -> Mode {
 }
 
 impl<'a> Launch<'a> {
-    pub fn new(
-        module: &'a Module,
-        function: &'a Function,
-        target: &'a Target,
-        seed: Seed,
-        crowd: Crowd,
-    ) -> Result<Launch<'a>, Skip> {
+    pub fn new(pair: &Pair<'a, '_>, seed: Seed, crowd: Crowd) -> Result<Launch<'a>, Skip> {
+        let &Pair { module, function, target, variables, .. } = pair;
         let size = dispatch::workgroup_size(function, seed, crowd);
         let (count, wave) = (size.iter().product::<u32>() as usize, target.wave_size() as usize);
         let live = if function.conv.is_kernel() {
@@ -96,7 +89,7 @@ impl<'a> Launch<'a> {
             group,
             live,
             arguments: Vec::new(),
-            contents: Contents::new(seed),
+            contents: Contents { seed, given: Default::default(), variables: None },
             implicit_arguments: 0,
         };
         launch.arguments = function
@@ -105,7 +98,7 @@ impl<'a> Launch<'a> {
             .enumerate()
             .map(|(index, param)| launch.argument(index as u64, param))
             .collect::<Result<_, _>>()?;
-        launch.initialize_variables()?;
+        launch.contents.variables = Some(variables.get(&launch)?);
         launch.write_dispatch()?;
         Ok(launch)
     }
@@ -123,7 +116,7 @@ impl<'a> Launch<'a> {
             .collect()
     }
 
-    fn argument(&self, index: u64, param: &Param) -> Result<Vec<Data>, Skip> {
+    fn argument(&self, index: u64, param: &Param) -> Result<Values, Skip> {
         let (cx, seed) = (&self.function.cx, self.contents.seed);
         let (types, is_uniform) = (leaves(cx, param.ty)?, self.function.conv.is_kernel() || param.attrs.has("inreg"));
         let scalar = |lane: u64, leaf: u64, ty: TypeId| {
@@ -148,33 +141,9 @@ impl<'a> Launch<'a> {
                 _ => seed.integer(key, bits),
             }
         };
-        Ok((0..self.live.len() as u64)
-            .map(|lane| {
-                (0..)
-                    .zip(&types)
-                    .map(|(leaf, &ty)| Scalar::exact(scalar(if is_uniform { 0 } else { lane }, leaf, ty)))
-                    .collect()
-            })
-            .collect())
-    }
-
-    fn initialize_variables(&mut self) -> Result<(), Skip> {
-        let (cx, mut interpreter, mut bytes) = (&self.module.cx, Interpreter::new(self), Vec::new());
-        let used = self.module.globals.iter().filter(|it| !it.1.name.starts_with("llvm."));
-        for (id, global, initializer) in used
-            .filter_map(|(id, global)| Some((id, global, global.initializer.filter(|&it| !cx.is_undef_or_poison(it))?)))
-        {
-            for_each_byte(cx, global.ty, &interpreter.constant(cx, initializer)?, |offset, byte| {
-                if byte.of.trust == crate::interpret::value::Trust::Address {
-                    return Err(Skip::NotModelled(
-                        "an initializer that holds the address of a function or of LDS".into(),
-                    ));
-                }
-                bytes.push((variable_address(id) + offset, byte.bits()));
-                Ok(())
-            })?;
-        }
-        bytes.into_iter().for_each(|(address, byte)| self.contents.set(address, [byte]));
-        Ok(())
+        let lanes: Vec<usize> = (0..if is_uniform { 1 } else { self.live.len() }).collect();
+        Values::of_each(&lanes, |lane| {
+            Ok((0..).zip(&types).map(|(leaf, &ty)| Scalar::exact(scalar(lane as u64, leaf, ty))).collect::<Data>())
+        })
     }
 }

@@ -6,7 +6,7 @@ use wavebolt_isa::{Feature, Os, PhysReg};
 use super::Launch;
 use super::dispatch::{DISPATCH_ID, KERNEL_ARGUMENTS, PACKET, QUEUE};
 use crate::Skip;
-use crate::interpret::value::{Data, length, members};
+use crate::interpret::value::{Scalar, length, members};
 use crate::model::float::Format;
 use crate::model::memory::{Place, Space};
 use crate::model::seed::mix;
@@ -55,7 +55,7 @@ impl Convention<'_, '_> {
     }
 
     /// A value's dwords. The bits that nothing defines are noise.
-    fn encode(&self, ty: TypeId, attrs: &Attributes, data: &Data) -> Result<Vec<u32>, Skip> {
+    fn encode(&self, ty: TypeId, attrs: &Attributes, data: &[Scalar]) -> Result<Vec<u32>, Skip> {
         let (parts, count) = self.parts(ty)?;
         let mut dwords: Vec<u32> = (0..count).map(|index| mix([index.into()]) as u32).collect();
         for (part, scalar) in parts.iter().zip(data) {
@@ -82,11 +82,7 @@ impl Convention<'_, '_> {
     pub fn start(&self, machine: &mut Machine) -> Result<Vec<Wave>, Skip> {
         let (launch, size) = (self.launch, self.launch.target.wave_size() as usize);
         let f = launch.function;
-        let entry = self
-            .program
-            .label(&f.name)
-            .or_else(|| self.program.label(&format!(".L{}", f.name)))
-            .ok_or(Skip::NoAssembly)?;
+        let entry = self.program.entry(&f.name).ok_or(Skip::NoAssembly)?;
         let needs_table = f.conv.is_entry()
             && (launch.target.os() == Os::AmdPal || launch.target.os() == Os::Mesa3d && f.conv.is_shader())
             && !self.has(Feature::ArchitectedFlatScratch);
@@ -218,8 +214,9 @@ impl Convention<'_, '_> {
             let is_scalar = param.attrs.has("inreg");
             let is_skipped = !is_scalar && unused & 1 != 0;
             unused >>= u32::from(!is_scalar);
-            let lanes =
-                values.iter().map(|value| self.encode(param.ty, &param.attrs, value)).collect::<Result<Vec<_>, _>>()?;
+            let lanes = (0..wave.size as usize)
+                .map(|lane| self.encode(param.ty, &param.attrs, values.of(lane)))
+                .collect::<Result<Vec<_>, _>>()?;
             for dword in (0..lanes[0].len()).filter(|_| !is_skipped) {
                 let is_in_memory = f.conv == CallingConv::Gfx && is_scalar;
                 let register = is_scalar

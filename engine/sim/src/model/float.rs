@@ -1,6 +1,6 @@
 //! Float formats. Every value of each fits a double, so arithmetic is done there and rounded once.
 
-use wavebolt_ir::{TypeId, convert_float, float_to_f64};
+use wavebolt_ir::TypeId;
 
 use super::ones;
 
@@ -13,7 +13,7 @@ pub enum Format {
 }
 
 /// The parts of the MODE register that arithmetic reads.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Mode {
     /// Two bits for singles, then two for doubles and halves: whether inputs, and outputs, keep denormals.
     pub denormals: u32,
@@ -56,18 +56,34 @@ impl Format {
     }
 
     pub fn smallest_normal(self) -> f64 {
-        self.decode(1 << self.mantissa_bits())
+        power(1 - self.bias())
     }
 
     pub fn largest(self) -> f64 {
-        self.decode(self.encode(f64::INFINITY) - 1)
+        self.decode(self.infinity() - 1)
+    }
+
+    fn bias(self) -> i32 {
+        [15, 127, 127, 1023][self as usize]
+    }
+
+    fn infinity(self) -> u64 {
+        self.sign_bit() - (1 << self.mantissa_bits())
     }
 
     pub fn decode(self, bits: u64) -> f64 {
         match self {
             Format::Double => f64::from_bits(bits),
             Format::Single => f32::from_bits(bits as u32).into(),
-            _ => float_to_f64((bits & 0xffff).into(), self.ir_type()),
+            Format::BFloat => f32::from_bits((bits as u32) << 16).into(),
+            Format::Half => {
+                let magnitude = match bits & 0x7fff {
+                    0x7c00 => f64::INFINITY,
+                    0x7c01.. => f64::NAN,
+                    finite => f64::from(f32::from_bits((finite as u32) << 13)) * power(127 - 15),
+                };
+                if bits & 0x8000 == 0 { magnitude } else { -magnitude }
+            }
         }
     }
 
@@ -77,8 +93,20 @@ impl Format {
             _ if value.is_nan() => ones(self.bits() - self.mantissa_bits()) << (self.mantissa_bits() - 1),
             Format::Double => value.to_bits(),
             Format::Single => (value as f32).to_bits().into(),
-            _ => convert_float(value.to_bits().into(), TypeId::DOUBLE, self.ir_type()) as u64,
+            _ => {
+                let (least, fraction) = (1 - self.bias(), self.mantissa_bits() as i32);
+                let binade = ((value.abs().to_bits() >> 52) as i32 - 1023).clamp(least, self.bias() + 1);
+                let units = (value.abs() * power(fraction - binade)).round_ties_even().min(power(fraction + 1)) as u64;
+                let magnitude = (((binade - least) as u64) << fraction) + units;
+                magnitude.min(self.infinity()) | if value.is_sign_negative() { self.sign_bit() } else { 0 }
+            }
         }
+    }
+
+    /// A NaN in another format, as a conversion leaves it: quiet, with its sign and the top of its payload.
+    pub fn convert_nan(self, bits: u64, to: Format) -> u64 {
+        let payload = bits << (64 - self.mantissa_bits()) >> (64 - to.mantissa_bits());
+        to.encode(f64::NAN) | payload | if bits & self.sign_bit() != 0 { to.sign_bit() } else { 0 }
     }
 
     pub fn encode_toward_zero(self, value: f64) -> u64 {
@@ -101,6 +129,10 @@ impl Format {
     /// The distance between neighbouring values around `value`.
     pub fn ulp(self, value: f64) -> f64 {
         ldexp(1.0, exponent(value.abs().max(self.smallest_normal())) - 1 - self.mantissa_bits() as i32)
+    }
+
+    pub fn is_normal(self, value: f64) -> bool {
+        value.is_finite() && value.abs() >= self.smallest_normal()
     }
 
     pub fn is_denormal(self, value: f64) -> bool {
@@ -143,9 +175,12 @@ pub fn mantissa(value: f64) -> f64 {
     ldexp(value, -exponent(value))
 }
 
+fn power(exponent: i32) -> f64 {
+    f64::from_bits(((exponent + 1023) as u64) << 52)
+}
+
 /// `value * 2^by`, rounded once.
 pub fn ldexp(value: f64, by: i32) -> f64 {
-    let power = |exponent: i32| f64::from_bits(((exponent + 1023) as u64) << 52);
     if (-1022..=1023).contains(&by) {
         return value * power(by);
     }

@@ -20,6 +20,9 @@ fn input(format: Format, mode: Mode, bits: u64) -> f64 {
 }
 
 pub fn output(format: Format, Modifiers { mode, clamp, scale }: Modifiers, value: f64) -> u64 {
+    if !clamp && scale == 1.0 && !mode.flushes(format)[1] {
+        return format.encode(value);
+    }
     let value = match format.round(value) * scale {
         value if clamp && (value <= 0.0 || value.is_nan() && mode.dx10_clamp) => 0.0,
         value if clamp && value > 1.0 => 1.0,
@@ -128,17 +131,21 @@ pub fn operation(name: &str, modifiers: Modifiers) -> Option<Operation> {
     };
     let (read, write) = (move |bits| input(format, mode, bits), move |value| output(format, modifiers, value));
     let pair = |half: Box<dyn Fn(u64) -> u64>| plain(move |[a, b, _]| half(a) & 0xffff | (half(b) & 0xffff) << 16);
+    let convert = move |bits, to| match read(bits) {
+        value if value.is_nan() && !modifiers.clamp => format.convert_nan(bits, to),
+        value => output(to, modifiers, value),
+    };
     let to_integer = move |value: f64| result.saturate(value as i128) as u64 & ones(result.bits());
     match (verb, result) {
         ("CMP_CLASS" | "CMPX_CLASS", _) => Some(Box::new(move |[a, mask, _]| (0, format.class(a) & mask != 0))),
         _ if verb.starts_with("CMP") => condition(verb)
             .map(|mask| Box::new(move |[a, b, _]: [u64; 3]| (0u64, outcome(read(a), read(b)) & mask != 0)) as _),
-        ("CVT", Kind::Float(to)) => plain(move |[a, ..]| output(to, modifiers, read(a))),
-        ("CVT_HI", Kind::Float(to)) => plain(move |[a, ..]| output(to, modifiers, read(a >> 16))),
+        ("CVT", Kind::Float(to)) => plain(move |[a, ..]| convert(a, to)),
+        ("CVT_HI", Kind::Float(to)) => plain(move |[a, ..]| convert(a >> 16, to)),
         ("CVT", _) => plain(move |[a, ..]| to_integer(read(a))),
         ("CVT_FLR", _) => plain(move |[a, ..]| to_integer(read(a).floor())),
         ("CVT_RPI", _) => plain(move |[a, ..]| to_integer(format.round(read(a) + 0.5).floor())),
-        ("CVT_PK", Kind::Float(to)) => pair(Box::new(move |a| output(to, modifiers, read(a)))),
+        ("CVT_PK", Kind::Float(to)) => pair(Box::new(move |a| convert(a, to))),
         ("CVT_PKRTZ" | "CVT_PK_RTZ", Kind::Float(to)) => {
             pair(Box::new(move |a| output(to, modifiers, to.decode(to.encode_toward_zero(read(a))))))
         }

@@ -115,6 +115,23 @@ fn lanes(kind: Kind, dword: u64) -> impl Iterator<Item = i128> {
     (0..32 / kind.bits()).map(move |lane| kind.integer(dword >> (lane * kind.bits())))
 }
 
+/// Any function of three bits, by its truth table.
+pub fn by_table(table: u8, sources: [u64; 3]) -> u64 {
+    let term =
+        |row: u32| (0..3).fold(!0, |all, at| all & if row >> (2 - at) & 1 != 0 { sources[at] } else { !sources[at] });
+    (0..8).filter(|row| table >> row & 1 != 0).fold(0, |any, row| any | term(row))
+}
+
+/// A dot product of elements of `bits` bits, in which each factor is signed or not.
+pub fn mixed_dot(bits: u32, signs: [bool; 2], clamp: bool) -> Operation {
+    let (result, [first, second]) =
+        (Kind::Int { bits: 32, signed: true }, signs.map(|signed| Kind::Int { bits, signed }));
+    Box::new(move |[a, b, c]| {
+        let exact = lanes(first, a).zip(lanes(second, b)).map(|(a, b)| a * b).sum::<i128>() + result.integer(c);
+        (if clamp { result.saturate(exact) } else { exact } as u64 & ones(32), false)
+    })
+}
+
 pub fn operation(name: &str, clamp: bool) -> Option<Operation> {
     let (verb, result, source) = split_name(name)?;
     matches!((result, source), (Kind::Int { .. }, Kind::Int { .. })).then_some(())?;
@@ -156,9 +173,11 @@ pub fn operation(name: &str, clamp: bool) -> Option<Operation> {
             fit(result, lanes(source, a).zip(lanes(source, b)).map(|(a, b)| a * b).sum::<i128>() + result.integer(c))
         })),
         _ => {
-            let compute = arithmetic(verb)?;
+            let (compute, mask) = (arithmetic(verb)?, ones(result.bits()));
+            let [least, most] = [i128::MIN, i128::MAX].map(|it| result.saturate(it));
             Some(Box::new(move |[a, b, c]| {
-                fit(result, compute([source.integer(a), source.integer(b), result.integer(c)], source.bits()))
+                let exact = compute([source.integer(a), source.integer(b), result.integer(c)], source.bits());
+                (if clamp { exact.clamp(least, most) } else { exact } as u64 & mask, exact < least || exact > most)
             }))
         }
     }

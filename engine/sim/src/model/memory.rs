@@ -1,13 +1,16 @@
 //! Address spaces, and what each holds before a function runs. Any address can be read.
 
-use rustc_hash::FxHashMap;
+use std::ops::Range;
 
+use super::lines::Overlay;
 use super::ones;
 use super::seed::{Seed, mix};
 
 /// The high halves of the flat addresses of LDS and of private memory.
 pub const SHARED_APERTURE: u64 = 0x1_0000;
-pub const PRIVATE_APERTURE: u64 = 0x2_0000;
+pub const PRIVATE_APERTURE: u64 = 0x4400_0000;
+/// Where private memory can be reached from any lane, a flat address has the lane in these bits of its high half.
+const LANE_IN_APERTURE: u64 = 0x3f0_0000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Space {
@@ -42,14 +45,12 @@ impl Place {
     }
 
     pub fn flat(address: u64, lane: u16) -> Place {
-        Place::new(
-            match address >> 32 {
-                SHARED_APERTURE => Space::Lds,
-                PRIVATE_APERTURE => Space::Private(lane),
-                _ => Space::Global,
-            },
-            address,
-        )
+        let space = match address >> 32 {
+            SHARED_APERTURE => Space::Lds,
+            high if high & !LANE_IN_APERTURE == PRIVATE_APERTURE => Space::Private(lane),
+            _ => Space::Global,
+        };
+        Place::new(space, address)
     }
 
     pub fn plus(self, offset: u64) -> Place {
@@ -57,30 +58,51 @@ impl Place {
     }
 }
 
-#[derive(Clone)]
-pub struct Contents {
-    pub seed: Seed,
-    /// The global memory that has been set: arguments, variables and what the runtime provides.
-    fixed: FxHashMap<u64, u8>,
+/// The variables that have initializers.
+#[derive(Default)]
+pub struct Initialized {
+    /// In ascending order. What `bytes` leaves out of them is zero.
+    pub ranges: Vec<Range<u64>>,
+    pub bytes: Overlay,
 }
 
-impl Contents {
-    pub fn new(seed: Seed) -> Contents {
-        Contents { seed, fixed: FxHashMap::default() }
+pub struct Contents<'a> {
+    pub seed: Seed,
+    /// Arguments, and what the runtime provides.
+    pub given: Overlay,
+    pub variables: Option<&'a Initialized>,
+}
+
+impl Contents<'_> {
+    /// Up to eight bytes.
+    pub fn read(&self, place: Place, size: u32) -> u64 {
+        self.given.read(place, size, || {
+            let Some(Initialized { ranges, bytes }) = self.variables.filter(|_| place.space == Space::Global) else {
+                return self.seeded(place, size);
+            };
+            match ranges.get(ranges.partition_point(|it| it.end <= place.address)) {
+                Some(range) if range.start <= place.address && place.address + u64::from(size) <= range.end => {
+                    bytes.read(place, size, || 0)
+                }
+                Some(range) if range.start < place.address + u64::from(size) => {
+                    (0..size.into()).map(|at| self.read(place.plus(at), 1) << (8 * at)).sum()
+                }
+                _ => self.seeded(place, size),
+            }
+        })
     }
 
-    pub fn set(&mut self, address: u64, bytes: impl IntoIterator<Item = u8>) {
-        self.fixed.extend((address..).zip(bytes));
-    }
-
-    pub fn byte(&self, Place { space, address }: Place) -> u8 {
-        let salt = match space {
+    fn seeded(&self, place: Place, size: u32) -> u64 {
+        let salt = match place.space {
             Space::Global => 0,
             Space::Private(lane) => 2 + u64::from(lane),
             _ => 1,
         };
-        let fixed = (space == Space::Global).then(|| self.fixed.get(&address).copied()).flatten();
-        fixed.unwrap_or_else(|| self.seed.dword(mix([salt, address / 4])).to_le_bytes()[address as usize % 4])
+        let skipped = place.address as u32 % 4;
+        let dword = |index: u32| self.seed.dword(mix([salt, place.plus(4 * u64::from(index)).address / 4]));
+        let dwords: u128 =
+            (0..(skipped + size).div_ceil(4)).map(|index| u128::from(dword(index)) << (32 * index)).sum();
+        (dwords >> (8 * skipped)) as u64 & ones(8 * size)
     }
 }
 

@@ -7,6 +7,7 @@ pub mod float;
 pub mod float_alu;
 pub mod integer_alu;
 pub mod lanes;
+pub mod lines;
 pub mod matrix;
 pub mod memory;
 pub mod resource;
@@ -53,10 +54,12 @@ impl Kind {
     }
 
     /// The low bits of `raw`, extended.
+    #[inline]
     pub fn integer(self, raw: u64) -> i128 {
+        let unused = 64 - self.bits().clamp(1, 64);
         match self {
-            Kind::Int { bits, signed: true } => wavebolt_ir::sign_extend(raw.into(), bits),
-            _ => (raw & ones(self.bits())).into(),
+            Kind::Int { signed: true, .. } => ((raw << unused) as i64 >> unused).into(),
+            _ => (raw << unused >> unused).into(),
         }
     }
 
@@ -67,6 +70,7 @@ impl Kind {
     }
 }
 
+#[inline]
 pub fn ones(count: u32) -> u64 {
     u64::MAX.checked_shr(64 - count.min(64)).unwrap_or(0)
 }

@@ -1,13 +1,13 @@
 //! Loads, stores and atomics of every kind: the unit says how the address is formed, and the name what moves.
 
-use wavebolt_isa::asm::Value;
-use wavebolt_isa::{Feature, Flags, Generation, Unit};
+use wavebolt_isa::asm::{Register, Value};
+use wavebolt_isa::{Feature, Flags, Generation, Unit, ValueType};
 
-use super::{Result, SCRATCH_BASE, Step};
+use super::{Result, SCRATCH_BASE, Step, set_bits};
 use crate::model::float::Format;
 use crate::model::memory::{Place, Space};
 use crate::model::resource::BufferAddress;
-use crate::model::{Kind, atomic};
+use crate::model::{Kind, atomic, ones};
 
 /// The words for sizes in names: the bytes, and whether a load extends the sign.
 const SIZES: [(&str, u32, bool); 18] = [
@@ -49,28 +49,84 @@ impl Reach {
     }
 }
 
+/// What an instruction moves.
+pub enum Plan {
+    Nothing,
+    Update,
+    Transfer { is_store: bool, moves: Vec<Move> },
+}
+
+/// Up to four bytes between memory and some bits of a register's dword.
+#[derive(Clone, Copy)]
+pub struct Move {
+    offset: u32,
+    /// The size in memory, and how a load extends it.
+    kind: Kind,
+    register: Register,
+    dword: u32,
+    shift: u32,
+    width: u32,
+}
+
 impl Step<'_, '_, '_> {
     pub(super) fn access_memory(&mut self) -> Result {
-        if self.opcode.is(Flags::CACHE_CONTROL)
-            || ["DCACHE", "GL1_INV", "PREFETCH", "NOP"].iter().any(|it| self.name.contains(it))
-            || self.move_across_lanes()?
-        {
+        if self.move_across_lanes()? {
             return Ok(());
         }
-        let is_unusual = ["_TR", "FORMAT_D16", "ADDTID", "ASYNC", "BLOCK"].iter().any(|it| self.name.contains(it))
-            || self.operation.has_modifier("tfe");
+        let plan = self.part.access.get(self.wave.mode, || self.access_plan())?;
+        if matches!(*plan, Plan::Nothing) {
+            return Ok(());
+        }
+        // Every lane has its address before any result overwrites one.
+        let reaches = self.reaches(if self.opcode.unit() == Unit::Smem { 1 } else { self.wave.exec() })?;
+        self.wave.counters.flat_reached_lds =
+            reaches.iter().any(|it| matches!(it.1, Reach::Memory(Place { space: Space::Lds, .. })));
+        for (lane, reach) in reaches {
+            match &*plan {
+                Plan::Transfer { is_store: true, moves } => self.store(lane, reach, moves),
+                Plan::Transfer { moves, .. } => self.load(lane, reach, moves),
+                _ => self.update(lane, reach)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn access_plan(&self) -> Result<Plan> {
+        let has_word = |words: &[&str]| words.iter().any(|it| self.name.contains(it));
+        if self.opcode.is(Flags::CACHE_CONTROL) || has_word(&["DCACHE", "GL1_INV", "PREFETCH", "NOP"]) {
+            return Ok(Plan::Nothing);
+        }
+        let is_unusual =
+            has_word(&["_TR", "FORMAT_D16", "ADDTID", "ASYNC", "BLOCK"]) || self.operation.has_modifier("tfe");
         if is_unusual || self.operation.is_lds_dma() || !self.opcode.is(Flags::LOAD | Flags::STORE) {
             return Err(self.not_modelled());
         }
-        let lanes: Vec<usize> = if self.opcode.unit() == Unit::Smem { vec![0] } else { self.active_lanes().collect() };
-        // Every lane has its address before any result overwrites one.
-        let reaches = lanes.iter().map(|&lane| self.reach(lane)).collect::<Result<Vec<_>>>()?;
-        self.wave.counters.flat_reached_lds =
-            reaches.iter().any(|it| matches!(it, Reach::Memory(Place { space: Space::Lds, .. })));
-        for (lane, reach) in lanes.into_iter().zip(reaches) {
-            if self.opcode.is(Flags::ATOMIC) { self.update(lane, reach)? } else { self.transfer(lane, reach)? }
+        if self.opcode.is(Flags::ATOMIC) {
+            return Ok(Plan::Update);
         }
-        Ok(())
+        let ((bytes, signed), is_store) =
+            (self.size().ok_or_else(|| self.not_modelled())?, self.opcode.is(Flags::STORE));
+        let stride = bytes * if has_word(&["ST64"]) { 64 } else { 1 };
+        let starts = if self.opcode.is(Flags::TWO_OFFSETS) {
+            &["offset0", "offset1"].map(|it| self.field(it) as u32 * stride)[..]
+        } else {
+            &[0]
+        };
+        let mut moves = Vec::new();
+        for (part, start) in (0..).zip(starts) {
+            let register = self.register(if is_store { self.data_operand() + part as usize } else { 0 })?;
+            let is_high =
+                if register.name.halves() == 1 { register.name.is_hi16() } else { self.name.ends_with("D16_HI") };
+            moves.extend((0..bytes.div_ceil(4)).map(|dword| Move {
+                offset: start + 4 * dword,
+                kind: Kind::Int { bits: 8 * bytes.min(4), signed },
+                register,
+                dword: if is_store { dword } else { part * bytes / 4 + dword },
+                shift: if is_high { 16 } else { 0 },
+                width: if has_word(&["D16"]) { 16 } else { 32 },
+            }));
+        }
+        Ok(Plan::Transfer { is_store, moves })
     }
 
     fn size(&self) -> Option<(u32, bool)> {
@@ -90,127 +146,138 @@ impl Step<'_, '_, '_> {
         }
     }
 
-    fn reach(&self, lane: usize) -> Result<Reach> {
-        let (first, offset, own) =
-            (self.operation.result_count(), self.field("offset") as u64, self.wave.first_lane + lane as u16);
-        let number =
-            |index| Ok::<_, crate::Stop>(self.read(self.source_as(index, wavebolt_isa::ValueType::I32)?, lane));
-        let last = self.operation.operands.len() - 1;
+    fn reaches(&self, lanes: u64) -> Result<Vec<(usize, Reach)>> {
+        let (first, offset, last) =
+            (self.operation.result_count(), self.field("offset") as u64, self.operation.operands.len() - 1);
+        let numbers = |index| {
+            let mut values = [0; 64];
+            self.source_as(index, ValueType::I32).map(|source| self.read_all(source, &mut values)).map(|()| values)
+        };
         let scale =
             if self.operation.has_modifier("scale_offset") { self.size().map_or(4, |size| size.0).into() } else { 1 };
-        Ok(Reach::Memory(match self.opcode.unit() {
-            Unit::Ds => Place::new(
-                if self.operation.has_modifier("gds") { Space::Gds } else { Space::Lds },
-                number(first)? + offset,
-            ),
-            Unit::Scratch => {
-                Place::new(Space::Private(own), (number(first)? * scale + number(last)?).wrapping_add(offset))
+        let own = |lane: usize| self.wave.first_lane + lane as u16;
+        let each = |reach: &dyn Fn(usize) -> Reach| {
+            let mut all = Vec::with_capacity(64);
+            set_bits(lanes).for_each(|lane| all.push((lane, reach(lane))));
+            Ok(all)
+        };
+        let places = |place: &dyn Fn(usize) -> Place| each(&|lane| Reach::Memory(place(lane).plus(offset)));
+        match self.opcode.unit() {
+            Unit::Ds => {
+                let (space, addresses) =
+                    (if self.operation.has_modifier("gds") { Space::Gds } else { Space::Lds }, numbers(first)?);
+                places(&|lane| Place::new(space, addresses[lane]))
             }
-            Unit::Flat | Unit::Global => {
+            Unit::Scratch => {
+                let (vector, scalar) = (numbers(first)?, numbers(last)?[0]);
+                places(&|lane| Place::new(Space::Private(own(lane)), vector[lane] * scale + scalar))
+            }
+            unit @ (Unit::Flat | Unit::Global) => {
                 let base = self
                     .argument(last)?
                     .registers()
                     .first()
                     .filter(|it| it.name.is_scalar())
                     .map(|&it| self.wave.get(it, 0));
-                let index = Kind::Int { bits: 32, signed: self.machine.target.has(Feature::Gfx1250Insts) }
-                    .integer(number(first)?) as u64;
-                let address = base.map_or(number(first)?, |base| base.wrapping_add(index.wrapping_mul(scale)));
-                // The base alone decides which memory a flat address means.
-                if self.opcode.unit() == Unit::Flat {
-                    Place::flat(address, own)
-                } else {
-                    Place::new(Space::Global, address)
-                }
-                .plus(offset)
+                let (vector, index) =
+                    (numbers(first)?, Kind::Int { bits: 32, signed: self.machine.target.has(Feature::Gfx1250Insts) });
+                places(&|lane| {
+                    let address = base.map_or(vector[lane], |base| {
+                        base.wrapping_add((index.integer(vector[lane]) as u64).wrapping_mul(scale))
+                    });
+                    // The base alone decides which memory a flat address means.
+                    if unit == Unit::Flat {
+                        self.flat_place(address, own(lane))
+                    } else {
+                        Place::new(Space::Global, address)
+                    }
+                })
             }
             Unit::Smem => {
                 let counts_dwords = self.machine.target.generation() <= Generation::Gfx7
                     && matches!(self.argument(2)?.value, Value::Integer(_));
-                let offset = number(2)?.wrapping_mul(if counts_dwords { 4 } else { scale }).wrapping_add(offset);
-                if self.name.starts_with("BUFFER") {
-                    return Ok(Reach::Buffer(BufferAddress {
+                let offset = numbers(2)?[0].wrapping_mul(if counts_dwords { 4 } else { scale }).wrapping_add(offset);
+                let reach = if self.name.starts_with("BUFFER") {
+                    Reach::Buffer(BufferAddress {
                         descriptor: self.descriptor(1)?,
                         index: None,
                         offset: offset as u32,
                         scalar_offset: 0,
-                    }));
-                }
-                let alignment = self.size().map_or(4, |size| size.0.min(4));
-                Place::new(Space::Global, number(1)?.wrapping_add(offset) & !u64::from(alignment - 1))
+                    })
+                } else {
+                    let alignment = self.size().map_or(4, |size| size.0.min(4));
+                    Reach::Memory(Place::new(
+                        Space::Global,
+                        self.value(1, 0)?.wrapping_add(offset) & !u64::from(alignment - 1),
+                    ))
+                };
+                Ok(vec![(0, reach)])
             }
-            _ => return self.reach_in_buffer(lane, number(1)?, number(3)?),
-        }))
+            _ => {
+                // A load into LDS names no data.
+                let at = usize::from(!self.operation.is_lds_dma());
+                let (vector, descriptor, scalar_offset) =
+                    (numbers(at)?, self.descriptor(at + 1)?, numbers(at + 2)?[0] as u32);
+                let [has_offset, has_index, has_address] =
+                    ["offen", "idxen", "addr64"].map(|it| self.operation.has_modifier(it));
+                let is_formatted = self.name.contains("FORMAT");
+                each(&|lane| {
+                    let offset = (if has_offset { vector[lane] >> if has_index { 32 } else { 0 } } else { 0 } as u32)
+                        .wrapping_add(offset as u32);
+                    let address = BufferAddress {
+                        descriptor,
+                        index: has_index.then_some(vector[lane] as u32),
+                        offset,
+                        scalar_offset,
+                    };
+                    match address.base().checked_sub(SCRATCH_BASE).filter(|&it| it < 1 << 32) {
+                        // The base and the scalar offset count the bytes of a whole wave.
+                        Some(base) => Reach::Memory(Place::new(
+                            Space::Private(own(lane)),
+                            u64::from((base as u32).wrapping_add(scalar_offset) / self.wave.size) + u64::from(offset),
+                        )),
+                        None if has_address => Reach::Memory(
+                            Place::new(Space::Global, address.base().wrapping_add(vector[lane]))
+                                .plus(u64::from(offset) + u64::from(scalar_offset)),
+                        ),
+                        None if is_formatted => Reach::Formatted(address),
+                        None => Reach::Buffer(address),
+                    }
+                })
+            }
+        }
+    }
+
+    /// Where any lane can reach another's private memory, the address says whose it is.
+    fn flat_place(&self, address: u64, own: u16) -> Place {
+        let named = || self.wave.first_lane + (address >> 52) as u16 % 32;
+        Place::flat(address, if self.machine.target.has(Feature::GloballyAddressableScratch) { named() } else { own })
     }
 
     fn descriptor(&self, index: usize) -> Result<[u32; 4]> {
         self.dwords(index, 0)?.try_into().map_err(|_| self.not_modelled())
     }
 
-    fn reach_in_buffer(&self, lane: usize, vector: u64, scalar: u64) -> Result<Reach> {
-        let has = |flag| self.operation.has_modifier(flag);
-        let own_offset = if has("offen") { vector >> if has("idxen") { 32 } else { 0 } } else { 0 };
-        let offset = (own_offset as u32).wrapping_add(self.field("offset") as u32);
-        let address = BufferAddress {
-            descriptor: self.descriptor(2)?,
-            index: has("idxen").then_some(vector as u32),
-            offset,
-            scalar_offset: scalar as u32,
-        };
-        Ok(match address.base().checked_sub(SCRATCH_BASE).filter(|&it| it < 1 << 32) {
-            // The base and the scalar offset count the bytes of a whole wave.
-            Some(base) => Reach::Memory(Place::new(
-                Space::Private(self.wave.first_lane + lane as u16),
-                u64::from((base as u32).wrapping_add(scalar as u32) / self.wave.size) + u64::from(offset),
-            )),
-            None if has("addr64") => Reach::Memory(
-                Place::new(Space::Global, address.base().wrapping_add(vector))
-                    .plus(u64::from(offset) + u64::from(scalar as u32)),
-            ),
-            None if self.name.contains("FORMAT") => Reach::Formatted(address),
-            None => Reach::Buffer(address),
-        })
-    }
-
-    fn transfer(&mut self, lane: usize, reach: Reach) -> Result {
-        let (bytes, signed) = self.size().ok_or_else(|| self.not_modelled())?;
-        let (is_store, half) = (self.opcode.is(Flags::STORE), if self.name.ends_with("D16_HI") { 16 } else { 0 });
-        let stride = bytes * if self.name.contains("ST64") { 64 } else { 1 };
-        let starts = if self.opcode.is(Flags::TWO_OFFSETS) {
-            ["offset0", "offset1"].map(|it| self.field(it) as u32 * stride).to_vec()
-        } else {
-            vec![0]
-        };
-        let table_slot = reach
-            .at(0)
-            .filter(|_| matches!(bytes, 4 | 8) && !is_store)
-            .and_then(|place| self.machine.read_table_slot(place));
-        for (part, start) in (0..).zip(starts) {
-            let register = self.register(if is_store { self.data_operand() + part as usize } else { 0 })?;
-            for dword in 0..bytes.div_ceil(4) {
-                let (place, size) = (reach.at(start + 4 * dword), bytes.min(4));
-                if is_store {
-                    let value = if bytes < 4 {
-                        self.wave.get(register, lane) >> if register.name.halves() == 1 { 0 } else { half }
-                    } else {
-                        self.wave.dword(register, dword, lane).into()
-                    };
-                    place.into_iter().for_each(|place| self.machine.write(place, size, value));
-                    continue;
-                }
-                let loaded = table_slot.map_or_else(
-                    || place.map_or(0, |place| self.machine.read(place, size)),
-                    |slot| slot >> (32 * dword),
-                );
-                let value = Kind::Int { bits: 8 * size, signed }.integer(loaded) as u64;
-                if self.name.contains("D16") {
-                    self.wave.set_field(register, lane, half, 16, value)
-                } else {
-                    self.wave.set_dword(register, part * bytes / 4 + dword, lane, value as u32)
-                }
+    pub(super) fn store(&mut self, lane: usize, reach: Reach, moves: &[Move]) {
+        for &Move { offset, kind, register, dword, shift, .. } in moves {
+            if let Some(place) = reach.at(offset) {
+                self.machine.write(place, kind.bits() / 8, (self.wave.dword(register, dword, lane) >> shift).into());
             }
         }
-        Ok(())
+    }
+
+    pub(super) fn load(&mut self, lane: usize, reach: Reach, moves: &[Move]) {
+        let table_slot = reach.at(0).filter(|_| moves.len() <= 2).and_then(|place| self.machine.read_table_slot(place));
+        for &Move { offset, kind, register, dword, shift, width } in moves {
+            let loaded = table_slot.map_or_else(
+                || reach.at(offset).map_or(0, |place| self.machine.read(place, kind.bits() / 8)),
+                |slot| slot >> (32 * dword),
+            );
+            let field = (ones(width) << shift) as u32;
+            let value =
+                self.wave.dword(register, dword, lane) & !field | (kind.integer(loaded) as u32) << shift & field;
+            self.wave.set_dword(register, dword, lane, value);
+        }
     }
 
     pub(super) fn update(&mut self, lane: usize, reach: Reach) -> Result {

@@ -55,7 +55,7 @@ fn stream_of(operation: &Operation, unit: Unit, counter: Counter, target: &Targe
 impl Counters {
     pub fn issue(&mut self, instruction: usize, operation: &Operation, access: &Access, target: &Target) {
         self.steps += 1;
-        let Some(opcode) = operation.opcode else { return };
+        let Some(opcode) = operation.opcode.filter(|it| it.unit() != Unit::Valu) else { return };
         let unit = if opcode.unit() == Unit::Flat && !self.flat_reached_lds { Unit::Global } else { opcode.unit() };
         let counters = opcode.counters(target, operation.result_count() > 0);
         let counters: SmallVec<_> = counters
@@ -75,7 +75,9 @@ impl Counters {
                 .filter(|held| held.0 == counter && follows(held.1));
             held.for_each(|held| held.2 += 1);
             // Issue stalls before a counter would overflow.
-            self.retire(counter, counter.limit(target).max(1));
+            if !self.in_flight.is_empty() {
+                self.retire(counter, counter.limit(target).max(1));
+            }
         }
         if !counters.is_empty() && (self.keeps_all && self.in_flight.len() < MOST_SHOWN || !access.written.is_empty()) {
             self.in_flight.push(InFlight {
@@ -119,6 +121,9 @@ impl Counters {
 
     /// A register that `operation` may not touch yet, and the instruction that it would have to wait for.
     pub fn conflict(&self, operation: &Operation, access: &Access) -> Option<(Register, usize)> {
+        if self.in_flight.is_empty() {
+            return None;
+        }
         // A result cannot overtake an earlier one of its own kind, so it may go to the same register.
         let is_vector_load =
             |unit| matches!(unit, Unit::Global | Unit::Scratch | Unit::Mubuf | Unit::Mtbuf | Unit::Image);

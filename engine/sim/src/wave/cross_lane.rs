@@ -45,11 +45,6 @@ fn swizzle_pattern(text: &str) -> Option<u32> {
 }
 
 impl Step<'_, '_, '_> {
-    fn all_lanes(&self, index: usize) -> Result<Lanes<u64>> {
-        let source = self.source(index)?;
-        Ok(std::array::from_fn(|lane| self.read(source, lane)))
-    }
-
     /// Gives each active lane of the result what `pick` says, if anything.
     fn fill(&mut self, index: usize, pick: impl Fn(u32) -> Option<u64>) -> Result {
         let register = self.register(index)?;
@@ -61,10 +56,11 @@ impl Step<'_, '_, '_> {
 
     /// Moves a first source as the instruction's DPP control says, and gives the lanes that will be written.
     pub(super) fn shuffle_by_dpp(&self, values: &mut Lanes<u64>) -> Result<u64> {
-        let (exec, before) = (self.wave.exec(), *values);
+        let exec = self.wave.exec();
         if !matches!(self.operation.suffix, Suffix::Dpp | Suffix::E64Dpp) {
             return Ok(exec);
         }
+        let before = *values;
         let named = DPP_CONTROLS.iter().find(|control| self.operation.has_modifier(control.0));
         let numbered = named.map(|&(name, base)| {
             base + if name == "row_bcast" { self.field(name) / 16 } else { self.field(name) } as u32
@@ -93,6 +89,7 @@ impl Step<'_, '_, '_> {
         let (exec, size) = (self.wave.exec(), self.wave.size);
         let if_active = |values: &Lanes<u64>, lane: u32| (exec >> lane & 1 != 0).then(|| values[lane as usize]);
         match self.opcode {
+            V_NOP => {}
             V_READFIRSTLANE_B32 => {
                 self.wave.set(self.register(0)?, 0, self.value(1, exec.trailing_zeros() as usize % 64)?)
             }

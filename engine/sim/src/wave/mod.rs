@@ -11,13 +11,15 @@ mod state;
 mod vector;
 
 use rustc_hash::FxHashMap;
-use wavebolt_ir::addrspace;
-use wavebolt_isa::asm::{Operation, Statement};
+use wavebolt_ir::{Module, addrspace};
+use wavebolt_isa::asm::Operation;
 use wavebolt_isa::{Opcode, Target, Unit};
 
+use self::program::Part;
 pub use self::program::{Instruction, Program};
-pub use self::state::{Status, Wave, slot_name, slots_of};
-use crate::launch::{Launch, variable_address};
+pub use self::state::{Status, Wave, set_bits, slot_name, slots_of};
+use crate::launch::{Launch, function_address, function_at, variable_address};
+use crate::model::lines::Overlay;
 use crate::model::memory::{Contents, Place, Space};
 use crate::{Skip, Stop};
 
@@ -32,11 +34,12 @@ type Result<T = ()> = std::result::Result<T, Stop>;
 
 pub struct Machine<'m, 'a> {
     pub program: &'m Program<'a>,
+    module: &'m Module,
     pub target: &'m Target,
-    /// The addresses of variables.
+    /// The addresses of variables and functions.
     symbols: FxHashMap<&'m str, u64>,
-    pub contents: &'m Contents,
-    pub written: FxHashMap<Place, u8>,
+    pub contents: &'m Contents<'m>,
+    pub written: Overlay,
 }
 
 /// One operation of one wave, about to run.
@@ -44,9 +47,9 @@ struct Step<'s, 'm, 'a> {
     machine: &'s mut Machine<'m, 'a>,
     wave: &'s mut Wave,
     instruction: &'m Instruction<'a>,
+    part: &'m Part<'a>,
     operation: &'m Operation<'a>,
     opcode: Opcode,
-    /// The opcode's name without its unit's prefix, or a suffix that tells generations apart.
     name: &'static str,
 }
 
@@ -60,27 +63,40 @@ impl<'m, 'a> Machine<'m, 'a> {
                 variable_address(id)
             }
         };
-        let globals = launch.module.globals.iter();
-        let symbols = globals.map(|(id, it)| (&*it.name, address(id, it.properties.address_space))).collect();
-        Machine { program, target: launch.target, symbols, contents: &launch.contents, written: FxHashMap::default() }
+        let module = launch.module;
+        let variables = module.globals.iter().map(|(id, it)| (&*it.name, address(id, it.properties.address_space)));
+        let symbols =
+            variables.chain(module.functions.iter().map(|(id, it)| (&*it.name, function_address(id)))).collect();
+        Machine {
+            program,
+            module,
+            target: launch.target,
+            symbols,
+            contents: &launch.contents,
+            written: Overlay::default(),
+        }
     }
 
-    pub fn byte(&self, place: Place) -> u8 {
-        self.written.get(&place).copied().unwrap_or_else(|| self.contents.byte(place))
-    }
-
+    #[inline]
     pub fn read(&self, place: Place, bytes: u32) -> u64 {
-        (0..bytes.into()).rev().fold(0, |high, at| high << 8 | u64::from(self.byte(place.plus(at))))
+        self.written.read(place, bytes, || self.contents.read(place, bytes))
     }
 
+    #[inline]
     pub fn write(&mut self, place: Place, bytes: u32, value: u64) {
-        self.written.extend((0..bytes.into()).map(|at| (place.plus(at), (value >> (8 * at)) as u8)));
+        self.written.write(place, bytes, value);
     }
 
     fn read_table_slot(&self, place: Place) -> Option<u64> {
         let address =
             Some(place.address ^ OFFSET_TABLE).filter(|&it| place.space == Space::Global && it < OFFSET_TABLE)?;
-        (self.program.index_at(address).is_some() || self.symbols.values().any(|&it| it == address)).then_some(address)
+        self.symbols.values().any(|&it| it == address).then_some(address)
+    }
+
+    /// The instruction at an address, which is a function's or one that the code has taken.
+    fn code_at(&self, address: u64) -> Option<usize> {
+        let function = function_at(self.module, address).map(|id| &self.module.functions[id].name);
+        function.map_or_else(|| self.program.index_at(address), |name| self.program.entry(name))
     }
 
     /// Runs the waves in turn, each up to a barrier, until all have ended. `watch` sees each step's outcome.
@@ -90,8 +106,8 @@ impl<'m, 'a> Machine<'m, 'a> {
                 wave.status = Status::Running;
                 while wave.status == Status::Running {
                     match self.program.instructions.get(wave.next) {
-                        Some(instruction @ Instruction { statement: Some(statement), .. }) => {
-                            self.step(wave, instruction, statement)?;
+                        Some(instruction) if !instruction.parts.is_empty() => {
+                            self.step(wave, instruction)?;
                             watch(wave, instruction)?;
                         }
                         _ => wave.status = Status::Ended,
@@ -102,47 +118,41 @@ impl<'m, 'a> Machine<'m, 'a> {
         Ok(())
     }
 
-    fn step(&mut self, wave: &mut Wave, instruction: &'m Instruction<'a>, statement: &'m Statement<'a>) -> Result {
-        let (index, program) = (wave.next, self.program);
+    fn step(&mut self, wave: &mut Wave, instruction: &'m Instruction<'a>) -> Result {
+        let (index, first) = (wave.next, &instruction.parts[0]);
         wave.next += 1;
-        wave.counters.wait(statement.first.wait(self.target));
-        if let Some((register, earlier)) = wave.counters.conflict(&statement.first, &instruction.access) {
-            return Err(Stop::Fault(format!(
-                "{instruction} touches {register} with no wait for {}",
-                program.instructions[earlier]
-            )));
+        wave.counters.wait(instruction.wait);
+        if let Some((register, earlier)) = wave.counters.conflict(&first.operation, &instruction.access) {
+            let earlier = &self.program.instructions[earlier];
+            return Err(Stop::Fault(format!("{instruction} touches {register} with no wait for {earlier}")));
         }
-        // Both halves of a pair read before either writes.
-        let mut before = statement.second.as_ref().map(|second| (wave.clone(), second));
-        self.execute(wave, instruction, &statement.first)?;
-        if let Some((other, second)) = &mut before {
-            self.execute(other, instruction, second)?;
-            for &register in second.operands[0].registers() {
-                (0..64).for_each(|lane| wave.set(register, lane, other.get(register, lane)));
-            }
+        if let Some(second) = instruction.parts.get(1) {
+            // Both halves of a pair read before either writes.
+            let computed = self.start(wave, instruction, second)?.compute()?;
+            self.start(wave, instruction, first)?.vector()?;
+            self.start(wave, instruction, second)?.commit(&computed)?;
+        } else {
+            let mut step = self.start(wave, instruction, first)?;
+            match step.opcode.unit() {
+                Unit::Salu => step.scalar(),
+                Unit::Valu => step.vector(),
+                Unit::Image | Unit::Export | Unit::Interp | Unit::Vinterp | Unit::LdsDirect => step.graphics(),
+                _ => step.access_memory(),
+            }?;
         }
-        wave.counters.issue(index, &statement.first, &instruction.access, self.target);
+        wave.counters.issue(index, &first.operation, &instruction.access, self.target);
         Ok(())
     }
 
-    fn execute(&mut self, wave: &mut Wave, instruction: &'m Instruction<'a>, operation: &'m Operation<'a>) -> Result {
-        let single = operation
-            .mnemonic
-            .strip_prefix("v_dual_")
-            .and_then(|rest| Opcode::by_mnemonic(&format!("v_{rest}"), self.target));
-        let opcode = single
-            .or(operation.opcode)
-            .filter(|_| !instruction.text.contains("src_flat_scratch_base"))
-            .ok_or_else(|| Skip::NotModelled(operation.word.into()))?;
-        let name =
-            opcode.name().split_once('_').map_or("", |it| it.1).trim_end_matches("_gfx9").trim_end_matches("_gfx11");
-        let mut step = Step { machine: self, wave, instruction, operation, opcode, name };
-        match opcode.unit() {
-            Unit::Salu => step.scalar(),
-            Unit::Valu => step.vector(),
-            Unit::Image | Unit::Export | Unit::Interp | Unit::Vinterp | Unit::LdsDirect => step.graphics(),
-            _ => step.access_memory(),
-        }
+    fn start<'s>(
+        &'s mut self,
+        wave: &'s mut Wave,
+        instruction: &'m Instruction<'a>,
+        part: &'m Part<'a>,
+    ) -> Result<Step<'s, 'm, 'a>> {
+        let Part { operation, opcode, name, .. } = part;
+        let opcode = opcode.ok_or_else(|| Skip::NotModelled(operation.word.into()))?;
+        Ok(Step { machine: self, wave, instruction, part, operation, opcode, name })
     }
 }
 
@@ -151,7 +161,7 @@ impl Step<'_, '_, '_> {
         Skip::NotModelled(self.operation.word.into()).into()
     }
 
-    fn active_lanes(&self) -> impl Iterator<Item = usize> + use<> {
+    fn active_lanes(&self) -> impl Iterator<Item = usize> + Clone + use<> {
         state::set_bits(self.wave.exec())
     }
 }

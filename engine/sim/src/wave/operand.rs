@@ -1,8 +1,9 @@
 //! The values of an instruction's operands: registers, constants and symbols.
 
 use wavebolt_isa::asm::{Argument, Register, Setting, Value};
-use wavebolt_isa::{ValueType, Width};
+use wavebolt_isa::{Bank, ValueType, Width};
 
+use super::state::Lanes;
 use super::{OFFSET_TABLE, Result, SCRATCH_BASE, Step};
 use crate::Skip;
 use crate::model::float::Format;
@@ -65,6 +66,31 @@ impl<'m, 'a> Step<'_, 'm, 'a> {
         }
     }
 
+    /// The same in as many lanes as `values` has.
+    pub(super) fn read_all(&self, source: Source, values: &mut [u64]) {
+        match source {
+            Source::Register(register) if register.name.bank() != Bank::Sgpr => {
+                let lanes = values.iter_mut().zip(self.wave.lanes(register, 0));
+                match register.name.halves() {
+                    1 => lanes.for_each(|(value, &both)| {
+                        *value = u64::from(if register.name.is_hi16() { both >> 16 } else { both & 0xffff })
+                    }),
+                    2 => lanes.for_each(|(value, &low)| *value = low.into()),
+                    _ => lanes
+                        .zip(self.wave.lanes(register, 1))
+                        .for_each(|((value, &low), &high)| *value = u64::from(high) << 32 | u64::from(low)),
+                }
+            }
+            _ => values.fill(self.read(source, 0)),
+        }
+    }
+
+    pub(super) fn all_lanes(&self, index: usize) -> Result<Lanes<u64>> {
+        let mut values = [0; 64];
+        self.read_all(self.source(index)?, &mut values);
+        Ok(values)
+    }
+
     pub(super) fn value(&self, index: usize, lane: usize) -> Result<u64> {
         Ok(self.read(self.source(index)?, lane))
     }
@@ -106,7 +132,7 @@ impl<'m, 'a> Step<'_, 'm, 'a> {
             .symbols
             .get(name.trim_matches('"').trim_start_matches(".L").trim_end_matches("$local"))
             .copied();
-        let address = variable.or_else(|| self.machine.program.address_of(name)).ok_or_else(unknown)?;
+        let address = variable.ok_or_else(unknown)?;
         let address = (address | if relocation.starts_with("got") { OFFSET_TABLE } else { 0 })
             .wrapping_add_signed(addend.parse().unwrap_or(0));
         let value =

@@ -1,19 +1,67 @@
 //! Assembly text as instructions at addresses, and the symbols that they name.
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
 use rustc_hash::FxHashMap;
-use wavebolt_isa::Target;
-use wavebolt_isa::asm::{Access, Content, Statement, lines};
+use wavebolt_isa::asm::{Access, Content, Operation, Statement, lines};
+use wavebolt_isa::{Opcode, Target, Wait};
+
+use super::{access, scalar, vector};
+use crate::model::float::Mode;
 
 const CODE: u64 = 0x7f00_0000_0000;
 
 pub struct Instruction<'a> {
-    /// `None` is the end of a function, where a shader that returns goes on to its epilogue.
-    pub statement: Option<Statement<'a>>,
+    /// One operation, or the two of a pair. None is the end of a function, where a shader goes on to its epilogue.
+    pub parts: Vec<Part<'a>>,
+    pub wait: Wait,
     pub access: Access,
     pub text: &'a str,
     /// From 1.
     pub line: usize,
     pub address: u64,
+}
+
+pub struct Part<'a> {
+    pub operation: Operation<'a>,
+    /// For half of a pair, that of the same operation alone.
+    pub opcode: Option<Opcode>,
+    /// The opcode's name without its unit's prefix, or a suffix that tells generations apart.
+    pub name: &'static str,
+    pub vector: Cache<vector::Plan>,
+    pub scalar: Cache<scalar::Plan>,
+    pub access: Cache<access::Plan>,
+}
+
+/// What has been worked out about an operation, for the mode in which it last ran.
+pub struct Cache<T>(RefCell<Option<(Mode, Rc<T>)>>);
+
+impl<T> Cache<T> {
+    fn new() -> Self {
+        Cache(RefCell::new(None))
+    }
+
+    pub fn get(&self, mode: Mode, make: impl FnOnce() -> super::Result<T>) -> super::Result<Rc<T>> {
+        let mut slot = self.0.borrow_mut();
+        Ok(match &*slot {
+            Some((known, plan)) if *known == mode => plan.clone(),
+            _ => slot.insert((mode, Rc::new(make()?))).1.clone(),
+        })
+    }
+}
+
+impl<'a> Part<'a> {
+    fn new(operation: Operation<'a>, target: &Target) -> Self {
+        let alone = operation
+            .mnemonic
+            .strip_prefix("v_dual_")
+            .and_then(|rest| Opcode::by_mnemonic(&format!("v_{rest}"), target));
+        let opcode = alone.or(operation.opcode);
+        let name = opcode.and_then(|it| it.name().split_once('_')).map_or("", |it| it.1);
+        let name = name.trim_start_matches("DUAL_").trim_end_matches("_gfx9").trim_end_matches("_gfx11");
+        Part { operation, opcode, name, vector: Cache::new(), scalar: Cache::new(), access: Cache::new() }
+    }
 }
 
 pub struct Program<'a> {
@@ -52,7 +100,10 @@ impl<'a> Program<'a> {
                 }
             };
             let access = statement.as_ref().map(|it| it.access(target)).unwrap_or_default();
-            program.instructions.push(Instruction { statement, access, text: source.code.trim(), line, address });
+            let wait = statement.as_ref().map_or(Wait::NONE, |it| it.first.wait(target));
+            let operations = statement.into_iter().flat_map(|it| [it.first].into_iter().chain(it.second.map(|it| *it)));
+            let parts = operations.map(|it| Part::new(it, target)).collect();
+            program.instructions.push(Instruction { parts, wait, access, text: source.code.trim(), line, address });
             // Only the distances within a computation of an address need to be the real ones.
             address += if source.code.contains('@') { 8 } else { 4 };
         }
@@ -63,8 +114,9 @@ impl<'a> Program<'a> {
         self.labels.get(name.trim_matches('"')).copied()
     }
 
-    pub fn address_of(&self, name: &str) -> Option<u64> {
-        Some(self.instructions.get(self.label(name)?)?.address)
+    /// Where a function starts. A private one's symbol has a prefix.
+    pub fn entry(&self, function: &str) -> Option<usize> {
+        self.label(function).or_else(|| self.label(&format!(".L{function}")))
     }
 
     pub fn index_at(&self, address: u64) -> Option<usize> {

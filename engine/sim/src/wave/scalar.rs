@@ -1,11 +1,13 @@
 //! The scalar unit: arithmetic, branches, and the instructions that only wait or hint.
 
+use smallvec::SmallVec;
 use wavebolt_isa::asm::Value;
 use wavebolt_isa::{Flags, Opcode, PhysReg};
 
 use super::{RETURN_ADDRESS, Result, Status, Step};
 use crate::Stop;
-use crate::model::{self, Kind, Modifiers, integer_alu, ones, split_name};
+use crate::model::float_alu::plain;
+use crate::model::{self, Kind, Modifiers, Operation, integer_alu, ones, split_name};
 
 /// What changes only the timing of other instructions. Printers show the effect of `SET_VGPR_MSB` in comments.
 const HINTS: [&str; 15] = [
@@ -26,6 +28,9 @@ const HINTS: [&str; 15] = [
     "PREFETCH",
 ];
 
+/// An arithmetic instruction's verb, the type of its result, and its operation.
+pub type Plan = (&'static str, Kind, Operation);
+
 impl Step<'_, '_, '_> {
     pub(super) fn scalar(&mut self) -> Result {
         use Opcode::*;
@@ -38,6 +43,7 @@ impl Step<'_, '_, '_> {
             S_CBRANCH_EXECZ | S_CBRANCH_EXECNZ => self.branch((exec == 0) == (self.opcode == S_CBRANCH_EXECZ))?,
             S_ENDPGM => self.wave.status = Status::Ended,
             S_BARRIER | S_BARRIER_WAIT => self.wave.status = Status::AtBarrier,
+            _ if self.opcode.is(Flags::WAIT) => {}
             _ if self.name.starts_with("SETPC") => self.jump(self.value(0, 0)?)?,
             _ if self.name.starts_with("GETPC") => self.wave.set(self.register(0)?, 0, after),
             S_SWAPPC_B64 => {
@@ -82,7 +88,7 @@ impl Step<'_, '_, '_> {
     }
 
     fn jump(&mut self, address: u64) -> Result {
-        match self.machine.program.index_at(address) {
+        match self.machine.code_at(address) {
             Some(index) => self.wave.next = index,
             None if address == RETURN_ADDRESS => self.wave.status = Status::Ended,
             None => {
@@ -106,13 +112,28 @@ impl Step<'_, '_, '_> {
         Ok(())
     }
 
+    fn scalar_plan(&self) -> Result<Plan> {
+        let (verb, kind, _) = split_name(self.name).ok_or_else(|| self.not_modelled())?;
+        let operation = match verb {
+            "BFE" => {
+                plain(move |[a, b, _]| integer_alu::field(kind, a, b as u32 & (kind.bits() - 1), b as u32 >> 16 & 0x7f))
+            }
+            _ => model::operation(
+                &self.name.replace("_SAVEEXEC", ""),
+                Modifiers { mode: self.wave.mode, clamp: false, scale: 1.0 },
+            ),
+        };
+        Ok((verb, kind, operation.ok_or_else(|| self.not_modelled())?))
+    }
+
     fn scalar_arithmetic(&mut self) -> Result {
-        let (row, saves_exec) = (self.opcode.row(), self.name.contains("_SAVEEXEC"));
-        let name = self.name.replace("_SAVEEXEC", "");
-        let (verb, kind, _) = split_name(&name).ok_or_else(|| self.not_modelled())?;
-        let mut sources = (row.defs..self.operation.operands.len())
-            .map(|index| self.value(index, 0))
-            .collect::<Result<Vec<u64>>>()?;
+        let plan = self.part.scalar.get(self.wave.mode, || self.scalar_plan())?;
+        let (verb, kind, ref operation) = *plan;
+        let (row, saves_exec) = (self.opcode.row(), verb.ends_with("_SAVEEXEC"));
+        let mut sources = SmallVec::<[u64; 4]>::new();
+        for index in row.defs..self.operation.operands.len() {
+            sources.push(self.value(index, 0)?);
+        }
         match verb {
             _ if saves_exec => sources.push(self.wave.exec()),
             "ADDC" | "SUBB" => sources.push(self.wave.scc().into()),
@@ -127,11 +148,7 @@ impl Step<'_, '_, '_> {
         }
         sources.resize(3, 0);
         let [a, b, c] = [sources[0], sources[1], sources[2]];
-        let (result, flag) = match verb {
-            "BFE" => (integer_alu::field(kind, a, b as u32 & (kind.bits() - 1), b as u32 >> 16 & 0x7f), false),
-            _ => model::operation(&name, Modifiers { mode: self.wave.mode, clamp: false, scale: 1.0 })
-                .ok_or_else(|| self.not_modelled())?([a, b, c]),
-        };
+        let (result, flag) = operation([a, b, c]);
         if row.implicit_defs.contains(&PhysReg::SCC) {
             let scc = match verb {
                 "MIN" | "MAX" => result == a & ones(32) && result != b & ones(32),
