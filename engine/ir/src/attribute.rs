@@ -1,12 +1,13 @@
 //! Attributes of functions, parameters, results and calls, and the memory effects that they state.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use crate::TypeId;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Attribute {
-    pub name: Box<str>,
+    pub name: Cow<'static, str>,
     pub value: AttrValue,
 }
 
@@ -105,7 +106,7 @@ impl Attributes {
         self.iter().map(limit).fold(MemoryEffects::ANY, MemoryEffects::intersect)
     }
 
-    pub fn set(&mut self, name: &str, value: AttrValue) {
+    pub fn set(&mut self, name: &'static str, value: AttrValue) {
         let others = self.iter().filter(|attribute| *attribute.name != *name).cloned();
         *self = others.chain([Attribute { name: name.into(), value }]).collect();
     }
@@ -124,10 +125,15 @@ impl Attributes {
     }
 }
 
+impl From<Vec<Attribute>> for Attributes {
+    fn from(attributes: Vec<Attribute>) -> Self {
+        Attributes((!attributes.is_empty()).then(|| attributes.into()))
+    }
+}
+
 impl FromIterator<Attribute> for Attributes {
     fn from_iter<I: IntoIterator<Item = Attribute>>(attributes: I) -> Self {
-        let mut attributes = attributes.into_iter().peekable();
-        Attributes(attributes.peek().is_some().then(|| attributes.collect()))
+        Vec::from_iter(attributes).into()
     }
 }
 

@@ -2,6 +2,9 @@
 //!
 //! Both hang from a virtual root, which lets a post-dominator tree have several exits.
 
+use std::ops::Range;
+use std::sync::Arc;
+
 use cranelift_entity::EntityRef;
 
 use crate::{BlockId, Function};
@@ -12,15 +15,19 @@ const NONE: usize = usize::MAX;
 pub struct DomTree {
     /// By block index, and last the virtual root.
     nodes: Vec<Node>,
+    /// Those of each node, together.
+    children: Vec<BlockId>,
+    preorder: Vec<BlockId>,
+    reverse_postorder: Vec<BlockId>,
     origins: Vec<BlockId>,
 }
 
 #[derive(Clone, Debug, Default)]
 struct Node {
     parent: Option<BlockId>,
-    children: Vec<BlockId>,
+    children: Range<u32>,
     /// The preorder numbers of its subtree; empty if the block is not in the tree.
-    subtree: std::ops::Range<u32>,
+    subtree: Range<u32>,
 }
 
 /// A depth-first search that can be continued from further roots.
@@ -32,11 +39,12 @@ struct Search {
 
 impl Search {
     fn new(func: &Function) -> Search {
-        Search { seen: vec![false; func.block_capacity()], preorder: Vec::new(), postorder: Vec::new() }
+        let order = || Vec::with_capacity(func.blocks().len());
+        Search { seen: vec![false; func.block_capacity()], preorder: order(), postorder: order() }
     }
 
     fn run<I: Iterator<Item = BlockId>>(&mut self, root: BlockId, edges: impl Fn(BlockId) -> I) {
-        let mut stack = Vec::new();
+        let mut stack = Vec::with_capacity(16);
         let mut next = Some(root);
         loop {
             match next {
@@ -52,24 +60,20 @@ impl Search {
             next = rest.next();
         }
     }
-
-    fn forward(func: &Function) -> Search {
-        let mut search = Search::new(func);
-        search.run(func.entry(), |block| func.successors(block).iter().copied());
-        search
-    }
 }
 
 /// The reachable blocks, each ahead of its successors except along back edges.
 pub fn reverse_postorder(func: &Function) -> Vec<BlockId> {
-    let mut order = Search::forward(func).postorder;
-    order.reverse();
-    order
+    DomTree::of(func).reverse_postorder.clone()
 }
 
 impl DomTree {
-    pub fn new(func: &Function) -> DomTree {
-        DomTree::build(&Search::forward(func), &[func.entry()], |block| func.predecessors(block))
+    pub fn of(func: &Function) -> Arc<DomTree> {
+        func.flow_analysis(|| {
+            let mut search = Search::new(func);
+            search.run(func.entry(), |block| func.successors(block).iter().copied());
+            DomTree::build(search, vec![func.entry()], |block| func.predecessors(block))
+        })
     }
 
     /// The post-dominator tree. Its roots are the exits, and one block of each endless loop.
@@ -86,12 +90,12 @@ impl DomTree {
                 search.run(furthest, |block| func.predecessors(block));
             }
         }
-        DomTree::build(&search, &roots, |block| func.successors(block).iter().copied())
+        DomTree::build(search, roots, |block| func.successors(block).iter().copied())
     }
 
     fn build<I: Iterator<Item = BlockId>>(
-        search: &Search,
-        roots: &[BlockId],
+        search: Search,
+        roots: Vec<BlockId>,
         sources: impl Fn(BlockId) -> I,
     ) -> DomTree {
         // Work on postorder numbers, with the virtual root numbered last.
@@ -116,23 +120,41 @@ impl DomTree {
                 changed |= std::mem::replace(&mut idom[index], common) != common;
             }
         }
-        let mut nodes = vec![Node::default(); search.seen.len() + 1];
-        for &block in &search.preorder {
-            let parent = search.postorder.get(idom[number[block.index()]]).copied();
-            nodes[block.index()].parent = parent;
-            nodes[parent.map_or(search.seen.len(), BlockId::index)].children.push(block);
-        }
-        let mut tree = DomTree { nodes, origins: roots.to_vec() };
-        tree.number_subtrees();
-        tree
+        DomTree::arrange(search, roots, |block| idom[number[block.index()]])
     }
 
-    fn number_subtrees(&mut self) {
-        for (number, block) in self.preorder().into_iter().enumerate().rev() {
-            let last_child = self.nodes[block.index()].children.last();
-            let end = last_child.map_or(number as u32 + 1, |child| self.nodes[child.index()].subtree.end);
-            self.nodes[block.index()].subtree = number as u32..end;
+    /// Makes the tree, given the postorder number of each block's parent.
+    fn arrange(search: Search, origins: Vec<BlockId>, parent_number: impl Fn(BlockId) -> usize) -> DomTree {
+        let Search { seen, preorder: found, mut postorder } = search;
+        let mut nodes = vec![Node::default(); seen.len() + 1];
+        let slot = |parent: Option<BlockId>| parent.map_or(seen.len(), BlockId::index);
+        // The search finds a block after its parent. First the ends of the ranges count children and descendants.
+        for &block in found.iter().rev() {
+            let (parent, node) = (postorder.get(parent_number(block)).copied(), &mut nodes[block.index()]);
+            (node.parent, node.subtree.end) = (parent, node.subtree.end + 1);
+            nodes[slot(parent)].subtree.end += nodes[block.index()].subtree.end;
+            nodes[slot(parent)].children.end += 1;
         }
+        let (mut children, mut preorder) = (found.clone(), found.clone());
+        let mut taken = std::mem::take(&mut nodes[slot(None)].children.end);
+        nodes[slot(None)].subtree.end = 0;
+        // Then each range starts out empty, and grows as it is filled.
+        for &block in &found {
+            let Node { parent, children: Range { end: count, .. }, subtree: Range { end: size, .. } } =
+                nodes[block.index()];
+            let parent = &mut nodes[slot(parent)];
+            let number = parent.subtree.end;
+            (children[parent.children.end as usize], preorder[number as usize]) = (block, block);
+            (parent.children.end, parent.subtree.end) = (parent.children.end + 1, number + size);
+            (nodes[block.index()].children, nodes[block.index()].subtree) = (taken..taken, number..number + 1);
+            taken += count;
+        }
+        postorder.reverse();
+        DomTree { nodes, children, preorder, reverse_postorder: postorder, origins }
+    }
+
+    fn children_of(&self, node: &Node) -> &[BlockId] {
+        &self.children[node.children.start as usize..node.children.end as usize]
     }
 
     fn node(&self, block: BlockId) -> Option<&Node> {
@@ -145,18 +167,12 @@ impl DomTree {
     }
 
     pub fn roots(&self) -> &[BlockId] {
-        &self.nodes[self.nodes.len() - 1].children
+        self.children_of(&self.nodes[self.nodes.len() - 1])
     }
 
     /// Every block of the tree, each ahead of those that it dominates.
-    pub fn preorder(&self) -> Vec<BlockId> {
-        let mut order = Vec::with_capacity(self.nodes.len());
-        let mut stack: Vec<_> = self.roots().iter().rev().copied().collect();
-        while let Some(block) = stack.pop() {
-            order.push(block);
-            stack.extend(self.nodes[block.index()].children.iter().rev());
-        }
-        order
+    pub fn preorder(&self) -> &[BlockId] {
+        &self.preorder
     }
 
     pub fn is_reachable(&self, block: BlockId) -> bool {
@@ -169,7 +185,7 @@ impl DomTree {
     }
 
     pub fn children(&self, block: BlockId) -> &[BlockId] {
-        self.node(block).map_or(&[], |node| &node.children)
+        self.node(block).map_or(&[], |node| self.children_of(node))
     }
 
     /// A block dominates itself, and everything dominates an unreachable block.

@@ -37,6 +37,7 @@ impl Function {
     }
 
     fn place_block(&mut self, block: BlockId, before: Option<BlockId>) {
+        self.note_new_flow();
         let index = before.and_then(|before| self.layout.iter().position(|&other| other == before));
         self.layout.insert(index.unwrap_or(self.layout.len()), block);
     }
@@ -52,9 +53,8 @@ impl Function {
 
     /// Erases blocks with their instructions. Phis elsewhere are left to the caller.
     pub fn erase_blocks(&mut self, mut doomed: impl FnMut(BlockId) -> bool) {
-        let (dead, live) = self.layout.iter().partition(|&&block| doomed(block));
-        self.layout = live;
-        for block in Vec::into_iter(dead) {
+        for block in self.layout.extract_if(.., |block| doomed(*block)).collect::<Vec<_>>() {
+            self.note_new_flow();
             while let Some(inst) = self.block_data[block].last.expand() {
                 self.erase(inst);
             }
@@ -63,6 +63,7 @@ impl Function {
 
     /// Turns a definition into a declaration.
     pub fn drop_body(&mut self) {
+        self.note_new_flow();
         self.insts.clear();
         self.block_data.clear();
         self.layout.clear();
@@ -102,13 +103,11 @@ impl Function {
         for index in 0..self[inst].operands.len() {
             self.add_use(self[inst].operands[index], inst);
         }
-        if !self[inst].is_phi() {
+        let Inst { op, blocks, .. } = &self.insts[inst].inst;
+        for index in (0..blocks.len()).filter(|_| !matches!(op, Op::Phi)) {
             // LLVM's conditional branch holds its false destination first.
-            let mut targets = self[inst].blocks.clone();
-            if self[inst].op == Op::CondBr {
-                targets.reverse();
-            }
-            targets.into_iter().for_each(|block| self.block_data[block].users.push(inst));
+            let index = if matches!(op, Op::CondBr) { blocks.len() - 1 - index } else { index };
+            self.block_data[blocks[index]].users.push(inst);
         }
     }
 
@@ -140,6 +139,7 @@ impl Function {
     pub fn set_block(&mut self, inst: InstId, index: usize, block: BlockId) {
         let old = std::mem::replace(&mut self[inst].blocks[index], block);
         if !self[inst].is_phi() {
+            self.note_new_flow();
             forget(&mut self.block_data[old].users, inst);
             self.block_data[block].users.push(inst);
         }
@@ -211,7 +211,7 @@ impl Function {
 
     pub fn set_inst_metadata(&mut self, inst: InstId, kind: &str, node: MdId) {
         let kind = self.cx.symbol(kind);
-        self[inst].metadata.set(kind, node);
+        self.insts[inst].inst.metadata.set(kind, node);
     }
 
     fn users_mut(&mut self, value: Value) -> Option<&mut Users> {
@@ -241,6 +241,7 @@ impl Function {
             Position::Start(block) => (block, None.into(), self.block_data[block].first),
             Position::End(block) => (block, self.block_data[block].last, None.into()),
         };
+        self.note_moved(inst);
         self.insts[inst].block = block.into();
         self.join(block, prev, inst.into());
         self.join(block, inst.into(), next);
@@ -248,8 +249,13 @@ impl Function {
 
     fn unlink(&mut self, inst: InstId) {
         if let Some(block) = self.insts[inst].block.take() {
+            self.note_moved(inst);
             self.join(block, self.insts[inst].prev, self.insts[inst].next);
         }
+    }
+
+    fn note_moved(&mut self, inst: InstId) {
+        if self[inst].is_terminator() { self.note_new_flow() } else { self.body_cache.clear() }
     }
 
     /// Makes `next` follow `prev`; `None` stands for an end of the block.

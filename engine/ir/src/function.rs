@@ -6,6 +6,7 @@ use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use smallvec::SmallVec;
 
+use crate::cache::Cache;
 use crate::{Attachments, Attributes, ConstId, Context, Inst, Loc, MdId, Op, Symbol, SymbolProperties, TypeId};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -60,6 +61,8 @@ pub struct Function {
     pub(crate) insts: PrimaryMap<InstId, InstNode>,
     pub(crate) block_data: PrimaryMap<BlockId, Block>,
     pub(crate) layout: Vec<BlockId>,
+    pub(crate) flow_cache: Cache,
+    pub(crate) body_cache: Cache,
 }
 
 /// One entry per use, oldest first.
@@ -155,6 +158,7 @@ impl Index<InstId> for Function {
 
 impl IndexMut<InstId> for Function {
     fn index_mut(&mut self, inst: InstId) -> &mut Inst {
+        self.body_cache.clear();
         &mut self.insts[inst].inst
     }
 }
@@ -178,6 +182,8 @@ impl Function {
             insts: PrimaryMap::new(),
             block_data: PrimaryMap::new(),
             layout: Vec::new(),
+            flow_cache: Cache::default(),
+            body_cache: Cache::default(),
         }
     }
 

@@ -197,7 +197,7 @@ impl Inst {
             op,
             ty,
             flags: Flags::empty(),
-            operands: operands.into(),
+            operands: SmallVec::from_slice(operands),
             blocks: SmallVec::new(),
             call: None,
             name: None,
@@ -207,11 +207,11 @@ impl Inst {
     }
 
     pub fn with_blocks(self, blocks: &[BlockId]) -> Inst {
-        Inst { blocks: blocks.into(), ..self }
+        Inst { blocks: SmallVec::from_slice(blocks), ..self }
     }
 
     pub fn with_operands(self, operands: &[Value]) -> Inst {
-        Inst { operands: operands.into(), ..self }
+        Inst { operands: SmallVec::from_slice(operands), ..self }
     }
 
     pub fn with_flags(self, flags: Flags) -> Inst {
@@ -245,7 +245,7 @@ impl Inst {
 
     /// A call's arguments.
     pub fn args(&self) -> &[Value] {
-        &self.operands[..self.operands.len() - usize::from(self.op == Op::Call(Callee::Indirect))]
+        &self.operands[..self.operands.len() - usize::from(matches!(self.op, Op::Call(Callee::Indirect)))]
     }
 
     pub fn arg_attrs(&self, index: usize) -> &Attributes {
@@ -300,6 +300,7 @@ impl Inst {
             Op::Load(_) | Op::Store(_) | Op::AtomicRmw(..) | Op::CmpXchg { .. } | Op::Fence(..) | Op::VaArg => {
                 MemoryEffects::ANY
             }
+            Op::Call(Callee::Intrinsic(intrinsic)) if intrinsic.memory() == MemoryEffects::NONE => MemoryEffects::NONE,
             Op::Call(Callee::Intrinsic(intrinsic)) => intrinsic.memory().intersect(self.call_attrs().memory()),
             Op::Call(_) => self.call_attrs().memory(),
             _ => MemoryEffects::NONE,

@@ -5,7 +5,6 @@
 //! one (`=N`), or derived in some other way (`?`). `#` marks a parameter that must be a constant.
 
 use std::fmt;
-use std::sync::LazyLock;
 
 use crate::{Access, MemoryEffects};
 
@@ -13,53 +12,35 @@ use crate::{Access, MemoryEffects};
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Intrinsic(u16);
 
+/// The start and the length of a piece of text.
+#[derive(Clone, Copy)]
+struct Span(u32, u16);
+
 struct Row {
-    name: &'static str,
-    results: &'static str,
-    params: &'static str,
+    name: Span,
+    results: Span,
+    params: Span,
     memory: MemoryEffects,
     convergent: bool,
     speculatable: bool,
     commutative: bool,
-    will_return: bool,
+    may_hang: bool,
 }
 
-/// Sorted by name.
-static ROWS: LazyLock<Vec<Row>> =
-    LazyLock::new(|| include_str!("../data/intrinsics.tsv").lines().map(Row::parse).collect());
+// `ROWS`, sorted by name, and the texts `NAMES` and `PATTERNS` that they point into.
+include!(concat!(env!("OUT_DIR"), "/intrinsics.rs"));
 
-impl Row {
-    fn parse(line: &'static str) -> Row {
-        let mut fields = line.split('\t');
-        let mut field = || fields.next().unwrap_or_default();
-        let (name, results, params) = (field(), field(), field());
-        let properties: smallvec::SmallVec<[&str; 8]> = field().split(' ').collect();
-        let has = |property| properties.contains(&property);
-        let limits = [("nomem", Access::None), ("read", Access::Read), ("write", Access::Write)];
-        let access = limits.into_iter().find(|limit| has(limit.0)).map_or(Access::ReadWrite, |limit| limit.1);
-        let anywhere = !has("arg") && !has("hidden");
-        let access_if = |allowed: bool| if allowed || anywhere { access } else { Access::None };
-        Row {
-            name,
-            results,
-            params,
-            memory: MemoryEffects {
-                argument: access_if(has("arg")),
-                inaccessible: access_if(has("hidden")),
-                other: access_if(false),
-            },
-            convergent: has("convergent"),
-            speculatable: has("speculatable"),
-            commutative: has("commutative"),
-            will_return: !has("mayhang"),
-        }
+impl Span {
+    #[inline]
+    fn of(self, text: &'static str) -> &'static str {
+        &text[self.0 as usize..self.0 as usize + usize::from(self.1)]
     }
 }
 
 impl Intrinsic {
     /// The intrinsic with exactly this base name.
     pub fn named(name: &str) -> Option<Intrinsic> {
-        ROWS.binary_search_by(|row| row.name.cmp(name)).ok().map(|index| Intrinsic(index as u16))
+        ROWS.binary_search_by(|row| row.name.of(NAMES).cmp(name)).ok().map(|index| Intrinsic(index as u16))
     }
 
     /// The intrinsic that `@llvm.NAME.SUFFIXES` calls. Suffixes are ignored, so those of any LLVM version will do.
@@ -85,7 +66,7 @@ impl Intrinsic {
 
     /// The name without `llvm.` and the type suffixes.
     pub fn name(self) -> &'static str {
-        self.row().name
+        self.row().name.of(NAMES)
     }
 
     pub fn memory(self) -> MemoryEffects {
@@ -106,7 +87,7 @@ impl Intrinsic {
     }
 
     pub fn will_return(self) -> bool {
-        self.row().will_return
+        !self.row().may_hang
     }
 
     /// Whether an argument must be a constant.
@@ -114,21 +95,28 @@ impl Intrinsic {
         self.param_patterns().nth(index).is_some_and(|pattern| pattern.starts_with('#'))
     }
 
+    /// How many parameters it has, and whether a call may pass more.
+    pub(crate) fn arity(self) -> (usize, bool) {
+        let params = self.row().params.of(PATTERNS);
+        let count = params.bytes().filter(|&byte| byte == b' ').count() + usize::from(!params.is_empty());
+        (count - usize::from(params.ends_with("...")), params.ends_with("..."))
+    }
+
     fn is_overloaded(self) -> bool {
         self.result_patterns().chain(self.param_patterns()).any(is_overload)
     }
 
     pub(crate) fn result_patterns(self) -> impl Iterator<Item = &'static str> {
-        self.row().results.split_ascii_whitespace()
+        self.row().results.of(PATTERNS).split_ascii_whitespace()
     }
 
     pub(crate) fn param_patterns(self) -> impl Iterator<Item = &'static str> {
-        self.row().params.split_ascii_whitespace()
+        self.row().params.of(PATTERNS).split_ascii_whitespace()
     }
 }
 
 pub(crate) fn is_overload(pattern: &str) -> bool {
-    matches!(pattern.trim_start_matches('#'), "any" | "int" | "float" | "vector" | "ptr")
+    matches!(pattern.strip_prefix('#').unwrap_or(pattern), "any" | "int" | "float" | "vector" | "ptr")
 }
 
 impl fmt::Debug for Intrinsic {

@@ -8,6 +8,7 @@ mod keyword;
 
 mod attribute;
 mod builder;
+mod cache;
 mod constant;
 mod context;
 mod diagnostic;

@@ -15,7 +15,7 @@ mod tools;
 use wavebolt_ir::{Diagnostic, Function, Module};
 use wavebolt_isa::Target;
 
-pub use analysis::alias::summarize_accesses;
+pub use analysis::alias::{AccessSummary, summarize_accesses};
 pub use analysis::{Cause, Uniformity};
 pub use memory::promote_to_lds::PROMOTED_LDS_END;
 pub use module::{BARRIER_ADDRESSES, CALLEES_USE_DYNAMIC_LDS, lower_module};

@@ -1,5 +1,7 @@
 //! The names that nearly every pass uses.
 
+pub use std::sync::Arc;
+
 pub use rustc_hash::{FxHashMap, FxHashSet};
 pub use smallvec::{SmallVec, smallvec};
 pub use wavebolt_ir::BinaryOp::*;

@@ -13,25 +13,25 @@ use crate::schedule::{is_in_scc, scc_input};
 struct Emitter<'a> {
     f: &'a mut MachineFunction,
     block: BlockId,
-    /// For each node, where each of its results is.
-    registers: Vec<SmallVec<[Reg; 2]>>,
+    /// Where the results of the nodes are. A node's mark is the index of its first.
+    registers: Vec<Reg>,
     origin: Origin,
 }
 
-pub fn emit<'g>(f: &mut MachineFunction, block: BlockId, graph: &'g Graph<'g>, order: &[Value<'g>]) {
-    let mut emitter =
-        Emitter { f, block, registers: vec![SmallVec::new(); graph.node_count()], origin: Origin::default() };
+pub fn emit(f: &mut MachineFunction, block: BlockId, order: &[Value<'_>]) {
+    let mut emitter = Emitter { f, block, registers: Vec::with_capacity(2 * order.len()), origin: Origin::default() };
     for &node in order {
         emitter.origin = Origin::at(node.site().line, node.site().column);
-        emitter.registers[node.id()] = match (node.op(), node.attr()) {
-            (Op::CopyFromReg, Attr::Register { reg, .. }) => SmallVec::from_elem(emitter.read(node, reg), 1),
-            (Op::CopyToReg, Attr::Register { reg, .. }) => {
-                emitter.write(reg, node.arg(1));
-                continue;
+        node.mark.set(emitter.registers.len() as u32);
+        match (node.op(), node.attr()) {
+            (Op::CopyFromReg, Attr::Register { reg, .. }) => {
+                let reg = emitter.read(node, reg);
+                emitter.registers.push(reg);
             }
+            (Op::CopyToReg, Attr::Register { reg, .. }) => emitter.write(reg, node.arg(1)),
             (_, Attr::Machine(machine)) => emitter.instruction(node, machine),
-            _ => continue,
-        };
+            _ => {}
+        }
     }
 }
 
@@ -54,8 +54,9 @@ const PROMISES: [(Flags, InstFlags); 7] = [
 ];
 
 impl Emitter<'_> {
-    fn add(&mut self, inst: Inst) -> wavebolt_mir::InstId {
-        self.f.insert(Pos::End(self.block), inst.at(self.origin))
+    fn add(&mut self, mut inst: Inst) -> wavebolt_mir::InstId {
+        inst.origin = self.origin;
+        self.f.insert(Pos::End(self.block), inst)
     }
 
     fn copy(&mut self, to: impl Into<Operand>, from: impl Into<Operand>) {
@@ -79,7 +80,9 @@ impl Emitter<'_> {
             self.add(self.f.make(Opcode::IMPLICIT_DEF, [reg.into()]));
             return reg.into();
         }
-        value.immediate().map_or_else(|| self.registers[value.id()][value.result_index()].into(), Operand::from)
+        value
+            .immediate()
+            .map_or_else(|| self.registers[value.mark.get() as usize + value.result_index()].into(), Operand::from)
     }
 
     /// Moves a value that arrives in `reg` to a virtual register, unless it is one.
@@ -186,9 +189,9 @@ impl Emitter<'_> {
         self.copy_to_new(if takes_either { wanted.in_bank(Bank::Av) } else { wanted }, reg).into()
     }
 
-    fn instruction(&mut self, node: Value, machine: &Machine) -> SmallVec<[Reg; 2]> {
+    fn instruction(&mut self, node: Value, machine: &Machine) {
         let (opcode, defs) = (machine.opcode, machine.opcode.row().defs);
-        let operands: Values = node.operands().skip(node.has_chain().into()).collect();
+        let operands = &node.operand_list()[node.has_chain().into()..];
         let (sources, rest) = operands.split_at(machine.explicit_sources(operands.len()));
         let (tied, inputs) = rest.split_at(machine.has_tied_input.into());
         for (&reg, &value) in machine.inputs.iter().zip(inputs) {
@@ -200,21 +203,33 @@ impl Emitter<'_> {
             }
         }
 
-        let results: SmallVec<[Operand; 2]> = (0..defs).map(|index| self.result(node, machine, index)).collect();
-        let mut inst = self.f.make(opcode, results.iter().copied().chain(sources.iter().map(|_| 0.into())));
+        // The instruction starts with stand-ins, as what its operands must be depends on it.
+        let stand_in = |index: usize| match index.checked_sub(defs) {
+            Some(source) => sources[source].immediate().map_or(0.into(), Operand::from),
+            None if index == 0 && machine.result == Destination::Off => Operand::OFF,
+            None => 0.into(),
+        };
+        let mut inst = self.f.make(opcode, (0..defs + sources.len()).map(stand_in));
+        let fill = |slot: &mut Operand, operand| *slot = Operand { flags: slot.flags, ..operand };
+        for index in 0..defs {
+            let result = self.result(node, machine, index);
+            result.reg().into_iter().for_each(|reg| self.registers.push(reg));
+            fill(&mut inst.ops[index], result);
+        }
         let is_short = opcode.is(RowFlags::DOT) && opcode.has_e32(&self.f.target) && !machine.fields.clamp;
         let usual = if is_short { Encoding::E32 } else { inst.encoding };
         (inst.encoding, inst.fields) = (machine.encoding.unwrap_or(usual), machine.fields);
-        let mut explicit: SmallVec<[Operand; 8]> = results.iter().copied().collect();
         let old = tied.first().map(|&old| self.constrained(&inst, 0, old));
         for (position, &source) in sources.iter().enumerate() {
             let operand = self.constrained(&inst, defs + position, source).part(machine.part);
-            explicit.push(operand.with_mods(machine.mods.get(position).copied().unwrap_or_default()));
+            fill(
+                &mut inst.ops[defs + position],
+                operand.with_mods(machine.mods.get(position).copied().unwrap_or_default()),
+            );
         }
         if opcode == Opcode::INLINEASM {
-            crate::build::mark_assembly_operands(&mut explicit);
+            crate::build::mark_assembly_operands(&mut inst.ops[..defs + sources.len()]);
         }
-        let mut inst = self.f.make(opcode, explicit).encoded(inst.encoding).with_fields(machine.fields);
         if let Some(old) = old {
             inst = inst.with_tied_input(old);
         }
@@ -226,35 +241,39 @@ impl Emitter<'_> {
             wavebolt_ssa::legalize_vop3(self.f, id);
         }
 
-        let mut registers: SmallVec<[Reg; 2]> = results.iter().filter_map(Operand::reg).collect();
-        for (value, &reg) in node.results().skip(defs).filter(|value| value.vt() != CHAIN).zip(machine.outputs) {
-            registers.push(if value.is_used() { self.read(value, reg.into()) } else { reg.into() });
+        for (&reg, value) in machine.outputs.iter().zip(node.results().skip(defs).filter(|value| value.vt() != CHAIN)) {
+            let reg = if value.is_used() { self.read(value, reg.into()) } else { reg.into() };
+            self.registers.push(reg);
         }
-        registers
     }
 
     /// Adds the flags, the memory operand and the implicit operands for fixed registers.
     fn describe(&self, node: Value, machine: &Machine, inst: &mut Inst) {
         let promised = PROMISES.iter().filter(|promise| node.has(promise.0)).map(|promise| promise.1);
         inst.flags = InstFlags::from_bits_retain(machine.flags) | promised.collect();
-        inst.mem.extend(machine.access.map(Access::operand));
+        if let Some(access) = machine.access {
+            inst.mem = [access.operand()].into();
+        }
         if machine.result == Destination::EarlyClobber {
             inst.ops[0].flags |= OpFlags::EARLY_CLOBBER;
         }
-        let inputs: SmallVec<[_; 4]> = machine.inputs.iter().copied().filter(|&reg| !inst.reads(reg)).collect();
-        let outputs: SmallVec<[_; 4]> = machine.outputs.iter().copied().filter(|&reg| !inst.writes(reg)).collect();
+        let own = inst.ops.len();
+        let inputs = machine.inputs.iter().filter(|&&reg| !inst.reads(reg));
         if inst.opcode == Opcode::SI_RETURN_TO_EPILOG {
-            return inst.ops.extend(inputs.into_iter().map(Operand::from));
+            return inst.ops.extend(inputs.map(|&reg| Operand::from(reg)).collect::<Vec<_>>());
         }
-        for operand in inst.ops.iter_mut().filter(|operand| operand.is_def() && operand.is_implicit()) {
+        if !machine.inputs.is_empty() || !machine.outputs.is_empty() {
+            let outputs = machine.outputs.iter().filter(|&&reg| !inst.writes(reg));
+            let fixed =
+                inputs.map(|&reg| Operand::implicit_use(reg)).chain(outputs.map(|&reg| Operand::implicit_def(reg)));
+            inst.ops.extend(fixed.collect::<SmallVec<[_; 4]>>());
+        }
+        for operand in inst.ops[..own].iter_mut().filter(|operand| operand.is_def() && operand.is_implicit()) {
             let is_read = operand.phys().is_some_and(|reg| {
                 machine.outputs.contains(&reg) || !matches!(reg, PhysReg::SCC | PhysReg::VCC | PhysReg::VCC_LO)
             });
             operand.flags.set(OpFlags::DEAD, !is_read);
         }
-        inst.ops.extend(
-            inputs.into_iter().map(Operand::implicit_use).chain(outputs.into_iter().map(Operand::implicit_def)),
-        );
     }
 
     /// Narrows the classes of tuples to those of their parts.

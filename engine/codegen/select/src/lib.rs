@@ -35,13 +35,13 @@ use crate::graph::{Graph, Stage};
 
 /// Selects instructions for `function`, which the IR passes have prepared.
 pub fn select(module: &Module, function: &Function, target: &Target, options: PassOptions) -> Result<MachineFunction> {
-    let uniformity = Uniformity::new(function, target);
+    let uniformity = Uniformity::of(function, target);
     let mut selection = Selection::new(module, function, &uniformity, target, options)?;
     let env = selection.environment(target);
-    let mut arena = Bump::new();
+    let mut arena = Bump::with_capacity(60_000);
     for block in selection.block_order() {
         arena.reset();
-        select_block(&mut selection, Graph::new(&arena, &env), block)?;
+        select_block(&mut selection, Graph::new(&arena, &env, 16 + 6 * function.insts(block).count()), block)?;
     }
     selection.machine.info.choices = env.choices.as_ref().map(|choices| choices.take()).unwrap_or_default();
     selection.machine.pointers = env.pointers;
@@ -82,6 +82,6 @@ fn select_block<'g>(selection: &mut Selection, graph: &'g Graph<'g>, block: Bloc
     let order = schedule::schedule(graph);
     graph.env.check()?;
     let machine_block = selection.machine_block(block);
-    emit::emit(&mut selection.machine, machine_block, graph, &order);
+    emit::emit(&mut selection.machine, machine_block, &order);
     Ok(())
 }

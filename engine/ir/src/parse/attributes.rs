@@ -44,6 +44,12 @@ const NUMBERED_CONVENTIONS: [(u32, CallingConv); 17] = {
     ]
 };
 
+fn keyword(word: &str) -> Option<&'static str> {
+    let first = KEYWORDS.partition_point(|keyword| keyword.bytes().next() < word.bytes().next());
+    let alike = KEYWORDS[first..].iter().take_while(|keyword| keyword.bytes().next() == word.bytes().next());
+    alike.copied().find(|&keyword| keyword == word)
+}
+
 fn flag(word: &str) -> Option<Flags> {
     Some(match word {
         "inbounds" => Flags::INBOUNDS | Flags::NUSW,
@@ -108,16 +114,17 @@ impl Parser<'_> {
                     }
                 },
                 Kind::String => {
-                    let name = self.string()?.into();
+                    let name = self.string()?.into_owned().into();
                     let value = if self.eat("=") { self.string()?.into() } else { Box::default() };
                     written.push(Attribute { name, value: AttrValue::String(value) });
                 }
                 Kind::Word if token.text == "denormal_fpenv" => self.denormal_environment(&mut written)?,
-                Kind::Word if KEYWORDS.binary_search(&token.text).is_ok() => {
+                Kind::Word if let Some(name) = keyword(token.text) => {
                     self.next();
-                    written.push(Attribute { name: token.text.into(), value: self.attribute_value(token.text)? });
+                    written.push(Attribute { name: name.into(), value: self.attribute_value(name)? });
                 }
-                _ => return Ok(all.union(&written.into_iter().collect())),
+                _ if written.is_empty() => return Ok(all),
+                _ => return Ok(all.union(&written.into())),
             }
         }
     }

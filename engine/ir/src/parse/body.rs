@@ -9,16 +9,16 @@ use crate::{BlockId, Constant, FuncId, Inst, Loc, Md, Op, Position, Symbol, Type
 
 #[derive(Default)]
 pub struct Locals<'a> {
-    names: FxHashMap<Name<'a>, Local<'a>>,
+    names: FxHashMap<Name<'a>, Local>,
     /// The number that the next unnamed value or block takes.
     next_number: u32,
 }
 
 #[derive(Clone, Copy)]
-struct Local<'a> {
+struct Local {
     entity: Entity,
-    /// The first use, until the definition is seen.
-    pending: Option<Token<'a>>,
+    /// The position of the first use, until the definition is seen.
+    pending: Option<u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -33,6 +33,11 @@ impl<'a> Parser<'a> {
         std::mem::swap(&mut function.cx, &mut self.func.cx);
         self.func = function;
         self.locals = Locals::default();
+        // Room for the whole body, going by its lines and its tokens, saves moving it as it grows.
+        let lines = self.tokens[self.end - 1].loc.line.saturating_sub(self.loc().line) as usize;
+        let statements = lines.min((self.end - self.position) / 4);
+        self.locals.names.reserve(statements);
+        self.func.insts.reserve(statements);
         let result = self.blocks(param_names).map_err(|error| Box::new(error.in_function(&self.func.name)));
         let function = &mut self.module.functions[id];
         if result.is_ok() {
@@ -67,7 +72,14 @@ impl<'a> Parser<'a> {
                 self.block()?;
             }
         }
-        match self.locals.names.values().filter_map(|local| local.pending).min_by_key(|token| token.loc) {
+        match self
+            .locals
+            .names
+            .values()
+            .filter_map(|local| local.pending)
+            .min()
+            .map(|index| self.tokens[index as usize])
+        {
             Some(token) => fail(token.loc, format!("use of undefined value '{}'", token.text)),
             None => Ok(()),
         }
@@ -166,7 +178,7 @@ impl<'a> Parser<'a> {
         let Some(token) = self.eat_kind(Kind::Local) else { return self.constant(ty).map(Value::Const) };
         let local = self.locals.names.entry(token.name()).or_insert_with(|| {
             let placeholder = self.func.push_unlinked(Inst::new(Op::Freeze, ty, &[]));
-            Local { entity: Entity::Value(placeholder.into()), pending: Some(token) }
+            Local { entity: Entity::Value(placeholder.into()), pending: Some(self.position as u32 - 1) }
         });
         let found = match local.entity {
             Entity::Value(value) if self.func.type_of(value) == ty => return Ok(value),
@@ -202,7 +214,7 @@ impl<'a> Parser<'a> {
         let token = self.expect_kind(Kind::Local, "a block's name")?;
         let local = self.locals.names.entry(token.name()).or_insert_with(|| Local {
             entity: Entity::Block(self.func.block_data.push(Block::default())),
-            pending: Some(token),
+            pending: Some(self.position as u32 - 1),
         });
         match local.entity {
             Entity::Block(block) => Ok(block),

@@ -83,18 +83,17 @@ impl<'a> Parser<'a> {
 
     fn split_items(&mut self) -> Vec<(Item, Range<usize>)> {
         let mut items: Vec<(Item, Range<usize>)> = Vec::new();
-        for index in 0..self.end {
+        for (index, token) in self.tokens[..self.end].iter().enumerate() {
             self.position = index;
-            match (self.item_start(), items.last_mut()) {
-                (None, Some(last)) => last.1.end = index + 1,
-                (kind, _) => items.push((kind.unwrap_or(Item::Stray), index..index + 1)),
+            if let Some(kind) = self.item_start(token).or((index == 0).then_some(Item::Stray)) {
+                items.last_mut().into_iter().for_each(|last| last.1.end = index);
+                items.push((kind, index..self.end));
             }
         }
         items
     }
 
-    fn item_start(&self) -> Option<Item> {
-        let token = self.peek();
+    fn item_start(&self, token: &Token<'a>) -> Option<Item> {
         let is_defined = || self.word_at(1) == "=";
         Some(match (token.kind, token.text) {
             (Kind::Word, "define" | "declare") => Item::Function,

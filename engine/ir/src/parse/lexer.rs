@@ -54,19 +54,21 @@ pub struct Token<'a> {
 pub fn tokenize(source: &str) -> Vec<Token<'_>> {
     let mut tokens = Vec::with_capacity(source.len() / 5);
     let mut lexer = Kind::lexer(source);
-    let mut locator = Locator { bytes: source.as_bytes(), offset: 0, loc: Loc { line: 1, column: 1 } };
+    let mut locator = Locator { bytes: source.as_bytes(), offset: 0, plain_end: 0, loc: Loc { line: 1, column: 1 } };
     let mut run_end = 0;
     while let Some(kind) = lexer.next() {
         let (mut kind, mut span) = (kind.unwrap_or(Kind::Invalid), lexer.span());
         // A label may hold characters that split other tokens, so look for the colon beyond the whole run of them.
-        if kind == Kind::String {
-            run_end = span.end;
-        } else if span.start >= run_end {
-            run_end = span.start + source.as_bytes()[span.start..].iter().take_while(|&&b| is_name_byte(b)).count();
-        }
-        if run_end >= span.end && source.as_bytes().get(run_end) == Some(&b':') {
-            lexer.bump(run_end + 1 - span.end);
-            (kind, span.end) = (Kind::Label, run_end);
+        if source.as_bytes().get(span.end).is_some_and(|&next| next == b':' || is_name_byte(next)) {
+            if kind == Kind::String {
+                run_end = span.end;
+            } else if span.start >= run_end {
+                run_end = span.start + source.as_bytes()[span.start..].iter().take_while(|&&b| is_name_byte(b)).count();
+            }
+            if run_end >= span.end && source.as_bytes().get(run_end) == Some(&b':') {
+                lexer.bump(run_end + 1 - span.end);
+                (kind, span.end) = (Kind::Label, run_end);
+            }
         }
         let loc = locator.advance(span.start);
         tokens.push(Token { kind, text: source.get(span).unwrap_or("?"), loc });
@@ -82,21 +84,34 @@ pub fn is_name_byte(byte: u8) -> bool {
 struct Locator<'a> {
     bytes: &'a [u8],
     offset: usize,
+    /// From `offset` up to here, each byte is one column.
+    plain_end: usize,
     loc: Loc,
 }
 
 impl Locator<'_> {
+    #[inline]
     fn advance(&mut self, to: usize) -> Loc {
-        for index in self.offset..to {
-            let byte = self.bytes[index];
-            if byte == b'\n' || (byte == b'\r' && self.bytes.get(index + 1) != Some(&b'\n')) {
-                self.loc = Loc { line: self.loc.line + 1, column: 1 };
-            } else if byte & 0xc0 != 0x80 {
-                self.loc.column += 1;
-            }
+        while self.plain_end < to {
+            self.pass_plain_end();
         }
-        self.offset = to;
+        self.loc.column += (to - std::mem::replace(&mut self.offset, to)) as u32;
         self.loc
+    }
+
+    fn pass_plain_end(&mut self) {
+        let (index, byte) = (self.plain_end, self.bytes[self.plain_end]);
+        if byte == b'\n' || (byte == b'\r' && self.bytes.get(index + 1) != Some(&b'\n')) {
+            self.loc = Loc { line: self.loc.line + 1, column: 1 };
+        } else {
+            self.loc.column += (index - self.offset) as u32 + u32::from(byte & 0xc0 != 0x80);
+        }
+        self.offset = index + 1;
+        let (rest, is_plain) = (&self.bytes[self.offset..], |byte: &u8| *byte as i8 > b'\r' as i8);
+        // Testing a chunk with no early exit takes a few vector instructions.
+        let is_all_plain = |chunk: &&[u8; 16]| chunk.iter().fold(true, |all, byte| all & is_plain(byte));
+        let skipped = 16 * rest.as_chunks().0.iter().take_while(is_all_plain).count();
+        self.plain_end = self.offset + skipped + rest[skipped..].iter().take_while(|byte| is_plain(byte)).count();
     }
 }
 
@@ -119,7 +134,7 @@ pub fn unescape(quoted: &str) -> Vec<u8> {
 }
 
 pub fn unquote(text: &str) -> Cow<'_, str> {
-    if text.contains(['\\', '\r']) {
+    if text.bytes().fold(false, |found, byte| found | matches!(byte, b'\\' | b'\r')) {
         String::from_utf8_lossy(&unescape(text)).into_owned().into()
     } else {
         text.trim_matches('"').into()
@@ -136,6 +151,10 @@ pub enum Name<'a> {
 impl<'a> Token<'a> {
     pub fn name(self) -> Name<'a> {
         let text = if self.kind == Kind::Label { self.text } else { self.text.get(1..).unwrap_or_default() };
-        text.parse().map_or_else(|_| Name::Text(unquote(text)), Name::Number)
+        match text.as_bytes().first() {
+            Some(b'"') => Name::Text(unquote(text)),
+            Some(b'0'..=b'9') if let Ok(number) = text.parse() => Name::Number(number),
+            _ => Name::Text(text.into()),
+        }
     }
 }

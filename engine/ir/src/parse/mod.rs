@@ -45,7 +45,7 @@ pub fn parse(source: &str) -> Parsed {
     }
     let mut parser = Parser::new(lexer::tokenize(source));
     parser.parse_module();
-    let Parser { mut module, mut diagnostics, func, .. } = parser;
+    let Parser { mut module, mut diagnostics, func, .. } = { parser };
     module.cx = func.cx;
     module.share_context();
     crate::verify::drop_invalid_bodies(&mut module, &mut diagnostics);
@@ -72,7 +72,7 @@ pub fn decode_text(bytes: &[u8]) -> Cow<'_, str> {
     let unit = match bytes {
         [0xff, 0xfe, ..] => u16::from_le_bytes,
         [0xfe, 0xff, ..] => u16::from_be_bytes,
-        _ => return String::from_utf8_lossy(bytes),
+        _ => return str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::from),
     };
     String::from_utf16_lossy(&bytes.chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect::<Vec<_>>()).into()
 }
@@ -129,9 +129,16 @@ impl<'a> Parser<'a> {
 
     #[inline]
     fn peek_at(&self, ahead: usize) -> Token<'a> {
-        if self.position + ahead < self.end {
-            return self.tokens[self.position + ahead];
-        }
+        self.token_at(ahead).copied().unwrap_or_else(|| self.end_token())
+    }
+
+    #[inline]
+    fn token_at(&self, ahead: usize) -> Option<&Token<'a>> {
+        self.tokens.get(self.position + ahead).filter(|_| self.position + ahead < self.end)
+    }
+
+    #[cold]
+    fn end_token(&self) -> Token<'a> {
         let last = self.tokens[self.end.saturating_sub(1)];
         Token { kind: Kind::End, text: "", loc: Loc { column: last.loc.column + last.text.len() as u32, ..last.loc } }
     }
@@ -154,8 +161,9 @@ impl<'a> Parser<'a> {
     /// The keyword or punctuation `ahead` tokens on; empty for any other token.
     #[inline]
     fn word_at(&self, ahead: usize) -> &'a str {
-        let token = self.peek_at(ahead);
-        if matches!(token.kind, Kind::Word | Kind::Punct) { token.text } else { "" }
+        self.token_at(ahead)
+            .filter(|token| matches!(token.kind, Kind::Word | Kind::Punct))
+            .map_or("", |token| token.text)
     }
 
     #[inline]
@@ -171,7 +179,9 @@ impl<'a> Parser<'a> {
     }
 
     fn eat_kind(&mut self, kind: Kind) -> Option<Token<'a>> {
-        (self.peek().kind == kind).then(|| self.next())
+        let token = *self.token_at(0).filter(|token| token.kind == kind)?;
+        self.position += 1;
+        Some(token)
     }
 
     fn eat_keyword<T>(&mut self, lookup: impl Fn(&str) -> Option<T>) -> Option<T> {
@@ -181,15 +191,27 @@ impl<'a> Parser<'a> {
     }
 
     fn expected<T>(&self, what: &str) -> Result<T> {
-        let token = self.peek();
-        match token.kind {
-            Kind::End => fail(token.loc, format!("expected {what}")),
-            _ => fail(token.loc, format!("expected {what}, found '{:.40}'", token.text.lines().next().unwrap_or(""))),
-        }
+        Err(self.expectation(what))
     }
 
+    #[cold]
+    fn expectation(&self, what: &str) -> Box<Diagnostic> {
+        let token = self.peek();
+        let message = match token.kind {
+            Kind::End => format!("expected {what}"),
+            _ => format!("expected {what}, found '{:.40}'", token.text.lines().next().unwrap_or("")),
+        };
+        Box::new(Diagnostic::error(token.loc, message))
+    }
+
+    #[inline]
     fn expect(&mut self, text: &str) -> Result<()> {
-        if self.eat(text) { Ok(()) } else { self.expected(&format!("'{text}'")) }
+        if self.eat(text) { Ok(()) } else { self.expected_text(text) }
+    }
+
+    #[cold]
+    fn expected_text(&self, text: &str) -> Result<()> {
+        self.expected(&format!("'{text}'"))
     }
 
     fn expect_kind(&mut self, kind: Kind, what: &str) -> Result<Token<'a>> {

@@ -3,6 +3,8 @@
 mod intrinsics;
 mod types;
 
+use std::sync::Arc;
+
 use cranelift_entity::EntityRef;
 
 pub(crate) use intrinsics::{mangle, overloaded_types};
@@ -30,7 +32,7 @@ pub fn verify_function(func: &Function) -> Result<(), Diagnostic> {
     check_signature(func).map_err(|message| error(func.loc, message))?;
     let mut position = vec![0; func.inst_capacity()];
     func.all_insts().enumerate().for_each(|(index, inst)| position[inst.index()] = index as u32);
-    let verifier = Verifier { func, dominators: DomTree::new(func), position };
+    let verifier = Verifier { func, dominators: DomTree::of(func), position };
     for &block in func.blocks() {
         if func.terminator(block).is_none() {
             return Err(error(func.loc, "a block has no terminator".into()));
@@ -56,7 +58,7 @@ fn check_signature(func: &Function) -> Check {
 
 struct Verifier<'a> {
     func: &'a Function,
-    dominators: DomTree,
+    dominators: Arc<DomTree>,
     position: Vec<u32>,
 }
 

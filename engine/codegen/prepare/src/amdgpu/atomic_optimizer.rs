@@ -14,7 +14,7 @@ pub fn run(f: &mut Function, env: Environment<'_>) {
     if atomics.is_empty() {
         return;
     }
-    let uniformity = Uniformity::new(f, env.target);
+    let uniformity = Uniformity::of(f, env.target);
     let plan = |(inst, (op, position)): (InstId, (RmwOp, usize))| {
         let is_divergent = |index: usize| uniformity.is_divergent_in(f, f[inst].operand(index), f.block_of(inst));
         let is_one_address = (0..f[inst].operands().len()).all(|index| index == position || !is_divergent(index));

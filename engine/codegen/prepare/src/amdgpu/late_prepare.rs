@@ -12,7 +12,7 @@ pub fn run(f: &mut Function, env: Environment<'_>) {
         if !f.is_erased(inst)
             && env.target.generation() < Generation::Gfx12
             && is_small_constant_load(f, inst)
-            && uniformity.get_or_insert_with(|| Uniformity::new(f, env.target)).is_uniform(inst)
+            && uniformity.get_or_insert_with(|| Uniformity::of(f, env.target)).is_uniform(inst)
         {
             widen(f, env.module, inst);
         }

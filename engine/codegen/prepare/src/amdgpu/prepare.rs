@@ -10,8 +10,8 @@ use crate::tools::fold::fold;
 
 pub fn run(f: &mut Function, env: Environment<'_>) {
     let target = env.target;
-    let has_products = f.all_insts().any(|inst| f[inst].op == Op::Binary(Mul));
-    let uniformity = has_products.then(|| Uniformity::new(f, target));
+    let has_products = f.all_insts().any(|inst| matches!(f[inst].op, Op::Binary(Mul)));
+    let uniformity = has_products.then(|| Uniformity::of(f, target));
     let (mut replaced, mut verdicts) = (Vec::new(), FxHashMap::default());
     for inst in f.snapshot().into_iter().rev() {
         if is_dead(f, inst) {

@@ -11,7 +11,7 @@ pub fn run(f: &mut Function, env: Environment<'_>) {
     if calls.is_empty() {
         return;
     }
-    let uniformity = Uniformity::new(f, env.target);
+    let uniformity = Uniformity::of(f, env.target);
     for call in calls {
         let source = f[call].operand(0);
         if uniformity.is_divergent_in(f, source, f.block_of(call)) {

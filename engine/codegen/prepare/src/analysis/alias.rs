@@ -3,6 +3,8 @@
 //! They cannot if their address spaces are apart, if they lie in different objects or at different offsets of one, or
 //! if scoped `noalias` or type-based metadata says so.
 
+use std::rc::Rc;
+
 use wavebolt_ir::{Access, Md, MdId};
 
 use super::address::{Address, underlying_object};
@@ -49,7 +51,7 @@ impl Location {
 pub struct Aliases<'a> {
     module: &'a Module,
     escapes: FxHashMap<Value, bool>,
-    locations: FxHashMap<InstId, Location>,
+    locations: FxHashMap<InstId, Option<Rc<Location>>>,
 }
 
 impl<'a> Aliases<'a> {
@@ -85,10 +87,8 @@ impl<'a> Aliases<'a> {
 
     /// Whether a load, store or atomic operation may reach `location`, whatever its ordering.
     pub fn overlaps(&mut self, f: &Function, id: InstId, location: &Location) -> bool {
-        let Some(own) = self.locations.remove(&id).or_else(|| Location::of(f, id)) else { return true };
-        let result = self.may_alias(f, &own, location, false);
-        self.locations.insert(id, own);
-        result
+        let own = self.locations.entry(id).or_insert_with(|| Location::of(f, id).map(Rc::new)).clone();
+        own.is_none_or(|own| self.may_alias(f, &own, location, false))
     }
 
     /// Drops what was worked out about addresses, after a change to how they are computed.
@@ -195,8 +195,7 @@ const MOST_CLASSES: usize = 256;
 
 /// Every access of `f`, and for each two classes of them whether they are apart at any offsets.
 pub fn summarize_accesses(f: &Function, module: &Module) -> (Vec<AccessSummary>, Vec<Vec<bool>>) {
-    let (mut classes, mut roots, mut shapes) =
-        (indexmap::IndexMap::new(), indexmap::IndexSet::new(), indexmap::IndexSet::new());
+    let (mut classes, mut roots, mut shapes) = (IndexMap::default(), IndexSet::default(), IndexSet::default());
     let mut accesses = Vec::new();
     for id in f.blocks().iter().flat_map(|&block| f.insts(block)) {
         let arguments = if matches!(f[id].op, Op::Call(_)) { f[id].args() } else { &[] };

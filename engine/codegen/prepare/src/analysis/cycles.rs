@@ -4,6 +4,7 @@
 //! what reaches it backwards without leaving its subtree of the search.
 
 use std::ops::{Index, Range};
+use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use smallvec::{SmallVec, smallvec};
@@ -48,16 +49,20 @@ impl Index<CycleId> for Cycles {
 }
 
 impl Cycles {
-    pub fn new(func: &Function) -> Cycles {
+    pub fn of(func: &Function) -> Arc<Cycles> {
+        func.flow_analysis(|| Cycles::find(func))
+    }
+
+    fn find(func: &Function) -> Cycles {
         let mut cycles = Cycles::default();
         let (preorder, subtrees) = search(func);
         for &header in preorder.iter().rev() {
             let is_below =
                 |block: &BlockId| !subtrees[*block].is_empty() && subtrees[header].contains(&subtrees[*block].start);
-            let mut work: Vec<_> = func.predecessors(header).filter(is_below).collect();
-            if work.is_empty() {
+            if !func.predecessors(header).any(|from| is_below(&from)) {
                 continue;
             }
+            let mut work: Vec<_> = func.predecessors(header).filter(is_below).collect();
             let cycle = Cycle { entries: smallvec![header], blocks: vec![header], parent: None, children: Vec::new() };
             let id = cycles.cycles.push(cycle);
             cycles.innermost[header] = Some(id);
@@ -129,8 +134,11 @@ impl Cycles {
 /// The reachable blocks in preorder, and the preorder numbers of each one's subtree. Like LLVM, it takes the last
 /// successor first, which settles the header of a cycle with several entries.
 fn search(func: &Function) -> (Vec<BlockId>, SecondaryMap<BlockId, Range<usize>>) {
-    let (mut preorder, mut subtrees) = (Vec::new(), SecondaryMap::<BlockId, Range<usize>>::new());
-    let mut stack = vec![(func.entry(), false)];
+    let (mut preorder, mut subtrees) =
+        (Vec::with_capacity(func.blocks().len()), SecondaryMap::<BlockId, Range<usize>>::new());
+    subtrees.resize(func.block_capacity());
+    let mut stack = Vec::with_capacity(func.blocks().len());
+    stack.push((func.entry(), false));
     while let Some((block, is_finished)) = stack.pop() {
         if is_finished {
             subtrees[block].end = preorder.len();

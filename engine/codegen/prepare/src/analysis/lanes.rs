@@ -12,7 +12,7 @@ pub enum Nature {
     Uniform,
 }
 
-/// Families of `llvm.amdgcn.*` whose result differs between lanes. Each entry covers the names that extend it.
+/// Families of `llvm.amdgcn.*` whose result differs between lanes, sorted. Each covers the names that extend it.
 #[rustfmt::skip]
 const DIVERGENT: &[&str] = &[
     "dead", "ds.load", "ds.ordered", "ds.read", "ds.swizzle", "else", "flat.atomic", "global.atomic", "global.load.tr",
@@ -50,7 +50,9 @@ pub fn nature(func: &Function, id: InstId, target: &Target) -> Nature {
         Op::Call(Callee::Intrinsic(intrinsic)) => intrinsic_nature(func, inst, intrinsic.name(), target),
         Op::Call(Callee::Asm(_)) if asm_outputs(func, inst).all(is_scalar_constraint) => Nature::Uniform,
         Op::Call(_) => divergent_if(!inst.call_attrs().has("nodivergencesource")),
-        Op::Binary(op) => uniform_if(drops_lane_bits(func, op, inst, target)),
+        Op::Binary(op @ (BinaryOp::LShr | BinaryOp::AShr | BinaryOp::And)) => {
+            uniform_if(drops_lane_bits(func, op, inst, target))
+        }
         Op::ExtractValue => uniform_if(is_uniform_member(func, id)),
         _ => Nature::Follows,
     }
@@ -71,7 +73,7 @@ fn intrinsic_nature(func: &Function, inst: &Inst, name: &str, target: &Target) -
         Some(name) => {
             let extends =
                 |family: &&str| name.strip_prefix(family).is_some_and(|rest| matches!(rest.get(..1), None | Some(".")));
-            DIVERGENT.iter().any(extends)
+            DIVERGENT[..DIVERGENT.partition_point(|&family| family <= name)].last().is_some_and(extends)
         }
         None => name == "read_register" && reads_vector_register(func, inst),
     };

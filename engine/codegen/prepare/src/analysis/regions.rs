@@ -52,7 +52,7 @@ impl Regions {
             }
             shortcuts[entry] = last_exit.map(|exit| shortcuts[exit].unwrap_or(exit));
         }
-        for block in preorder {
+        for &block in preorder {
             let around = tree
                 .parent(block)
                 .and_then(|parent| result.enclosing(parent).find(|&id| result.regions[id].exit != block));

@@ -4,6 +4,8 @@
 //! its joins divergent; if lanes can leave a cycle in different iterations, whatever uses that cycle's values from
 //! outside is divergent too, although the values are uniform within it.
 
+use std::sync::Arc;
+
 use cranelift_entity::{EntitySet, SecondaryMap};
 use wavebolt_ir::{BlockId, DomTree, Function, InstId, Value};
 use wavebolt_isa::Target;
@@ -32,25 +34,30 @@ pub struct Uniformity {
     /// For a terminator, the cause of its block's divergent branch.
     causes: SecondaryMap<InstId, Option<Cause>>,
     branches: EntitySet<BlockId>,
-    cycles: Cycles,
+    cycles: Arc<Cycles>,
     left_divergently: EntitySet<CycleId>,
 }
 
 impl Uniformity {
+    /// That of a function which is being compiled, and so has one target.
+    pub fn of(func: &Function, target: &Target) -> Arc<Uniformity> {
+        func.body_analysis(|| Uniformity::new(func, target))
+    }
+
     pub fn new(func: &Function, target: &Target) -> Uniformity {
         let lanes_differ = !is_single_lane(func);
         let mut result = Uniformity {
             args: (0..func.params.len()).map(|index| lanes_differ && !is_passed_in_sgprs(func, index)).collect(),
-            causes: SecondaryMap::with_capacity(func.inst_capacity()),
+            causes: SecondaryMap::new(),
             branches: EntitySet::new(),
-            cycles: Cycles::default(),
+            cycles: Cycles::of(func),
             left_divergently: EntitySet::new(),
         };
         if lanes_differ {
-            let cycles = Cycles::new(func);
-            let (pinned, work) = (EntitySet::new(), Vec::new());
+            let cycles = result.cycles.clone();
+            result.causes.resize(func.inst_capacity());
+            let (pinned, work) = (EntitySet::new(), Vec::with_capacity(64));
             Spread { func, cycles: &cycles, result: &mut result, pinned, work, control: None }.run(target);
-            result.cycles = cycles;
         }
         result
     }
@@ -98,7 +105,7 @@ struct Spread<'a> {
     pinned: EntitySet<InstId>,
     work: Vec<InstId>,
     /// Built at the first divergent branch.
-    control: Option<(DomTree, SyncDependence<'a>)>,
+    control: Option<(Arc<DomTree>, SyncDependence<'a>)>,
 }
 
 impl Spread<'_> {
@@ -138,7 +145,7 @@ impl Spread<'_> {
         if func.successors(branch).len() < 2 {
             return;
         }
-        let control = self.control.take().unwrap_or_else(|| (DomTree::new(func), SyncDependence::new(func, cycles)));
+        let mut control = self.control.take().unwrap_or_else(|| (DomTree::of(func), SyncDependence::new(func, cycles)));
         if control.0.is_reachable(branch) {
             let joins = control.1.joins(branch);
             joins.blocks.into_iter().for_each(|join| self.meet_at(join, branch, &control.0));

@@ -17,9 +17,9 @@ pub fn run(f: &mut Function, env: Environment<'_>) -> Result<(), Diagnostic> {
     if !f.blocks().iter().any(is_unmarked) {
         return Ok(());
     }
-    let uniformity = Uniformity::new(f, env.target);
+    let uniformity = Uniformity::of(f, env.target);
     let mask = f.cx.int_type(env.target.wave_size());
-    let mut pass = Annotator { tree: DomTree::new(f), cycles: Cycles::new(f), mask, saved: Vec::new() };
+    let mut pass = Annotator { tree: DomTree::of(f), cycles: Cycles::of(f), mask, saved: Vec::new() };
     let (mut work, mut seen) = (vec![f.entry()], EntitySet::new());
     while let Some(block) = work.pop() {
         if !seen.insert(block) {
@@ -50,8 +50,8 @@ pub fn run(f: &mut Function, env: Environment<'_>) -> Result<(), Diagnostic> {
 }
 
 struct Annotator {
-    tree: DomTree,
-    cycles: Cycles,
+    tree: Arc<DomTree>,
+    cycles: Arc<Cycles>,
     mask: TypeId,
     saved: Vec<(BlockId, Value)>,
 }
@@ -136,7 +136,7 @@ pub fn rewrite_undef_phis(f: &mut Function, env: Environment<'_>) {
     if !f.blocks().iter().any(|&block| f.phis(block).any(|phi| has_gap(f, phi))) {
         return;
     }
-    let (uniformity, tree) = (Uniformity::new(f, env.target), DomTree::new(f));
+    let (uniformity, tree) = (Uniformity::of(f, env.target), DomTree::of(f));
     for block in f.blocks().to_vec() {
         for phi in phis_of(f, block).into_iter().filter(|&phi| uniformity.is_uniform(phi)) {
             let entries = f[phi].incoming().filter(|entry| entry.0 != phi.into());

@@ -16,7 +16,7 @@ fn route(f: &Function, block: BlockId, is_routed: impl Fn(BlockId) -> bool) -> O
 
 pub fn fix_irreducible(f: &mut Function, _: Environment<'_>) {
     while f.blocks().len() > 2 {
-        let cycles = Cycles::new(f);
+        let cycles = Cycles::of(f);
         let Some(id) = cycles.iter().rev().find(|&id| !cycles[id].is_reducible()) else { return };
         let (header, is_inside) = (cycles[id].header(), |block| cycles.contains(id, block));
         let latches: IndexSet<_> = f.predecessors(header).filter(|&from| is_inside(from)).collect();
@@ -41,7 +41,7 @@ pub fn unify_loop_exits(f: &mut Function, _: Environment<'_>) {
             (destinations(&routes).len() > 1).then_some((*id, blocks, routes))
         });
         let Some((id, blocks, routes)) = found else { return };
-        let (tree, hub) = (DomTree::new(f), build_hub(f, &routes, "loop.exit.guard"));
+        let (tree, hub) = (DomTree::of(f), build_hub(f, &routes, "loop.exit.guard"));
         // What the loop computes no longer dominates all that follows it.
         for inst in blocks.iter().flat_map(|&block| f.insts(block)).collect::<Vec<_>>() {
             let mut outside = uses(f, inst);

@@ -53,7 +53,7 @@ pub fn simplify_loops(f: &mut Function, env: Environment<'_>) {
     if nest.is_empty() {
         return;
     }
-    let tree = DomTree::new(f);
+    let tree = DomTree::of(f);
     if f.blocks().iter().any(|&block| !tree.is_reachable(block)) {
         super::unreachable_blocks::run(f, env);
     }
@@ -114,7 +114,7 @@ pub fn close_loops(f: &mut Function, _: Environment<'_>) {
     if nest.is_empty() {
         return;
     }
-    let tree = DomTree::new(f);
+    let tree = DomTree::of(f);
     for (id, blocks) in nest {
         let exits: IndexSet<_> = blocks
             .iter()

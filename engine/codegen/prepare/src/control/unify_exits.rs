@@ -12,7 +12,7 @@ pub fn run(f: &mut Function, env: Environment<'_>) {
     if matches!(roots[..], [only] if f.successors(only).is_empty()) {
         return;
     }
-    let uniformity = Uniformity::new(f, env.target);
+    let uniformity = Uniformity::of(f, env.target);
     let is_divergent =
         f.blocks().iter().any(|&block| !f.successors(block).is_empty() && uniformity.has_divergent_terminator(block));
     let (mut returns, mut dead_ends, mut dummy) = (Vec::new(), Vec::new(), None);

@@ -1,23 +1,18 @@
 //! `unreachableblockelim`: erases the blocks that no path from the entry reaches.
 
-use cranelift_entity::EntitySet;
-use wavebolt_ir::{BlockId, Function, reverse_postorder};
+use wavebolt_ir::{BlockId, DomTree, Function};
 
 use crate::Environment;
 
 pub fn run(func: &mut Function, _: Environment<'_>) {
-    let reachable: EntitySet<BlockId> = reverse_postorder(func).into_iter().fold(EntitySet::new(), |mut set, block| {
-        set.insert(block);
-        set
-    });
-    let dead: Vec<_> = func.blocks().iter().copied().filter(|&block| !reachable.contains(block)).collect();
+    let tree = DomTree::of(func);
+    let dead: Vec<_> = func.blocks().iter().copied().filter(|&block| !tree.is_reachable(block)).collect();
     for block in dead {
-        for successor in func.successors(block).to_vec().into_iter().filter(|&successor| reachable.contains(successor))
-        {
+        for successor in func.successors(block).to_vec().into_iter().filter(|&successor| tree.is_reachable(successor)) {
             remove_phi_entries(func, successor, block);
         }
     }
-    func.erase_blocks(|block| !reachable.contains(block));
+    func.erase_blocks(|block| !tree.is_reachable(block));
 }
 
 /// Drops the entries for one edge from `predecessor`, and the phis that are then left with a single value.

@@ -1,6 +1,6 @@
 //! Sums, products, quotients and recurrences, in their one form.
 
-use super::{Evolution, Expr, Exprs, Form, Kind, NO_WRAP};
+use super::{Evolution, Expr, Exprs, Form, Kind, NO_WRAP, wrapped};
 use crate::analysis::CycleId;
 use crate::prelude::*;
 
@@ -25,7 +25,7 @@ impl Evolution<'_> {
 
     /// The object that an address is in, and the offset from it.
     fn split_address(&mut self, expr: Expr) -> (Expr, Expr) {
-        let mut parts = self[expr].operands();
+        let mut parts = Exprs::from_slice(self.operands(expr));
         let Some(index) = parts.iter().position(|&part| self.is_pointer(part)) else {
             return (expr, self.number(self.bits(expr), 0));
         };
@@ -53,7 +53,7 @@ impl Evolution<'_> {
     pub fn split_number(&mut self, expr: Expr) -> (Expr, i64) {
         let number = match self[expr] {
             Form::Number(number) => number,
-            Form::Sum(ref terms) => self.as_number(terms[0]).unwrap_or(0),
+            Form::Sum(terms) => self.as_number(terms[0]).unwrap_or(0),
             Form::Recurrence(start, ..) => self.split_number(start).1,
             _ => 0,
         };
@@ -62,10 +62,11 @@ impl Evolution<'_> {
 
     /// A product's constant factor and the rest of it.
     pub fn split_factor(&mut self, expr: Expr) -> (i64, Expr) {
-        match self[expr].clone() {
-            Form::Product(factors) if let Some(number) = self.as_number(factors[0]) => {
-                (number, self.product(&factors[1..]))
-            }
+        match self[expr] {
+            Form::Product(factors) if let Some(number) = self.as_number(factors[0]) => match factors[1..] {
+                [only] if !matches!(self[only], Form::Product(_)) => (number, only),
+                ref rest => (number, self.product(rest)),
+            },
             _ => (1, expr),
         }
     }
@@ -74,7 +75,7 @@ impl Evolution<'_> {
     fn gather_terms(&mut self, expr: Expr, factor: i64, terms: &mut SmallVec<[(Expr, i64); 8]>) -> bool {
         let (own, rest) = self.split_factor(expr);
         let factor = factor.wrapping_mul(own);
-        let (term, factor) = match self[rest].clone() {
+        let (term, factor) = match self[rest] {
             Form::Sum(parts) => {
                 return parts.iter().filter(|&&part| self.gather_terms(part, factor, terms)).count() > 0;
             }
@@ -83,7 +84,9 @@ impl Evolution<'_> {
         };
         let earlier =
             terms.iter_mut().find(|entry| entry.0 == term).map(|entry| entry.1 = entry.1.wrapping_add(factor));
-        terms.extend(earlier.is_none().then_some((term, factor)));
+        if earlier.is_none() {
+            terms.push((term, factor));
+        }
         earlier.is_some()
     }
 
@@ -107,17 +110,18 @@ impl Evolution<'_> {
 
     /// Turns `a * b + a * c` into `a * (b + c)`.
     fn factor_out(&mut self, terms: &[Expr]) -> Option<Exprs> {
-        let factors = |term: Expr| if let Form::Product(parts) = &self[term] { parts.clone() } else { smallvec![term] };
-        let products = terms.iter().enumerate().filter(|(_, term)| matches!(self[**term], Form::Product(_)));
-        let mut candidates =
-            products.flat_map(|(index, &term)| factors(term).into_iter().map(move |factor| (index, factor)));
-        let (pair, common) = candidates.find_map(|(first, common)| {
-            let shares = |&other: &usize| {
-                other != first && self.as_number(common).is_none() && factors(terms[other]).contains(&common)
-            };
-            Some(([first, (0..terms.len()).find(shares)?], common))
+        let factors = |index: usize| match self[terms[index]] {
+            Form::Product(parts) => parts,
+            _ => &terms[index..=index],
+        };
+        let mut products = (0..terms.len()).filter(|&index| matches!(self[terms[index]], Form::Product(_)));
+        let (pair, common) = products.find_map(|first| {
+            factors(first).iter().filter(|&&common| self.as_number(common).is_none()).find_map(|&common| {
+                let shares = |&other: &usize| other != first && factors(other).contains(&common);
+                Some(([first, (0..terms.len()).find(shares)?], common))
+            })
         })?;
-        let mut rests = pair.map(|index| factors(terms[index]));
+        let mut rests = pair.map(|index| Exprs::from_slice(factors(index)));
         let one = self.number(self.bits(common), 1);
         rests.iter_mut().for_each(|rest| {
             rest.iter_mut().filter(|factor| **factor == common).take(1).for_each(|factor| *factor = one)
@@ -130,24 +134,31 @@ impl Evolution<'_> {
 
     /// Sorts the operands, with nested ones of the same kind opened and the constants combined.
     fn flatten(&mut self, parts: &[Expr], is_sum: bool, flags: &mut Flags) -> Exprs {
-        let (identity, mut flat) = (i64::from(!is_sum), Exprs::new());
-        for &part in parts {
-            match (&self[part], is_sum) {
+        let (identity, bits, mut flat) = (i64::from(!is_sum), self.bits(parts[0]), Exprs::new());
+        let mut number = identity;
+        for part in parts {
+            let opened = match (self[*part], is_sum) {
                 (Form::Sum(inner), true) | (Form::Product(inner), false) if !self.is_huge(parts) => {
-                    flat.extend_from_slice(inner);
-                    *flags &= self.flags(part) & Flags::NUW;
+                    *flags &= self.flags(*part) & Flags::NUW;
+                    inner
                 }
-                _ => flat.push(part),
+                _ => std::slice::from_ref(part),
+            };
+            for &part in opened {
+                match self.as_number(part) {
+                    Some(own) if is_sum => number = number.wrapping_add(own),
+                    Some(own) => number = number.wrapping_mul(own),
+                    None => flat.push(part),
+                }
             }
         }
-        let combine = if is_sum { i64::wrapping_add } else { i64::wrapping_mul };
-        let number = flat.iter().filter_map(|&part| self.as_number(part)).fold(identity, combine);
-        let number = self.number(self.bits(parts[0]), number);
-        flat.retain(|part| self.as_number(*part).is_none() && (is_sum || !self.is_zero(number)));
-        if flat.is_empty() || number != self.number(self.bits(number), identity) {
-            flat.push(number);
+        if !is_sum && wrapped(number, bits) == 0 {
+            flat.clear();
         }
         self.sort(&mut flat);
+        if flat.is_empty() || wrapped(number ^ identity, bits) != 0 {
+            flat.insert(0, self.number(bits, number));
+        }
         flat
     }
 
@@ -167,7 +178,7 @@ impl Evolution<'_> {
         }
         let kind = Kind { bits: self.bits(terms[0]), pointer: terms.iter().find_map(|&term| self.kind(term).pointer) };
         let flags = self.strengthen(flags, &terms, i128::checked_add);
-        self.intern(Form::Sum(terms), kind, flags)
+        self.intern(Form::Sum(&terms), kind, flags)
     }
 
     /// A recurrence takes in the terms that are fixed before its loop, and the loop's other recurrences.
@@ -179,7 +190,7 @@ impl Evolution<'_> {
             (joined.len() > 1).then_some(())?;
             let (mut starts, mut steps) = (Exprs::new(), Exprs::new());
             for term in joined {
-                let parts = if self.loop_of(term) == Some(id) { self[term].operands() } else { smallvec![term] };
+                let parts = if self.loop_of(term) == Some(id) { self.operands(term) } else { &[term] };
                 starts.push(parts[0]);
                 steps.extend(parts.get(1).copied());
             }
@@ -204,7 +215,7 @@ impl Evolution<'_> {
         }
         if !self.is_huge(&factors) {
             if let [first, second] = factors[..]
-                && let (Some(number), Form::Sum(terms)) = (self.as_number(first), self[second].clone())
+                && let (Some(number), Form::Sum(terms)) = (self.as_number(first), self[second])
                 && (terms.len() == 2 || number == -1)
                 && self.has_constant_inside(second)
             {
@@ -228,7 +239,7 @@ impl Evolution<'_> {
             }
         }
         let (kind, flags) = (Kind::int(self.bits(factors[0])), self.strengthen(flags, &factors, i128::checked_mul));
-        self.intern(Form::Product(factors), kind, flags)
+        self.intern(Form::Product(&factors), kind, flags)
     }
 
     /// Adds the flags that follow from the operands' ranges.
@@ -261,7 +272,7 @@ impl Evolution<'_> {
     pub fn quotient(&mut self, dividend: Expr, divisor: Expr) -> Expr {
         let bits = self.bits(dividend);
         let unsigned = |number: i64| truncate(number as u128, bits) as u64;
-        match (self[dividend].clone(), self.as_number(divisor).filter(|&divisor| divisor > 0)) {
+        match (self[dividend], self.as_number(divisor).filter(|&divisor| divisor > 0)) {
             (_, Some(1)) => return dividend,
             (Form::Number(number), Some(divisor)) => {
                 return self.number(bits, (unsigned(number) / divisor as u64) as i64);
@@ -296,7 +307,7 @@ impl Evolution<'_> {
     /// The signed quotient, if it leaves no remainder. With `may_wrap`, only its product with `divisor` need be right.
     pub fn exact_quotient(&mut self, dividend: Expr, divisor: Expr, may_wrap: bool) -> Option<Expr> {
         let bits = self.bits(dividend);
-        match (self[dividend].clone(), self.as_number(divisor)) {
+        match (self[dividend], self.as_number(divisor)) {
             _ if dividend == divisor => Some(self.number(bits, 1)),
             (_, Some(1)) => Some(dividend),
             _ if self.is_pointer(dividend) => None,
@@ -315,7 +326,8 @@ impl Evolution<'_> {
                     terms.iter().map(|&term| self.exact_quotient(term, divisor, may_wrap)).collect();
                 Some(self.sum(&terms?))
             }
-            (Form::Product(mut factors), _) => {
+            (Form::Product(factors), _) => {
+                let mut factors = Exprs::from_slice(factors);
                 let ((ours, rest), (theirs, other)) = (self.split_factor(dividend), self.split_factor(divisor));
                 if rest == other {
                     return (ours.checked_rem(theirs)? == 0).then(|| self.number(bits, ours / theirs));

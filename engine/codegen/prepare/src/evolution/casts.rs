@@ -25,7 +25,7 @@ impl Evolution<'_> {
     }
 
     fn cast_operands(&mut self, op: CastOp, expr: Expr, bits: u32) -> Exprs {
-        self[expr].operands().into_iter().map(|part| self.cast(op, part, bits)).collect()
+        self.operands(expr).iter().copied().map(|part| self.cast(op, part, bits)).collect()
     }
 
     fn truncate_parts(&mut self, expr: Expr, bits: u32) -> Option<Expr> {
@@ -38,7 +38,7 @@ impl Evolution<'_> {
         };
         match self[expr] {
             Form::Recurrence(.., id) => Some(self.recurrence(parts[0], parts[1], id, Flags::empty())),
-            _ if parts.iter().zip(self[expr].operands()).filter(is_new_cast).count() > 1 => None,
+            _ if parts.iter().zip(self.operands(expr).iter().copied()).filter(is_new_cast).count() > 1 => None,
             Form::Sum(_) => Some(self.sum(&parts)),
             _ => Some(self.product(&parts)),
         }
@@ -47,7 +47,8 @@ impl Evolution<'_> {
     fn extend_parts(&mut self, op: CastOp, expr: Expr, bits: u32) -> Option<Expr> {
         let (is_signed, from) = (op == SExt, self.bits(expr));
         let flag = if is_signed { Flags::NSW } else { Flags::NUW };
-        match self[expr].clone() {
+        let form = self[expr];
+        match form {
             Form::Cast(Trunc, source) if self.range(source, is_signed).fits(from, is_signed) => {
                 Some(self.resize(source, op, bits))
             }
@@ -57,7 +58,7 @@ impl Evolution<'_> {
                 let (start, step) = (self.cast(op, start, bits), self.cast(step_op, step, bits));
                 Some(self.recurrence(start, step, id, self.flags(expr) & (flag | Flags::NSW)))
             }
-            form @ (Form::Sum(_) | Form::Product(_)) if self.flags(expr).contains(flag) => {
+            Form::Sum(_) | Form::Product(_) if self.flags(expr).contains(flag) => {
                 let parts = self.cast_operands(op, expr, bits);
                 Some(if let Form::Sum(_) = form {
                     self.sum_with(&parts, flag)
@@ -69,7 +70,7 @@ impl Evolution<'_> {
                 let parts = self.cast_operands(op, expr, bits);
                 Some(self.quotient(parts[0], parts[1]))
             }
-            form => {
+            _ => {
                 // The bits of a constant below those that the rest can have never carry.
                 let (rest, number) = self.split_number(expr);
                 let low = truncate(number as u128, self.trailing_zeros(rest).min(from - 1)) as i64;

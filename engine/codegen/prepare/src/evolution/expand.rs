@@ -117,7 +117,7 @@ impl<'e, 'a> Expander<'e, 'a> {
             Form::Opaque(value) => evolution.home(value).and_then(|block| evolution.cycles.innermost(block)),
             _ => None,
         };
-        let parts = evolution[expr].operands().into_iter().map(|part| self.rank(part));
+        let parts = evolution.operands(expr).iter().copied().map(|part| self.rank(part));
         parts.chain([own]).max_by_key(|&id| self.loop_order(id)).flatten()
     }
 
@@ -132,7 +132,7 @@ impl<'e, 'a> Expander<'e, 'a> {
 
     /// An address first, then what changes least often, with constants and then negative terms last.
     fn in_order(&self, expr: Expr) -> Exprs {
-        let mut parts: Exprs = self.evolution[expr].operands().into_iter().rev().collect();
+        let mut parts: Exprs = self.evolution.operands(expr).iter().copied().rev().collect();
         parts.sort_by_cached_key(|&part| {
             (!self.evolution.is_pointer(part), self.loop_order(self.rank(part)), self.is_negative(part))
         });
@@ -293,8 +293,7 @@ impl<'e, 'a> Expander<'e, 'a> {
             let next = self.step(phi, step, flags, place);
             self.evolution.f.add_incoming(phi, next, latch);
         }
-        self.evolution.known.insert(phi.into(), expr);
-        self.evolution.forms[expr.0 as usize].values.push(phi);
+        self.evolution.assign(phi, expr);
         phi
     }
 }
@@ -306,11 +305,12 @@ fn constant_last([a, b]: [Value; 2]) -> [Value; 2] {
 impl Evolution<'_> {
     /// What would make `inst` poison more often than `expr`, if dropping flags is enough to prevent that.
     pub fn promises_in(&self, inst: InstId, expr: Expr) -> Option<SmallVec<[InstId; 16]>> {
-        let (f, mut work, mut found) = (&*self.f, vec![Value::from(inst)], SmallVec::new());
-        while let Some(value) = work.pop().filter(|_| !poison_is_fatal(f, inst)) {
-            if self.any(expr, &|form| *form == Form::Opaque(value))
+        let (f, mut found) = (&*self.f, SmallVec::new());
+        let mut work = SmallVec::<[Value; 8]>::from_iter((!poison_is_fatal(f, inst)).then_some(inst.into()));
+        while let Some(value) = work.pop() {
+            if value.as_const().is_some()
+                || self.any(expr, &|form| *form == Form::Opaque(value))
                 || is_well_defined(f, value, 0)
-                || value.as_const().is_some()
             {
                 continue;
             }
@@ -329,7 +329,7 @@ impl Evolution<'_> {
     /// Lets `inst` stand for `expr` in other places, if it can.
     pub fn reuse(&mut self, inst: InstId, expr: Expr) -> Option<Value> {
         for part in self.promises_in(inst, expr)? {
-            let proven = self.known.get(&part.into()).map_or(Flags::empty(), |&own| self.flags(own));
+            let proven = self.known[part].map_or(Flags::empty(), |own| self.flags(own));
             self.f[part].flags &= proven;
         }
         Some(inst.into())

@@ -6,26 +6,36 @@
 mod arithmetic;
 mod casts;
 pub mod expand;
+mod fingerprint;
 mod order;
 mod range;
 mod read;
 
+use std::cell::Cell;
+use std::hash::BuildHasher;
+
+use bumpalo::Bump;
+use cranelift_entity::SecondaryMap;
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
+
+use self::fingerprint::Fingerprint;
 use crate::analysis::{CycleId, Cycles};
 use crate::prelude::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Expr(u32);
+pub struct Expr(pub u32);
 
 pub type Exprs = SmallVec<[Expr; 4]>;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Form {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Form<'a> {
     /// Sign-extended.
     Number(i64),
     Cast(CastOp, Expr),
     /// In a fixed order, any number first. At most one term is an address.
-    Sum(Exprs),
-    Product(Exprs),
+    Sum(&'a [Expr]),
+    Product(&'a [Expr]),
     Quotient(Expr, Expr),
     /// A start, and a step that each turn of the loop adds.
     Recurrence(Expr, Expr, CycleId),
@@ -43,10 +53,20 @@ pub const NO_WRAP: Flags = Flags::NUW.union(Flags::NSW);
 /// Larger expressions are not simplified further, which bounds the work on long chains of arithmetic.
 const MOST_NODES: u32 = 200;
 
-struct Facts {
+/// An instruction with a larger expression is not looked into, which bounds the depth of every walk.
+const MOST_NODES_READ: u32 = 1000;
+
+struct Node<'a> {
+    form: Form<'a>,
+    kind: Kind,
+    operands: &'a [Expr],
+    hash: u64,
+    fingerprint: Fingerprint,
     /// The ways in which it is known not to wrap, wherever it is computed.
     flags: Flags,
     size: u32,
+    /// Its unsigned and its signed bounds, once they have been asked for.
+    ranges: [Option<&'a Cell<range::Range>>; 2],
     /// The instructions known to compute it.
     values: SmallVec<[InstId; 1]>,
 }
@@ -55,11 +75,14 @@ pub struct Evolution<'a> {
     pub f: &'a mut Function,
     pub cycles: &'a Cycles,
     pub tree: &'a DomTree,
-    forms: IndexMap<(Form, Kind), Facts>,
-    known: FxHashMap<Value, Expr>,
-    /// The values in `known`, oldest first, so that guesses made while a phi is read can be taken back.
-    history: Vec<Value>,
-    ranges: FxHashMap<(Expr, bool), range::Range>,
+    arena: &'a Bump,
+    nodes: Vec<Node<'a>>,
+    index: HashTable<Expr>,
+    known: SecondaryMap<InstId, Option<Expr>>,
+    /// The instructions in `known`, oldest first, so that guesses made while a phi is read can be taken back.
+    history: Vec<InstId>,
+    /// The fingerprints of the expressions that some value has.
+    held: FxHashSet<i64>,
     turns: FxHashMap<CycleId, Option<u64>>,
     depth: u32,
 }
@@ -79,34 +102,76 @@ impl Kind {
     }
 }
 
-impl std::ops::Index<Expr> for Evolution<'_> {
-    type Output = Form;
+impl<'a> std::ops::Index<Expr> for Evolution<'a> {
+    type Output = Form<'a>;
 
-    fn index(&self, expr: Expr) -> &Form {
-        &self.entry(expr).0.0
+    fn index(&self, expr: Expr) -> &Form<'a> {
+        &self.node(expr).form
     }
 }
 
 impl<'a> Evolution<'a> {
-    pub fn new(f: &'a mut Function, cycles: &'a Cycles, tree: &'a DomTree) -> Evolution<'a> {
-        let (forms, known, history, ranges, turns) = Default::default();
-        Evolution { f, cycles, tree, forms, known, history, ranges, turns, depth: 0 }
+    /// Runs `work` with a new analysis of `f`, whose control flow must stay as it is.
+    pub fn with<T>(f: &mut Function, work: impl FnOnce(Evolution<'_>) -> T) -> T {
+        let (cycles, tree, arena) = (&Cycles::of(f), &DomTree::of(f), &Bump::with_capacity(4000));
+        let (known, history, held, turns) = Default::default();
+        let (nodes, index) = (Vec::with_capacity(64), HashTable::with_capacity(112));
+        work(Evolution { f, cycles, tree, arena, nodes, index, known, history, held, turns, depth: 0 })
     }
 
-    fn entry(&self, expr: Expr) -> (&(Form, Kind), &Facts) {
-        self.forms.get_index(expr.0 as usize).expect("expressions are never removed")
+    fn node(&self, expr: Expr) -> &Node<'a> {
+        &self.nodes[expr.0 as usize]
     }
 
-    fn intern(&mut self, form: Form, kind: Kind, flags: Flags) -> Expr {
-        let size = form.operands().iter().fold(1u32, |size, &part| size.saturating_add(self.entry(part).1.size));
-        let entry = self.forms.entry((form, kind));
-        let expr = Expr(entry.index() as u32);
-        entry.or_insert(Facts { flags, size, values: SmallVec::new() }).flags |= flags;
+    fn node_mut(&mut self, expr: Expr) -> &mut Node<'a> {
+        &mut self.nodes[expr.0 as usize]
+    }
+
+    fn intern(&mut self, form: Form<'_>, kind: Kind, flags: Flags) -> Expr {
+        let hash = FxBuildHasher.hash_one((form, kind.bits));
+        let known = self.index.find(hash, |&expr| self[expr] == form && self.kind(expr) == kind).copied();
+        let expr = known.unwrap_or_else(|| self.add(form, kind, hash));
+        self.node_mut(expr).flags |= flags;
         expr
     }
 
+    fn add(&mut self, form: Form<'_>, kind: Kind, hash: u64) -> Expr {
+        let keep = |parts: &[Expr]| &*self.arena.alloc_slice_copy(parts);
+        let (form, operands): (Form<'a>, &[Expr]) = match form {
+            Form::Number(number) => (Form::Number(number), &[]),
+            Form::Opaque(value) => (Form::Opaque(value), &[]),
+            Form::Cast(op, source) => (Form::Cast(op, source), keep(&[source])),
+            Form::Quotient(first, second) => (Form::Quotient(first, second), keep(&[first, second])),
+            Form::Recurrence(start, step, id) => (Form::Recurrence(start, step, id), keep(&[start, step])),
+            Form::Sum(parts) | Form::Product(parts) => {
+                let parts = keep(parts);
+                (if let Form::Sum(_) = form { Form::Sum(parts) } else { Form::Product(parts) }, parts)
+            }
+        };
+        let size = operands.iter().fold(1u32, |size, &part| size.saturating_add(self.node(part).size));
+        let expr = Expr(self.nodes.len() as u32);
+        let (fingerprint, (flags, ranges, values)) = (self.fingerprint(form, expr), Default::default());
+        self.nodes.push(Node { form, kind, operands, hash, fingerprint, flags, size, ranges, values });
+        self.index.insert_unique(hash, expr, |expr| self.nodes[expr.0 as usize].hash);
+        if let Form::Opaque(_) = form {
+            self.note_held(expr);
+        }
+        expr
+    }
+
+    /// Records that `inst` computes `expr`.
+    fn assign(&mut self, inst: InstId, expr: Expr) {
+        self.known[inst] = Some(expr);
+        self.node_mut(expr).values.push(inst);
+        self.note_held(expr);
+    }
+
+    pub fn operands(&self, expr: Expr) -> &'a [Expr] {
+        self.node(expr).operands
+    }
+
     pub fn kind(&self, expr: Expr) -> Kind {
-        self.entry(expr).0.1
+        self.node(expr).kind
     }
 
     pub fn bits(&self, expr: Expr) -> u32 {
@@ -123,20 +188,20 @@ impl<'a> Evolution<'a> {
     }
 
     pub fn flags(&self, expr: Expr) -> Flags {
-        self.entry(expr).1.flags
+        self.node(expr).flags
     }
 
     fn is_huge(&self, parts: &[Expr]) -> bool {
-        parts.iter().map(|&part| u64::from(self.entry(part).1.size)).sum::<u64>() > MOST_NODES.into()
+        parts.iter().map(|&part| u64::from(self.node(part).size)).sum::<u64>() > MOST_NODES.into()
     }
 
     /// The instructions, still present, that have been found to compute `expr`.
     pub fn values(&self, expr: Expr) -> impl DoubleEndedIterator<Item = InstId> + '_ {
-        self.entry(expr).1.values.iter().copied().filter(|&inst| !self.f.is_erased(inst))
+        self.node(expr).values.iter().copied().filter(|&inst| !self.f.is_erased(inst))
     }
 
     pub fn number(&mut self, bits: u32, value: i64) -> Expr {
-        self.intern(Form::Number(sign_extend(value as u128, bits) as i64), Kind::int(bits), Flags::empty())
+        self.intern(Form::Number(wrapped(value, bits)), Kind::int(bits), Flags::empty())
     }
 
     pub fn as_number(&self, expr: Expr) -> Option<i64> {
@@ -159,8 +224,8 @@ impl<'a> Evolution<'a> {
     }
 
     /// Whether `expr` or any part of it passes `test`.
-    pub fn any(&self, expr: Expr, test: &impl Fn(&Form) -> bool) -> bool {
-        test(&self[expr]) || self[expr].operands().into_iter().any(|part| self.any(part, test))
+    pub fn any(&self, expr: Expr, test: &dyn Fn(&Form) -> bool) -> bool {
+        test(&self[expr]) || self.operands(expr).iter().copied().any(|part| self.any(part, test))
     }
 
     pub fn encloses(&self, outer: CycleId, inner: CycleId) -> bool {
@@ -183,8 +248,9 @@ impl<'a> Evolution<'a> {
     pub fn evolves_in(&self, expr: Expr, id: CycleId) -> bool {
         match &self[expr] {
             Form::Recurrence(.., own) => *own == id,
-            form => {
-                let mut varying = form.operands().into_iter().filter(|&part| !self.is_invariant(part, id)).peekable();
+            _ => {
+                let mut varying =
+                    self.operands(expr).iter().copied().filter(|&part| !self.is_invariant(part, id)).peekable();
                 varying.peek().is_some() && varying.all(|part| self.evolves_in(part, id))
             }
         }
@@ -234,7 +300,7 @@ impl<'a> Evolution<'a> {
         if loops.is_empty() || !self.any(expr, &|form| matches!(form, Form::Recurrence(.., id) if loops.contains(id))) {
             return expr;
         }
-        let parts: Exprs = self[expr].operands().into_iter().map(|part| self.advanced(part, loops, turns)).collect();
+        let parts: Exprs = self.operands(expr).iter().copied().map(|part| self.advanced(part, loops, turns)).collect();
         match self[expr] {
             Form::Cast(op, _) => self.cast(op, parts[0], self.bits(expr)),
             Form::Sum(_) => self.sum(&parts),
@@ -250,13 +316,8 @@ impl<'a> Evolution<'a> {
     }
 }
 
-impl Form {
-    pub fn operands(&self) -> Exprs {
-        match *self {
-            Form::Number(_) | Form::Opaque(_) => Exprs::new(),
-            Form::Cast(_, source) => smallvec![source],
-            Form::Sum(ref parts) | Form::Product(ref parts) => parts.clone(),
-            Form::Quotient(first, second) | Form::Recurrence(first, second, _) => smallvec![first, second],
-        }
-    }
+/// The low `bits` of `value`, sign-extended.
+fn wrapped(value: i64, bits: u32) -> i64 {
+    let unused = 64 - bits.clamp(1, 64);
+    value << unused >> unused
 }

@@ -2,15 +2,29 @@
 
 use std::cmp::Ordering;
 
-use super::{Evolution, Expr, Exprs, Form};
+use super::{Evolution, Expr, Form};
 use crate::prelude::*;
 
 /// An instruction's place in LLVM's list of opcodes.
 fn opcode_rank(op: Op) -> usize {
-    const ORDER: &str = "add sub mul udiv sdiv urem srem shl lshr ashr and or xor alloca load getelementptr cmpxchg \
-        atomicrmw trunc zext sext fptoui fptosi ptrtoint inttoptr bitcast addrspacecast icmp fcmp phi call select \
-        extractelement extractvalue freeze";
-    ORDER.split_ascii_whitespace().position(|keyword| keyword == op.keyword()).unwrap_or(0)
+    match op {
+        Op::Binary(op) if !op.is_float() => op as usize,
+        Op::Alloca { .. } => 13,
+        Op::Load(_) => 14,
+        Op::GetElementPtr { .. } => 15,
+        Op::CmpXchg { .. } => 16,
+        Op::AtomicRmw(..) => 17,
+        Op::Cast(op) if !matches!(op, FpTrunc | FpExt | UiToFp | SiToFp | PtrToAddr) => 18 + op as usize,
+        Op::ICmp(_) => 32,
+        Op::FCmp(_) => 33,
+        Op::Phi => 34,
+        Op::Call(_) => 35,
+        Op::Select => 36,
+        Op::ExtractElement => 37,
+        Op::ExtractValue => 38,
+        Op::Freeze => 39,
+        _ => 0,
+    }
 }
 
 impl Evolution<'_> {
@@ -27,6 +41,9 @@ impl Evolution<'_> {
             };
             (f.cx.is_pointer(f.type_of(value)), rank)
         };
+        if a == b {
+            return Ordering::Equal;
+        }
         key(a).cmp(&key(b)).then_with(|| match (f.def(a), f.def(b)) {
             (Some(a), Some(b)) if depth < 2 => {
                 let mut pairs = a.operands().iter().zip(b.operands());
@@ -58,19 +75,21 @@ impl Evolution<'_> {
                 if is_earlier { Ordering::Greater } else { Ordering::Less }
             }
             (x, y) => rank(x).cmp(&rank(y)).then_with(|| {
-                let (x, y) = (x.operands(), y.operands());
-                let mut parts = x.iter().zip(&y).map(|(&x, &y)| self.compare(x, y));
+                let (x, y) = (self.operands(a), self.operands(b));
+                let mut parts = x.iter().zip(y).map(|(&x, &y)| self.compare(x, y));
                 x.len().cmp(&y.len()).then_with(|| parts.find(|it| it.is_ne()).unwrap_or(Ordering::Equal))
             }),
         }
     }
 
     /// Sorts by insertion, as the order need not be total. Ties go by age, so that each sum has one form.
-    pub(super) fn sort(&self, parts: &mut Exprs) {
+    pub(super) fn sort(&self, parts: &mut [Expr]) {
         for end in 1..parts.len() {
-            let is_after = |part: &Expr| self.compare(*part, parts[end]).then(part.cmp(&parts[end])).is_gt();
-            let place = end - parts[..end].iter().rev().take_while(|part| is_after(part)).count();
-            parts[place..=end].rotate_right(1);
+            let (part, mut place) = (parts[end], end);
+            while place > 0 && self.compare(parts[place - 1], part).then(parts[place - 1].cmp(&part)).is_gt() {
+                parts.swap(place - 1, place);
+                place -= 1;
+            }
         }
     }
 }

@@ -1,5 +1,7 @@
 //! The bounds of an expression, and of the number of turns that a loop makes.
 
+use std::cell::Cell;
+
 use super::{Evolution, Expr, Form};
 use crate::analysis::CycleId;
 use crate::analysis::known_bits::{known_bits, sign_bits};
@@ -24,9 +26,10 @@ impl Range {
     }
 
     pub fn combine(self, other: Range, apply: fn(i128, i128) -> Option<i128>) -> Option<Range> {
-        let corners = [self.least, self.most].map(|ours| [other.least, other.most].map(|theirs| apply(ours, theirs)));
-        let corners = corners.as_flattened();
-        Some(Range { least: (*corners.iter().min()?)?, most: (*corners.iter().max()?)? })
+        let with = |ours| Some((apply(ours, other.least)?, apply(ours, other.most)?));
+        let (a, b) = with(self.least)?;
+        let (c, d) = if self.least == self.most { (a, b) } else { with(self.most)? };
+        Some(Range { least: a.min(b).min(c).min(d), most: a.max(b).max(c).max(d) })
     }
 }
 
@@ -36,12 +39,13 @@ impl Evolution<'_> {
     }
 
     pub fn range(&mut self, expr: Expr, is_signed: bool) -> Range {
-        if let Some(&known) = self.ranges.get(&(expr, is_signed)) {
-            return known;
+        if let Some(known) = self.node(expr).ranges[usize::from(is_signed)] {
+            return known.get();
         }
         let (bits, flag) = (self.bits(expr), if is_signed { Flags::NSW } else { Flags::NUW });
         let full = Range::full(bits, is_signed);
-        self.ranges.insert((expr, is_signed), full);
+        let kept = self.arena.alloc(Cell::new(full));
+        self.node_mut(expr).ranges[usize::from(is_signed)] = Some(kept);
         let range = match self.unwrapped_range(expr, is_signed) {
             Some(range) if range.fits(bits, is_signed) => range,
             Some(range) if self.flags(expr).contains(flag) && range.least <= full.most && range.most >= full.least => {
@@ -49,14 +53,14 @@ impl Evolution<'_> {
             }
             _ => full,
         };
-        self.ranges.insert((expr, is_signed), range);
+        kept.set(range);
         range
     }
 
     /// The bounds that it would have if nothing wrapped.
     fn unwrapped_range(&mut self, expr: Expr, is_signed: bool) -> Option<Range> {
         let bits = self.bits(expr);
-        match self[expr].clone() {
+        match self[expr] {
             _ if self.is_pointer(expr) => None,
             Form::Number(number) => {
                 let number = if is_signed { number.into() } else { truncate(number as u128, bits) as i128 };
@@ -65,7 +69,7 @@ impl Evolution<'_> {
             Form::Cast(op, source) => Some(self.range(source, op == SExt || op == Trunc && is_signed)),
             form @ (Form::Sum(_) | Form::Product(_)) => {
                 let apply = if let Form::Sum(_) = form { i128::checked_add } else { i128::checked_mul };
-                let mut ranges = form.operands().into_iter().map(|part| self.range(part, is_signed));
+                let mut ranges = self.operands(expr).iter().copied().map(|part| self.range(part, is_signed));
                 let first = ranges.next()?;
                 ranges.try_fold(first, |so_far, range| so_far.combine(range, apply))
             }
@@ -101,7 +105,7 @@ impl Evolution<'_> {
     }
 
     pub fn trailing_zeros(&self, expr: Expr) -> u32 {
-        let parts = self[expr].operands().into_iter().map(|part| self.trailing_zeros(part));
+        let parts = self.operands(expr).iter().copied().map(|part| self.trailing_zeros(part));
         let zeros = match self[expr] {
             Form::Number(number) => number.trailing_zeros(),
             Form::Product(_) => parts.sum(),

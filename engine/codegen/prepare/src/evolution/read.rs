@@ -1,6 +1,6 @@
 //! The expression that an instruction computes.
 
-use super::{Evolution, Expr, Exprs, Form, Kind, NO_WRAP};
+use super::{Evolution, Expr, Exprs, Form, Kind, MOST_NODES_READ, NO_WRAP};
 use crate::analysis::address::{Step, steps};
 use crate::analysis::known_bits::known_bits;
 use crate::prelude::*;
@@ -13,31 +13,34 @@ const REACH: usize = 256;
 impl Evolution<'_> {
     /// `None` unless it is an integer or an address.
     pub fn of(&mut self, value: Value) -> Option<Expr> {
-        let kind = Kind::of(self.f, self.f.type_of(value))?;
-        if let Some(&known) = self.known.get(&value) {
+        if let Some(known) = value.as_inst().and_then(|inst| self.known[inst]) {
             return Some(known);
+        }
+        let kind = Kind::of(self.f, self.f.type_of(value))?;
+        if let Some(number) = self.f.as_i64(value) {
+            return Some(self.number(kind.bits, number));
         }
         self.depth += 1;
         let is_reachable = self.home(value).is_none_or(|block| self.tree.is_reachable(block));
         let read = if self.depth < MOST_DEPTH && is_reachable { self.read(value, kind) } else { None };
         self.depth -= 1;
-        let expr = read.filter(|&expr| self.kind(expr) == kind).unwrap_or_else(|| self.opaque(value));
-        self.known.insert(value, expr);
-        self.history.push(value);
-        self.forms[expr.0 as usize].values.extend(value.as_inst());
+        let is_usable = |&expr: &Expr| self.kind(expr) == kind && self.node(expr).size <= MOST_NODES_READ;
+        let expr = read.filter(is_usable).unwrap_or_else(|| self.opaque(value));
+        if let Some(inst) = value.as_inst() {
+            self.assign(inst, expr);
+            self.history.push(inst);
+        }
         Some(expr)
     }
 
     /// Whether a phi stands for itself only until its own expression has been found.
     pub(super) fn is_being_read(&self, phi: InstId) -> bool {
-        self.known.get(&phi.into()).is_some_and(|&expr| !self.entry(expr).1.values.contains(&phi))
+        self.known[phi].is_some_and(|expr| !self.node(expr).values.contains(&phi))
     }
 
     /// An instruction's promise not to wrap holds for its expression if it runs whenever its operands are computed.
     fn promised(&self, value: Value, flags: Flags, operands: &[Expr]) -> Flags {
-        let Some(inst) = value.as_inst().filter(|&inst| !flags.is_empty() && poison_is_fatal(self.f, inst)) else {
-            return Flags::empty();
-        };
+        let Some(inst) = value.as_inst().filter(|_| !flags.is_empty()) else { return Flags::empty() };
         let (f, block) = (&*self.f, self.f.block_of(inst));
         let starts_here = |form: &Form| match *form {
             Form::Recurrence(.., id) => self.cycles[id].header() == block,
@@ -46,7 +49,8 @@ impl Evolution<'_> {
         };
         let is_in_scope = block == f.entry() || operands.iter().any(|&operand| self.any(operand, &starts_here));
         let mut earlier = std::iter::successors(f.prev_inst(inst), |&id| f.prev_inst(id)).enumerate();
-        if is_in_scope && earlier.all(|(count, id)| count < REACH && falls_through(&f[id])) {
+        if is_in_scope && poison_is_fatal(f, inst) && earlier.all(|(count, id)| count < REACH && falls_through(&f[id]))
+        {
             flags
         } else {
             Flags::empty()
@@ -54,9 +58,6 @@ impl Evolution<'_> {
     }
 
     fn read(&mut self, value: Value, kind: Kind) -> Option<Expr> {
-        if let Some(number) = self.f.as_i64(value) {
-            return Some(self.number(kind.bits, number));
-        }
         let (op, flags, operands) = self.f.operation(value)?;
         match op {
             Op::Binary(op) => self.read_binary(value, op, flags, [operands[0], operands[1]]),
@@ -169,22 +170,19 @@ impl Evolution<'_> {
         let (start, next) = if self.cycles.contains(id, first.1) { (second, first) } else { (first, second) };
         (!self.cycles.contains(id, start.1)).then_some(())?;
         let (own, mark) = (self.opaque(phi.into()), self.history.len());
-        self.known.insert(phi.into(), own);
+        self.known[phi] = Some(own);
         let step = self.of(next.0).and_then(|next| self.difference_of_terms(next, own));
         for guessed in self.history.split_off(mark) {
-            if let Some(expr) = self
-                .known
-                .get(&guessed)
-                .copied()
-                .filter(|&expr| self.any(expr, &|form| *form == Form::Opaque(phi.into())))
+            if let Some(expr) =
+                self.known[guessed].filter(|&expr| self.any(expr, &|form| *form == Form::Opaque(phi.into())))
             {
-                self.known.remove(&guessed);
-                self.forms[expr.0 as usize].values.retain(|inst| guessed != (*inst).into());
+                self.known[guessed] = None;
+                self.node_mut(expr).values.retain(|inst| *inst != guessed);
             } else {
                 self.history.push(guessed);
             }
         }
-        self.known.remove(&phi.into());
+        self.known[phi] = None;
         let step = step.filter(|&step| self.is_invariant(step, id))?;
         let increment = self.f.def(next.0).filter(|inst| inst.operands().first() == Some(&phi.into()));
         let flags = match increment.map(|inst| (inst.op, inst.flags)) {
@@ -216,7 +214,8 @@ impl Evolution<'_> {
 
     /// The other terms of a sum that has `term` among them.
     fn difference_of_terms(&mut self, sum: Expr, term: Expr) -> Option<Expr> {
-        let Form::Sum(mut terms) = self[sum].clone() else { return None };
+        let Form::Sum(terms) = self[sum] else { return None };
+        let mut terms = Exprs::from_slice(terms);
         terms.remove(terms.iter().position(|&other| other == term)?);
         Some(self.sum(&terms))
     }

@@ -24,7 +24,7 @@ pub fn run(f: &mut Function, env: Environment<'_>) {
     if nest.is_empty() {
         return;
     }
-    let tree = DomTree::new(f);
+    let tree = DomTree::of(f);
     for (id, blocks) in nest {
         let Some(preheader) = preheader(f, &cycles, id) else { continue };
         let writes =

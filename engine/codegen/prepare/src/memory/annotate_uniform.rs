@@ -10,7 +10,7 @@ use crate::prelude::*;
 const BUDGET: usize = 1 << 20;
 
 pub fn run(f: &mut Function, env: Environment<'_>) {
-    let uniformity = Uniformity::new(f, env.target);
+    let uniformity = Uniformity::of(f, env.target);
     let mut writers = SecondaryMap::<BlockId, Vec<InstId>>::new();
     f.all_insts().filter(|&inst| is_writer(&f[inst])).for_each(|inst| writers[f.block_of(inst)].push(inst));
     let mut search = Search { aliases: Aliases::new(env.module), writers, budget: BUDGET };

@@ -26,7 +26,7 @@ pub fn run(f: &mut Function, env: Environment<'_>) {
     if allocas.is_empty() || !env.target.has(Feature::PromoteAlloca) {
         return;
     }
-    let cycles = Cycles::new(f);
+    let cycles = Cycles::of(f);
     let mut plans: Vec<_> = allocas.into_iter().map(|alloca| (alloca, Plan::new(f, alloca))).collect();
     plans.sort_by_cached_key(|&(alloca, _)| std::cmp::Reverse(worth(f, &cycles, alloca)));
     let (mut budget, mut room) = (u64::from(available_vgprs(f, env.target)) * 32 / 4, Room::of(f, env));

@@ -4,7 +4,10 @@
 //! Memory has a generation, which every write and every join of control flow ends. A load or store is reused only
 //! within its own.
 
-use wavebolt_ir::Access;
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+use wavebolt_ir::{Access, MemoryEffects};
 
 use crate::analysis::address::constant_offset;
 use crate::prelude::*;
@@ -21,17 +24,19 @@ enum Key {
     Contents(Value),
 }
 
-#[derive(Clone, Copy)]
 struct Entry {
+    key: Key,
     value: Value,
     generation: u32,
+    bucket: u32,
+    /// The entry that was first in the bucket before this one.
+    older: u32,
 }
 
-#[derive(Default)]
+/// A hash table whose entries form a stack, so that leaving a subtree only has to pop them.
 struct Table {
-    entries: FxHashMap<Key, Entry>,
-    /// What each insertion replaced, for leaving a subtree.
-    undo: Vec<(Key, Option<Entry>)>,
+    entries: Vec<Entry>,
+    buckets: Vec<u32>,
     generation: u32,
     /// A store that nothing has been able to read yet.
     last_store: Option<InstId>,
@@ -42,34 +47,54 @@ enum Visit {
     Leave(usize),
 }
 
+/// Says that the pass has seen the function as it now stands, and found nothing to do.
+struct Settled;
+
 pub fn run(f: &mut Function, env: Environment<'_>) {
-    let (tree, mut table) = (DomTree::new(f), Table::default());
+    let mut is_settled = true;
+    f.body_analysis(|| {
+        is_settled = false;
+        Settled
+    });
+    if is_settled {
+        return;
+    }
+    let (tree, buckets) = (DomTree::of(f), vec![u32::MAX; f.inst_capacity().next_power_of_two()]);
+    let mut table = Table { entries: Vec::with_capacity(64), buckets, generation: 0, last_store: None };
     let mut stack = vec![Visit::Enter(f.entry(), 0)];
     while let Some(visit) = stack.pop() {
         match visit {
             Visit::Enter(block, generation) => {
-                stack.push(Visit::Leave(table.undo.len()));
+                stack.push(Visit::Leave(table.entries.len()));
                 table.generation = generation;
                 table.block(f, env, &tree, block);
                 stack.extend(tree.children(block).iter().rev().map(|&child| Visit::Enter(child, table.generation)));
             }
             Visit::Leave(_) if stack.is_empty() => {}
             Visit::Leave(mark) => {
-                for (key, old) in table.undo.drain(mark..).rev() {
-                    match old {
-                        Some(old) => table.entries.insert(key, old),
-                        None => table.entries.remove(&key),
-                    };
-                }
+                table.entries.drain(mark..).rev().for_each(|entry| table.buckets[entry.bucket as usize] = entry.older);
             }
         }
     }
 }
 
 impl Table {
+    fn bucket(&self, key: &Key) -> usize {
+        FxBuildHasher.hash_one(key) as usize & (self.buckets.len() - 1)
+    }
+
+    fn newest_in(&self, bucket: usize, key: &Key) -> Option<&Entry> {
+        let entry = |index: u32| self.entries.get(index as usize);
+        std::iter::successors(entry(self.buckets[bucket]), |newer| entry(newer.older)).find(|entry| entry.key == *key)
+    }
+
+    fn insert_in(&mut self, bucket: usize, key: Key, value: Value) {
+        let older = std::mem::replace(&mut self.buckets[bucket], self.entries.len() as u32);
+        self.entries.push(Entry { key, value, generation: self.generation, bucket: bucket as u32, older });
+    }
+
     fn insert(&mut self, key: Key, value: Value) {
-        let old = self.entries.insert(key.clone(), Entry { value, generation: self.generation });
-        self.undo.push((key, old));
+        self.insert_in(self.bucket(&key), key, value);
     }
 
     fn block(&mut self, f: &mut Function, env: Environment<'_>, tree: &DomTree, block: BlockId) {
@@ -141,8 +166,9 @@ impl Table {
         let is_in_step = |entry: &&Entry| {
             !f[inst].is_convergent() || entry.value.as_inst().is_some_and(|other| f.block_of(other) == f.block_of(inst))
         };
-        let Some(&Entry { value, .. }) = self.entries.get(&key).filter(is_current).filter(is_in_step) else {
-            return self.insert(key, inst.into());
+        let bucket = self.bucket(&key);
+        let Some(&Entry { value, .. }) = self.newest_in(bucket, &key).filter(is_current).filter(is_in_step) else {
+            return self.insert_in(bucket, key, inst.into());
         };
         if let Some(kept) = value.as_inst() {
             let flags = f[inst].flags;
@@ -160,7 +186,8 @@ impl Table {
     /// The value known to be at the address that a load or store reaches.
     fn contents(&self, f: &Function, inst: InstId) -> Option<Value> {
         let access = f[inst].access().filter(|access| access.is_unordered())?;
-        let entry = self.entries.get(&Key::Contents(f[inst].pointer()?))?;
+        let key = Key::Contents(f[inst].pointer()?);
+        let entry = self.newest_in(self.bucket(&key), &key)?;
         let source = entry.value.as_inst().filter(|&source| !f.is_erased(source))?;
         let is_invariant = f.has_metadata(source, "invariant.load");
         let is_usable = (entry.generation == self.generation || is_invariant)
@@ -203,7 +230,7 @@ impl Table {
                 if effects.writes() {
                     self.generation += 1;
                 } else if effects.argument != Access::None || effects.reads() {
-                    let key = Key::Operation(f[inst].op, f[inst].ty, f[inst].operands().into());
+                    let key = Key::Operation(f[inst].op, f[inst].ty, SmallVec::from_slice(f[inst].operands()));
                     self.reuse(f, inst, key, true);
                 }
             }
@@ -214,11 +241,11 @@ impl Table {
 /// What identifies an instruction that depends on its operands alone, in one form for its equal spellings.
 fn pure_key(f: &Function, id: InstId) -> Option<Key> {
     let inst = &f[id];
-    let (mut op, mut operands): (_, SmallVec<[Value; 3]>) = (inst.op, inst.operands().into());
+    let (mut op, mut operands): (_, SmallVec<[Value; 3]>) = (inst.op, SmallVec::from_slice(inst.operands()));
     let is_reversed = operands.len() > 1 && operands[0] > operands[1];
     let swapped = match op {
         Op::Phi | Op::Alloca { .. } => return None,
-        _ if inst.ty == TypeId::VOID || inst.may_read_memory() || inst.may_write_memory() => return None,
+        _ if inst.ty == TypeId::VOID || inst.memory_effects() != MemoryEffects::NONE => return None,
         Op::GetElementPtr { .. } if f.cx.is_pointer(inst.ty) => match constant_offset(f, id) {
             Some(offset) => return Some(Key::Offset(operands[0], offset)),
             None => None,

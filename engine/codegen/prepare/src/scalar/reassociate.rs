@@ -1,7 +1,6 @@
 //! `nary-reassociate`: regroups a sum, product or address so that part of it is something computed already.
 
-use super::straight_line::is_free_address;
-use crate::analysis::Cycles;
+use super::straight_line::{arithmetic_in_order, is_free_address};
 use crate::analysis::address::{Step, steps_of};
 use crate::analysis::known_bits::known_bits;
 use crate::evolution::{Evolution, Expr};
@@ -12,13 +11,13 @@ const MOST_ROUNDS: usize = 4;
 
 struct Seen<'a> {
     evolution: Evolution<'a>,
-    computed: FxHashMap<Expr, Vec<InstId>>,
+    computed: FxHashMap<Expr, SmallVec<[InstId; 2]>>,
 }
 
 pub fn run(f: &mut Function, env: Environment<'_>) {
     let is_nested = |f: &Function, inst: InstId| match f[inst].op {
-        op @ Op::Binary(Add | Mul) => {
-            f[inst].operands().iter().any(|&part| f.def(part).is_some_and(|def| def.op == op))
+        Op::Binary(op @ (Add | Mul)) => {
+            f[inst].operands().iter().any(|&part| f.binary(part, op).is_some() && f.has_one_use(part))
         }
         Op::GetElementPtr { .. } => f[inst].operands()[1..].iter().any(|&index| sum_in_index(f, index).is_some()),
         _ => false,
@@ -26,12 +25,12 @@ pub fn run(f: &mut Function, env: Environment<'_>) {
     if !f.all_insts().any(|inst| is_nested(f, inst)) {
         return;
     }
-    let (cycles, tree) = (Cycles::new(f), DomTree::new(f));
     for _ in 0..MOST_ROUNDS {
-        let is_candidate = |&inst: &InstId| matches!(f[inst].op, Op::Binary(Add | Mul) | Op::GetElementPtr { .. });
-        let insts: Vec<_> = tree.preorder().into_iter().flat_map(|block| f.insts(block)).filter(is_candidate).collect();
-        let mut seen = Seen { evolution: Evolution::new(f, &cycles, &tree), computed: FxHashMap::default() };
-        let replaced: Vec<_> = insts.into_iter().filter(|&inst| seen.visit(inst, env.target).is_some()).collect();
+        let insts = arithmetic_in_order(f);
+        let replaced: Vec<_> = Evolution::with(f, |evolution| {
+            let mut seen = Seen { evolution, computed: FxHashMap::default() };
+            insts.into_iter().filter(|&inst| seen.visit(inst, env.target).is_some()).collect()
+        });
         if replaced.is_empty() {
             break;
         }
@@ -62,7 +61,9 @@ impl Seen<'_> {
 
     fn earlier(&mut self, expr: Expr, user: InstId) -> Option<Value> {
         let (f, tree, list) = (&*self.evolution.f, self.evolution.tree, self.computed.get_mut(&expr)?);
-        while list.pop_if(|&mut last| !tree.dominates(f.block_of(last), f.block_of(user))).is_some() {}
+        while !tree.dominates(f.block_of(*list.last()?), f.block_of(user)) {
+            list.pop();
+        }
         let found = *list.last()?;
         self.evolution.reuse(found, expr)
     }

@@ -11,13 +11,13 @@ pub fn run(f: &mut Function, env: Environment<'_>) {
     if branching.is_empty() {
         return;
     }
-    let mut pass = Sinker { tree: DomTree::new(f), cycles: Cycles::new(f), aliases: Aliases::new(env.module) };
+    let mut pass = Sinker { tree: DomTree::of(f), cycles: Cycles::of(f), aliases: Aliases::new(env.module) };
     while branching.iter().filter(|&&block| pass.sink_from(f, block)).count() > 0 {}
 }
 
 struct Sinker<'a> {
-    tree: DomTree,
-    cycles: Cycles,
+    tree: Arc<DomTree>,
+    cycles: Arc<Cycles>,
     aliases: Aliases<'a>,
 }
 

@@ -2,7 +2,6 @@
 //!
 //! Each is read as `base + index * stride`, or `(base + index) * stride`, with a constant index.
 
-use crate::analysis::Cycles;
 use crate::analysis::address::{Step, steps_of};
 use crate::analysis::subtarget::{AddressMode, is_legal_address};
 use crate::evolution::{Evolution, Expr, Form};
@@ -35,6 +34,8 @@ struct Candidate {
     index: i64,
     stride: (Value, Expr),
     basis: Option<Basis>,
+    /// For each [`Part`], the last candidate before it that differs in nothing else.
+    alike: [Option<u32>; 3],
 }
 
 #[derive(Clone, Copy)]
@@ -44,13 +45,15 @@ struct Basis {
     difference: Value,
 }
 
-type Key = (Shape, TypeId, Option<Expr>, Option<i64>, Option<Expr>);
+/// The part that may differ, and the others.
+type Key = (Part, Shape, TypeId, Expr, i64);
 
 struct Finder<'a> {
     evolution: Evolution<'a>,
     target: &'a Target,
     candidates: Vec<Candidate>,
-    alike: FxHashMap<Key, Vec<usize>>,
+    /// The last candidate with each key.
+    latest: FxHashMap<Key, u32>,
 }
 
 /// How cheaply a shape is computed, given which of its base and stride are constant: from two instructions on two
@@ -92,16 +95,25 @@ fn never_wraps(f: &Function, stride: Value) -> bool {
         .is_none_or(|inst| !matches!(inst.op, Op::Binary(Add | Sub | Mul | Shl)) || inst.flags.contains(Flags::NSW))
 }
 
+/// The sums, products and addresses, each after those that dominate it.
+pub fn arithmetic_in_order(f: &Function) -> Vec<InstId> {
+    let is_wanted = |&inst: &InstId| matches!(f[inst].op, Op::Binary(Add | Mul) | Op::GetElementPtr { .. });
+    DomTree::of(f).preorder().iter().flat_map(|&block| f.insts(block)).filter(is_wanted).collect()
+}
+
 pub fn run(f: &mut Function, env: Environment<'_>) {
-    let is_candidate = |&inst: &InstId| matches!(f[inst].op, Op::Binary(Add | Mul) | Op::GetElementPtr { .. });
-    if f.all_insts().filter(is_candidate).nth(1).is_none() {
-        return;
+    let insts = arithmetic_in_order(f);
+    if insts.len() > 1 {
+        let replaced = Evolution::with(f, |evolution| reduce(evolution, env.target, &insts));
+        replaced.into_iter().for_each(|inst| erase_if_dead(f, inst));
     }
-    let (cycles, tree) = (Cycles::new(f), DomTree::new(f));
-    let insts: Vec<_> = tree.preorder().into_iter().flat_map(|block| f.insts(block)).filter(is_candidate).collect();
-    let evolution = Evolution::new(f, &cycles, &tree);
-    let mut finder = Finder { evolution, target: env.target, candidates: Vec::new(), alike: FxHashMap::default() };
-    insts.into_iter().for_each(|inst| _ = finder.read(inst));
+}
+
+/// Returns the instructions that have been replaced.
+fn reduce(evolution: Evolution<'_>, target: &Target, insts: &[InstId]) -> Vec<InstId> {
+    let latest = FxHashMap::with_capacity_and_hasher(4 * insts.len(), Default::default());
+    let mut finder = Finder { evolution, target, candidates: Vec::with_capacity(2 * insts.len()), latest };
+    insts.iter().for_each(|&inst| _ = finder.read(inst));
     let mut replaced = Vec::new();
     for group in finder.candidates.clone().chunk_by(|a, b| a.inst == b.inst).rev() {
         let rewrites = group.iter().filter_map(|candidate| Some((candidate, candidate.basis?)));
@@ -110,14 +122,14 @@ pub fn run(f: &mut Function, env: Environment<'_>) {
             replaced.push(candidate.inst);
         }
     }
-    replaced.into_iter().for_each(|inst| erase_if_dead(f, inst));
+    replaced
 }
 
 impl Finder<'_> {
     fn read(&mut self, inst: InstId) -> Option<()> {
         self.evolution.of(inst.into())?;
         let (op, operands): (_, SmallVec<[Value; 4]>) =
-            (self.evolution.f[inst].op, self.evolution.f[inst].operands().into());
+            (self.evolution.f[inst].op, SmallVec::from_slice(self.evolution.f[inst].operands()));
         if let Op::GetElementPtr { .. } = op {
             let (steps, bits) =
                 (steps_of(self.evolution.f, inst), wavebolt_ir::index_bits(self.evolution.f.space(inst.into())?));
@@ -157,9 +169,12 @@ impl Finder<'_> {
 
     /// What a candidate has in common with those that differ from it only in `part`.
     fn key(&self, it: &Candidate, part: Part) -> Key {
-        let (base, index, stride) = (Some(it.base), Some(it.index), Some(it.stride.1));
-        let (base, index) = (base.filter(|_| part != Part::Base), index.filter(|_| part != Part::Index));
-        (it.shape, self.evolution.f[it.inst].ty, base, index, stride.filter(|_| part != Part::Stride))
+        let (expr, number) = match part {
+            Part::Index => (it.base, it.stride.1.0.into()),
+            Part::Base => (it.stride.1, it.index),
+            Part::Stride => (it.base, it.index),
+        };
+        (part, it.shape, self.evolution.f[it.inst].ty, expr, number)
     }
 
     fn own_efficiency(&self, it: &Candidate) -> u8 {
@@ -177,45 +192,56 @@ impl Finder<'_> {
     }
 
     fn add(&mut self, inst: InstId, shape: Shape, base: Expr, index: i64, stride: Value) -> Option<()> {
-        let mut new = Candidate { inst, shape, base, index, stride: (stride, self.evolution.of(stride)?), basis: None };
+        let mut new = Candidate {
+            inst,
+            shape,
+            base,
+            index,
+            stride: (stride, self.evolution.of(stride)?),
+            basis: None,
+            alike: [None; 3],
+        };
         let is_free = match shape {
             Shape::Sum => index == 0,
             Shape::Product => false,
             Shape::Address => is_free_address(self.evolution.f, self.target, inst),
         };
         let parts = [Part::Index, Part::Base, Part::Stride];
+        new.alike = parts.map(|part| self.latest.insert(self.key(&new, part), self.candidates.len() as u32));
         if !is_free && self.own_efficiency(&new) < 4 {
             new.basis = parts.into_iter().find_map(|part| {
-                let earlier = self.alike.get(&self.key(&new, part))?;
-                let earlier: SmallVec<[usize; 8]> = earlier.iter().rev().take(REACH).copied().collect();
-                earlier.into_iter().find_map(|other| self.as_basis(&new, other, part))
+                let mut alike = new.alike;
+                for _ in 0..REACH {
+                    let other = alike[part as usize]? as usize;
+                    if let Some(basis) = self.as_basis(&new, other, part) {
+                        return Some(basis);
+                    }
+                    alike = self.candidates[other].alike;
+                }
+                None
             });
             while let Some(further) = new.basis.and_then(|basis| self.skip_basis(&new, basis)) {
                 new.basis = Some(further);
             }
         }
-        parts
-            .into_iter()
-            .for_each(|part| self.alike.entry(self.key(&new, part)).or_default().push(self.candidates.len()));
+
         self.candidates.push(new);
         Some(())
     }
 
     fn as_basis(&mut self, it: &Candidate, candidate: usize, part: Part) -> Option<Basis> {
-        let (other, evolution) = (self.candidates[candidate], &mut self.evolution);
+        let (other, evolution) = (&self.candidates[candidate], &mut self.evolution);
         let (block, bits) = (evolution.f.block_of(it.inst), evolution.bits(it.base));
         (other.inst != it.inst && evolution.tree.dominates(evolution.f.block_of(other.inst), block)).then_some(())?;
-        let own = evolution.of(other.inst.into())?;
-        evolution.promises_in(other.inst, own)?;
-        let is_exact = [it, &other]
-            .iter()
-            .all(|one| evolution.f.bits(one.stride.0) == bits || never_wraps(evolution.f, one.stride.0));
+        let is_exact =
+            |one: &&Candidate| evolution.f.bits(one.stride.0) == bits || never_wraps(evolution.f, one.stride.0);
         let difference = match part {
             Part::Index => evolution.number(bits, it.index.wrapping_sub(other.index)),
             _ if it.shape == Shape::Product => return None,
-            Part::Base => evolution.difference(it.base, other.base)?,
+            Part::Base => evolution.available_difference(it.base, other.base)?,
             // The difference of two narrow strides may have wrapped.
-            Part::Stride => evolution.difference(it.stride.1, other.stride.1).filter(|_| is_exact)?,
+            Part::Stride if ![it, other].iter().all(is_exact) => return None,
+            Part::Stride => evolution.available_difference(it.stride.1, other.stride.1)?,
         };
         let difference = match evolution[difference] {
             Form::Number(number) => {
@@ -227,7 +253,9 @@ impl Finder<'_> {
         };
         let is_ready = difference.as_inst().is_none_or(|inst| evolution.precedes(inst, it.inst));
         let basis = Basis { candidate, part, difference };
-        (is_ready && (part != Part::Index || self.own_efficiency(it) <= self.gain(it, basis))).then_some(basis)
+        (is_ready && (part != Part::Index || self.own_efficiency(it) <= self.gain(it, basis))).then_some(())?;
+        let own = self.evolution.of(other.inst.into())?;
+        self.evolution.promises_in(other.inst, own).map(|_| basis)
     }
 
     /// The basis of a basis, if that is as near. Chains of them would have to be computed one after another.

@@ -131,8 +131,8 @@ pub fn invert(f: &mut Function, condition: Value) -> Value {
 }
 
 /// The natural loops, each with its blocks in reverse postorder, inner ones first.
-pub fn loops(f: &Function) -> (Cycles, Vec<(CycleId, Vec<BlockId>)>) {
-    let cycles = if f.blocks().len() > 1 { Cycles::new(f) } else { Cycles::default() };
+pub fn loops(f: &Function) -> (Arc<Cycles>, Vec<(CycleId, Vec<BlockId>)>) {
+    let cycles = Cycles::of(f);
     let mut loops: Vec<_> = cycles.iter().map(|id| (id, Vec::new())).collect();
     if !loops.is_empty() {
         for block in reverse_postorder(f) {

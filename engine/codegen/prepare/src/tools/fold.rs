@@ -5,8 +5,14 @@ use wavebolt_ir::{Context, index_bits};
 use super::fold_float;
 use crate::prelude::*;
 
+#[inline]
 pub fn fold(f: &mut Function, op: Op, flags: Flags, ty: TypeId, operands: &[Value]) -> Option<Value> {
-    let operands: SmallVec<[ConstId; 4]> = operands.iter().map(|operand| operand.as_const()).collect::<Option<_>>()?;
+    let are_constant = operands.iter().all(|operand| operand.as_const().is_some());
+    if are_constant { fold_constants(f, op, flags, ty, operands) } else { None }
+}
+
+fn fold_constants(f: &mut Function, op: Op, flags: Flags, ty: TypeId, operands: &[Value]) -> Option<Value> {
+    let operands: SmallVec<[ConstId; 4]> = operands.iter().filter_map(|operand| operand.as_const()).collect();
     let cx = &mut f.cx;
     let result = match op {
         Op::Cast(BitCast) => bitcast(cx, operands[0], ty),

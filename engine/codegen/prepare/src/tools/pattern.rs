@@ -101,16 +101,18 @@ impl Pattern for Function {
             Some(Constant::Expr { op, flags, operands }) => {
                 Some((*op, *flags, operands.iter().map(|&c| c.into()).collect()))
             }
-            _ => self.def(value).map(|inst| (inst.op, inst.flags, inst.operands().into())),
+            _ => self.def(value).map(|inst| (inst.op, inst.flags, SmallVec::from_slice(inst.operands()))),
         }
     }
 
     fn binary(&self, value: Value, op: BinaryOp) -> Option<(Value, Value)> {
-        self.def(value).filter(|inst| inst.op == Op::Binary(op)).map(|inst| (inst.operand(0), inst.operand(1)))
+        self.def(value)
+            .filter(|inst| matches!(inst.op, Op::Binary(own) if own == op))
+            .map(|inst| (inst.operand(0), inst.operand(1)))
     }
 
     fn cast(&self, value: Value, op: CastOp) -> Option<Value> {
-        self.def(value).filter(|inst| inst.op == Op::Cast(op)).map(|inst| inst.operand(0))
+        self.def(value).filter(|inst| matches!(inst.op, Op::Cast(own) if own == op)).map(|inst| inst.operand(0))
     }
 
     fn call(&self, value: Value, name: &str) -> Option<&[Value]> {
@@ -170,11 +172,14 @@ impl Pattern for Function {
     }
 
     fn snapshot(&self) -> Vec<InstId> {
-        self.all_insts().collect()
+        let mut insts = Vec::with_capacity(self.inst_capacity());
+        self.all_insts().for_each(|inst| insts.push(inst));
+        insts
     }
 
     fn positions(&self) -> SecondaryMap<InstId, u32> {
-        let mut positions = SecondaryMap::with_capacity(self.inst_capacity());
+        let mut positions = SecondaryMap::new();
+        positions.resize(self.inst_capacity());
         self.all_insts().zip(1..).for_each(|(inst, position)| positions[inst] = position);
         positions
     }

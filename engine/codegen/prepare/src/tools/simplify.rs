@@ -7,7 +7,7 @@ use crate::prelude::*;
 
 pub fn simplify(f: &mut Function, id: InstId, dominators: Option<&DomTree>) -> Option<Value> {
     let Inst { op, ty, flags, .. } = f[id];
-    let operands: SmallVec<[Value; 4]> = f[id].operands().into();
+    let operands: SmallVec<[Value; 4]> = SmallVec::from_slice(f[id].operands());
     let result = match op {
         Op::Phi => phi(f, id, dominators),
         Op::ShuffleVector => fold(f, op, flags, ty, &operands).or_else(|| shuffle(f, id)),

@@ -208,15 +208,16 @@ pub fn use_block(f: &Function, user: InstId, index: usize) -> BlockId {
 
 /// Every use of an instruction, as a user and an operand's position, the newest first.
 pub fn uses(f: &Function, inst: InstId) -> SmallVec<[(InstId, usize); 4]> {
-    let mut users: SmallVec<[InstId; 4]> = f.users(inst).collect();
-    if users.len() > 1 {
-        let mut seen = FxHashSet::default();
-        users.retain(|user| seen.insert(*user));
+    let (mut found, mut seen) = (SmallVec::new(), FxHashSet::default());
+    for user in f.users(inst) {
+        let first = found.len();
+        for (index, _) in f[user].operands().iter().enumerate().filter(|entry| *entry.1 == inst.into()) {
+            found.push((user, index));
+        }
+        // A user comes up once for each of its uses.
+        if found.len() > first + 1 && !seen.insert(user) {
+            found.truncate(first);
+        }
     }
-    let positions = |user: InstId| {
-        (0..f[user].operands().len())
-            .filter(move |&index| f[user].operand(index) == inst.into())
-            .map(move |index| (user, index))
-    };
-    users.into_iter().flat_map(positions).collect()
+    found
 }

@@ -13,7 +13,7 @@ use wavebolt_ir::{self as ir, BlockId, Callee, Function, InstId};
 use wavebolt_mir::{Error, Feature, Reg, Result, Target, VReg};
 
 pub use self::assembly::mark_assembly_operands;
-use crate::function::{Parts, Selection};
+use crate::function::{Parts, Registers, Selection};
 use crate::graph::*;
 
 pub struct Builder<'s, 'a, 'g> {
@@ -25,16 +25,17 @@ pub struct Builder<'s, 'a, 'g> {
     /// The leaves of each IR value that has been computed or read here.
     values: FxHashMap<ir::Value, &'g [Value<'g>]>,
     /// Loads that the next store or side effect must wait for, but that need not wait for each other.
-    pending_loads: Vec<Value<'g>>,
+    pending_loads: Values<'g>,
     /// Copies to other blocks' registers, which only the end of the block waits for.
-    pending_exports: Vec<Value<'g>>,
+    pending_exports: Values<'g>,
     /// A tail call has ended the block.
     pub has_left: bool,
 }
 
 pub fn build_block<'g>(function: &mut Selection, graph: &'g Graph<'g>, block: BlockId) -> Result<()> {
     let (ir, target) = (function.ir, graph.env.target);
-    let (values, pending_loads, pending_exports) = Default::default();
+    let values = FxHashMap::with_capacity_and_hasher(2 * ir.insts(block).count(), Default::default());
+    let (pending_loads, pending_exports) = Default::default();
     let mut builder =
         Builder { function, ir, graph, target, block, values, pending_loads, pending_exports, has_left: false };
     if block == ir.entry() {
@@ -75,11 +76,11 @@ impl<'g> Builder<'_, '_, 'g> {
     }
 
     /// Refuses `what` unless the target satisfies `predicate`.
-    pub fn require(&self, what: &str, predicate: wavebolt_mir::Predicate) -> Result<()> {
+    pub fn require(&self, what: impl std::fmt::Display, predicate: wavebolt_mir::Predicate) -> Result<()> {
         if predicate.holds(self.target) {
             Ok(())
         } else {
-            Err(Error::lacks(self.graph.origin(), what, predicate, self.target))
+            Err(Error::lacks(self.graph.origin(), what.to_string(), predicate, self.target))
         }
     }
 
@@ -89,7 +90,7 @@ impl<'g> Builder<'_, '_, 'g> {
 
     fn instruction(&mut self, id: InstId) -> Result<Values<'g>> {
         use ir::Op::*;
-        let only = |value| Values::from_elem(value, 1);
+        let only = Value::alone;
         match self.ir[id].op {
             Ret | Br | CondBr | Switch | Unreachable => self.terminator(id).map(|()| Values::new()),
             Load(access) => self.load(id, access),
@@ -108,8 +109,8 @@ impl<'g> Builder<'_, '_, 'g> {
     /// Records an IR value's leaves, and passes them on if another block needs them.
     pub fn define(&mut self, value: ir::Value, leaves: &[Value<'g>]) -> Result<()> {
         self.values.insert(value, self.graph.arena.alloc_slice_copy(leaves));
-        if let Some(registers) = self.function.registers.get(&value).cloned().filter(|_| !self.has_left) {
-            self.export(leaves, &registers, self.preferred_extension(value));
+        if let Some(registers) = self.function.registers.get(&value).filter(|_| !self.has_left) {
+            self.export(leaves, &Registers::from_slice(registers), self.preferred_extension(value));
         }
         Ok(())
     }
@@ -131,18 +132,21 @@ impl<'g> Builder<'_, '_, 'g> {
     }
 
     fn export(&mut self, leaves: &[Value<'g>], registers: &[VReg], extension: Op) {
-        let parts =
-            leaves.iter().flat_map(|&leaf| Parts::between_blocks(self.target, leaf.vt()).split(leaf, extension));
-        for (part, &reg) in parts.zip(registers) {
-            let divergent = !self.function.machine.class(reg).is_sgpr();
-            let attr = Attr::Register { reg: reg.into(), divergent };
-            self.pending_exports.push(self.graph.intern(
-                Op::CopyToReg,
-                &[CHAIN],
-                &[self.graph.entry(), part],
-                attr,
-                Flags::empty(),
-            ));
+        let mut registers = registers.iter();
+        for &leaf in leaves {
+            for (&part, &reg) in
+                Parts::between_blocks(self.target, leaf.vt()).split(leaf, extension).iter().zip(&mut registers)
+            {
+                let divergent = !self.function.machine.class(reg).is_sgpr();
+                let attr = Attr::Register { reg: reg.into(), divergent };
+                self.pending_exports.push(self.graph.intern(
+                    Op::CopyToReg,
+                    &[CHAIN],
+                    &[self.graph.entry(), part],
+                    attr,
+                    Flags::empty(),
+                ));
+            }
         }
     }
 
@@ -178,16 +182,15 @@ impl<'g> Builder<'_, '_, 'g> {
                     .get(&value)
                     .ok_or_else(|| Error::internal(self.graph.origin(), "a value has no register"))?;
                 let (mut registers, divergent) = (registers.iter(), self.function.uniformity.is_divergent(value));
-                let import = |leaf: crate::function::Leaf| {
-                    let parts = Parts::between_blocks(self.target, leaf.vt);
-                    let values: Values = registers
-                        .by_ref()
-                        .take(parts.count as usize)
-                        .map(|&reg| self.import(reg, parts.vt, divergent))
-                        .collect();
-                    parts.join(&values, leaf.vt)
-                };
-                self.function.leaves(self.ir.type_of(value), value)?.into_iter().map(import).collect()
+                let mut leaves = Values::new();
+                for leaf in &self.function.leaves(self.ir.type_of(value), value)? {
+                    let (parts, mut values) = (Parts::between_blocks(self.target, leaf.vt), Values::new());
+                    for &reg in registers.by_ref().take(parts.count as usize) {
+                        values.push(self.import(reg, parts.vt, divergent));
+                    }
+                    leaves.push(parts.join(&values, leaf.vt));
+                }
+                leaves
             }
         };
         let leaves = self.graph.arena.alloc_slice_copy(&leaves);
@@ -200,7 +203,7 @@ impl<'g> Builder<'_, '_, 'g> {
         self.leaves(value)?.first().copied().ok_or_else(|| self.not_built("an operand of this type"))
     }
 
-    fn joined_with_root(&self, mut chains: Vec<Value<'g>>) -> Value<'g> {
+    fn joined_with_root(&self, mut chains: Values<'g>) -> Value<'g> {
         let root = self.graph.root();
         if !root.is(Op::Entry) && !chains.iter().any(|chain| chain.operands().next() == Some(root)) {
             chains.push(root);

@@ -43,7 +43,7 @@ impl<'g> Builder<'_, '_, 'g> {
         match op {
             Select => {
                 if let Some(value) = self.select_as_operation(operands, flags)? {
-                    return Ok(Values::from_elem(value, 1));
+                    return Ok(value.alone());
                 }
                 let (condition, yes, no) =
                     (self.value(operands[0])?, self.leaves(operands[1])?, self.leaves(operands[2])?);
@@ -85,7 +85,7 @@ impl<'g> Builder<'_, '_, 'g> {
             Cast(op) => cast(op, first, vt),
             _ => return Err(self.not_built(op.keyword())),
         };
-        Ok(Values::from_elem(value, 1))
+        Ok(value.alone())
     }
 
     fn mask(&self, mask: ir::Value, lanes: u32) -> Vec<Option<u32>> {

@@ -1,6 +1,7 @@
 //! The order of side effects: token factors, and freeing accesses from those that they cannot touch.
 
-use smallvec::smallvec;
+use rustc_hash::FxHashSet;
+use smallvec::{SmallVec, smallvec};
 
 use crate::graph::*;
 
@@ -8,20 +9,26 @@ use crate::graph::*;
 const SEARCH_LIMIT: usize = 16;
 
 pub fn flatten_token_factor(node: Value) -> Option<Value> {
-    let mut pending: std::collections::VecDeque<Value> = node.operands().collect();
-    let mut seen = rustc_hash::FxHashSet::default();
-    let mut chains = Values::new();
-    while let Some(chain) = pending.pop_front() {
-        if chain.is(Op::TokenFactor) && chain.has_one_use() && chain.operands().len() + pending.len() < 2048 {
-            pending.extend(chain.operands());
-        } else if !chain.is(Op::Entry) && seen.insert(chain) {
-            chains.push(chain);
+    let (mut chains, mut next) = (node.operand_list(), 0);
+    let mut is_opened = SmallVec::<[bool; 16]>::new();
+    while let Some(&chain) = chains.get(next) {
+        next += 1;
+        let opens =
+            chain.is(Op::TokenFactor) && chain.has_one_use() && chain.operands().len() + chains.len() - next < 2048;
+        is_opened.push(opens);
+        if opens {
+            chains.extend(chain.operands());
         }
     }
-    // A chain that another one already follows adds nothing.
-    let implied: rustc_hash::FxHashSet<Value> =
-        chains.iter().filter(|chain| matches!(chain.op(), Op::Load | Op::Store)).map(|chain| chain.arg(0)).collect();
-    chains.retain(|chain| !implied.contains(chain));
+    let mut is_opened = is_opened.into_iter();
+    chains.retain(|chain| is_opened.next() == Some(false) && !chain.is(Op::Entry));
+    // A chain that is repeated, or that another one already follows, adds nothing.
+    let mut covered = FxHashSet::with_capacity_and_hasher(2 * chains.len(), Default::default());
+    chains
+        .iter()
+        .filter(|chain| matches!(chain.op(), Op::Load | Op::Store))
+        .for_each(|chain| _ = covered.insert(chain.arg(0)));
+    chains.retain(|chain| covered.insert(*chain));
     (chains.len() < 2 || !node.operands().eq(chains.iter().copied())).then(|| node.graph().token_factor(&chains))
 }
 
@@ -85,6 +92,6 @@ pub fn relax_chain(node: Value) -> Option<Value> {
     }
     let moved = node.remake(&[better].into_iter().chain(node.operands().skip(1)).collect::<Values>());
     let both = graph.token_factor(&[old, moved.chain()]);
-    node.replace_results(&if node.is(Op::Load) { smallvec![moved, both] } else { Values::from_elem(both, 1) });
+    node.replace_results(&if node.is(Op::Load) { smallvec![moved, both] } else { both.alone() });
     Some(node)
 }

@@ -100,7 +100,7 @@ impl<'g> Step<'g> {
 
     /// Rebuilds the node around any operands that can be bypassed, given the bits that are read of each.
     fn bypass(self, masks: &[u128]) -> Result<(), Change<'g>> {
-        let mut operands: Values = self.node.operands().collect();
+        let mut operands = self.node.operand_list();
         for (operand, &mask) in operands.iter_mut().zip(masks) {
             *operand = cheaper_for(*operand, mask, self.depth).unwrap_or(*operand);
         }

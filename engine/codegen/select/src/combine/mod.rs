@@ -36,40 +36,28 @@ type Rewrite = for<'g> fn(Value<'g>) -> Option<Value<'g>>;
 /// Every rewrite keeps the meaning, so stopping early is safe if two of them ever undo each other.
 const VISITS_PER_NODE: usize = 200;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Status {
-    New,
-    Queued,
-    Visited,
-}
+// The marks of nodes.
+const NEW: u32 = 0;
+const QUEUED: u32 = 1;
+const VISITED: u32 = 2;
 
-struct Worklist<'g> {
-    stack: Vec<Value<'g>>,
-    status: Vec<Status>,
-}
+struct Worklist<'g>(Vec<Value<'g>>);
 
 impl<'g> Worklist<'g> {
-    fn status(&mut self, node: Value<'g>) -> &mut Status {
-        if node.id() >= self.status.len() {
-            self.status.resize(node.graph().node_count(), Status::New);
-        }
-        &mut self.status[node.id()]
-    }
-
     fn push(&mut self, node: Value<'g>) {
-        if std::mem::replace(self.status(node), Status::Queued) != Status::Queued {
-            self.stack.push(node.result(0));
+        if node.mark.replace(QUEUED) != QUEUED {
+            self.0.push(node.result(0));
         }
     }
 }
 
 pub fn combine<'g>(graph: &'g Graph<'g>) {
     graph.collect_all();
-    let mut worklist = Worklist { stack: Vec::new(), status: Vec::new() };
-    graph.nodes().into_iter().for_each(|node| worklist.push(node));
-    let mut visits_left = VISITS_PER_NODE * worklist.stack.len();
-    while let Some(node) = worklist.stack.pop() {
-        *worklist.status(node) = Status::Visited;
+    let mut worklist = Worklist(graph.nodes());
+    worklist.0.iter().for_each(|node| node.mark.set(QUEUED));
+    let mut visits_left = VISITS_PER_NODE * worklist.0.len();
+    while let Some(node) = worklist.0.pop() {
+        node.mark.set(VISITED);
         if node.is_dead() || graph.is_garbage(node) {
             graph.collect(node, |operand| worklist.push(operand));
             continue;
@@ -81,7 +69,7 @@ pub fn combine<'g>(graph: &'g Graph<'g>) {
         } else if visits_left > 0 {
             visits_left -= 1;
             for operand in node.operands() {
-                if *worklist.status(operand) == Status::New {
+                if operand.mark.get() == NEW {
                     worklist.push(operand);
                 }
             }
@@ -96,13 +84,9 @@ pub fn combine<'g>(graph: &'g Graph<'g>) {
 }
 
 fn visit(node: Value) {
-    let rewrite = |rewrite: &Rewrite| rewrite(node);
-    let [always, optional] = table::rewrites_for(node);
-    let replacement = always
-        .iter()
-        .chain(optional.iter().filter(|_| node.graph().env.optimizes))
-        .find_map(rewrite)
-        .or_else(|| commuted_twin(node));
+    let (all, needed) = table::rewrites_for(node);
+    let rewrites = if node.graph().env.optimizes { all } else { &all[..needed] };
+    let replacement = rewrites.iter().find_map(|rewrite| rewrite(node)).or_else(|| commuted_twin(node));
     match replacement {
         Some(new) if new.same_node(node) => {}
         Some(new) if node.results().len() == 1 => node.replace_with(new),
@@ -123,7 +107,7 @@ fn commuted_twin(node: Value) -> Option<Value> {
 
 /// Folds that apply because an operand changed after the node was made.
 fn refold(node: Value) -> Option<Value> {
-    let operands: crate::graph::Values = node.operands().collect();
+    let operands = node.operand_list();
     if node.op().is_commutative() && operands[0].is_constant() && !operands[1].is_constant() {
         return Some(node.remake(&[operands[1], operands[0]]));
     }

@@ -235,7 +235,7 @@ pub fn simplify_funnel(node: Value) -> Option<Value> {
         _ if is_blank(high) => Some(low.srl(down)),
         _ if is_blank(low) => Some(high.shl(width - down)),
         _ if last.splat()? >= width.into() => {
-            let mut operands: Values = node.operands().collect();
+            let mut operands = node.operand_list();
             *operands.last_mut()? = last.like(amount);
             Some(node.remake(&operands))
         }

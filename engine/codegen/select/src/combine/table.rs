@@ -6,10 +6,11 @@ use super::*;
 
 /// Before the semicolon are the rewrites that always run, and after it those that `optnone` leaves out.
 macro_rules! rewrites {
-    ($($always:path),* $(; $($optional:path),*)?) => { [&[$($always),*], &[$($($optional),*)?]] };
+    ($($always:path),* $(; $($optional:path),*)?) => { (&[$($always,)* $($($optional),*)?], <[&str]>::len(&[$(stringify!($always)),*])) };
 }
 
-pub fn rewrites_for(node: Value<'_>) -> [&'static [Rewrite]; 2] {
+/// The rewrites, and how many of them always run.
+pub fn rewrites_for(node: Value<'_>) -> (&'static [Rewrite], usize) {
     use Op::*;
     use {arithmetic as arith, reassociate::*, select::fold_into_select};
     match node.op() {

@@ -1,5 +1,7 @@
 //! Which bits of a value are known, from the nodes that compute it.
 
+use wavebolt_mir::Opcode;
+
 use super::{Known, MAX_DEPTH};
 use crate::graph::{Attr, Extension, Flags, Op, Value, active_bits, low_bits};
 
@@ -140,8 +142,8 @@ impl<'g> Value<'g> {
                 below(self.graph().env.frame_address_bits()).with_zeros((align - 1).into())
             }
             AssertAlign => of(0).with_zeros((self.index() - 1).into()),
-            Machine if self.opcode()?.name().starts_with("V_MBCNT") => {
-                let counts_32 = self.opcode()?.name().contains("_LO") && !self.target().is_wave32();
+            Machine if matches!(self.opcode()?, Opcode::V_MBCNT_LO_U32_B32 | Opcode::V_MBCNT_HI_U32_B32) => {
+                let counts_32 = self.opcode()? == Opcode::V_MBCNT_LO_U32_B32 && !self.target().is_wave32();
                 below(5 + u32::from(counts_32)).add(of(1))
             }
             _ => return None,

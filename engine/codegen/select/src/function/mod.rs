@@ -172,7 +172,7 @@ impl<'a> Selection<'a> {
                 .split(',')
                 .any(|it| it.starts_with('=') && it.trim_start_matches(['=', '&', '{']).starts_with('s'));
         }
-        let (mut pending, mut seen) = (vec![value], SmallVec::<[ir::Value; 8]>::new());
+        let (mut pending, mut seen) = (SmallVec::from_buf([value]), SmallVec::<[ir::Value; 8]>::new());
         while let Some(value) = pending.pop().filter(|&value| value.as_inst().is_some() && is_mask_type(value)) {
             for user in ir.users(value) {
                 match (ir[user].intrinsic_name(), ir[user].op) {
@@ -192,11 +192,13 @@ impl<'a> Selection<'a> {
     pub fn new_registers(&mut self, value: ir::Value) -> Result<Registers> {
         let (target, divergent) =
             (self.machine.target, self.uniformity.is_divergent(value) && !self.must_be_scalar(value));
-        let parts =
-            self.leaves(self.ir.type_of(value), value)?.into_iter().map(|leaf| Parts::between_blocks(&target, leaf.vt));
-        let classes: Vec<RegClass> =
-            parts.flat_map(|parts| (0..parts.count).map(move |_| class_for(&target, parts.vt, divergent))).collect();
-        Ok(classes.into_iter().map(|class| self.machine.new_vreg(class)).collect())
+        let mut registers = Registers::new();
+        for leaf in &self.leaves(self.ir.type_of(value), value)? {
+            let parts = Parts::between_blocks(&target, leaf.vt);
+            (0..parts.count)
+                .for_each(|_| registers.push(self.machine.new_vreg(class_for(&target, parts.vt, divergent))));
+        }
+        Ok(registers)
     }
 
     pub fn give_registers(&mut self, value: ir::Value) -> Result<()> {
@@ -221,8 +223,7 @@ impl<'a> Selection<'a> {
 
     /// Remembers what later blocks may assume of the values that this one exports.
     pub fn note_exported_facts<'g>(&mut self, graph: &'g Graph<'g>) {
-        for node in graph.nodes().into_iter().filter(|node| node.is(Op::CopyToReg) && node.arg(1).vt().is_scalar_int())
-        {
+        for node in graph.nodes_where(|node| node.is(Op::CopyToReg) && node.arg(1).vt().is_scalar_int()) {
             if let Attr::Register { reg: Reg::Virt(reg), .. } = node.attr() {
                 self.top_bits.insert(
                     reg,

@@ -1,9 +1,9 @@
 //! What the IR says about where pointers point, and which accesses never meet.
 
-use std::collections::BTreeMap;
-
+use smallvec::SmallVec;
 use wavebolt_ir::{self as ir, Constant};
 use wavebolt_mir::{EntityRef, Pointer, Pointers};
+use wavebolt_prepare::AccessSummary;
 
 /// How many steps of address arithmetic are followed back to an object.
 const MOST_STEPS: usize = 6;
@@ -18,11 +18,12 @@ pub fn id_of(value: ir::Value) -> u32 {
 
 /// The pointer that `pointer` is computed from, and the constant between them if that is all there is.
 fn step_back(ir: &ir::Function, pointer: ir::Value) -> Option<(ir::Value, Option<i64>)> {
-    let (op, operands): (ir::Op, Vec<ir::Value>) = match (ir.def(pointer), pointer.as_const().map(|id| &ir.cx[id])) {
-        (Some(inst), _) => (inst.op, inst.operands().to_vec()),
-        (_, Some(Constant::Expr { op, operands, .. })) => (*op, operands.iter().map(|&it| it.into()).collect()),
-        _ => return None,
-    };
+    let (op, operands): (ir::Op, SmallVec<[ir::Value; 4]>) =
+        match (ir.def(pointer), pointer.as_const().map(|id| &ir.cx[id])) {
+            (Some(inst), _) => (inst.op, SmallVec::from_slice(inst.operands())),
+            (_, Some(Constant::Expr { op, operands, .. })) => (*op, operands.iter().map(|&it| it.into()).collect()),
+            _ => return None,
+        };
     match op {
         ir::Op::GetElementPtr { source } => Some((operands[0], constant_offset(ir, source, &operands[1..]))),
         ir::Op::Cast(ir::CastOp::AddrSpaceCast | ir::CastOp::BitCast) => Some((operands[0], None)),
@@ -60,15 +61,22 @@ pub fn locate(ir: &ir::Function, pointer: ir::Value) -> (ir::Value, ir::Value, i
 
 pub fn describe(ir: &ir::Function, module: &ir::Module) -> Pointers {
     let (accesses, apart) = wavebolt_prepare::summarize_accesses(ir, module);
-    let mut bases = BTreeMap::<u32, Pointer>::new();
-    for access in accesses {
+    let place = |(index, access): (usize, &AccessSummary)| {
         let (_, base, offset) = locate(ir, access.pointer);
-        let (root, shape, stride, offset) =
-            (access.root, access.shape, access.stride, access.offset.wrapping_sub(offset));
-        let pointer = bases.entry(id_of(base)).or_insert(Pointer { root, shape, offset, stride, ..Pointer::default() });
-        if !pointer.classes.contains(&access.class) {
-            pointer.classes.push(access.class);
+        (id_of(base), index, offset)
+    };
+    let mut located: Vec<_> = accesses.iter().enumerate().map(place).collect();
+    located.sort_unstable();
+    let describe = |group: &[(u32, usize, i64)]| {
+        let AccessSummary { root, shape, stride, offset, .. } = accesses[group[0].1];
+        let mut pointer =
+            Pointer { root, shape, offset: offset.wrapping_sub(group[0].2), stride, ..Pointer::default() };
+        for class in group.iter().map(|access| accesses[access.1].class) {
+            if !pointer.classes.contains(&class) {
+                pointer.classes.push(class);
+            }
         }
-    }
-    Pointers { bases: bases.into_iter().collect(), apart }
+        (group[0].0, pointer)
+    };
+    Pointers { bases: located.chunk_by(|a, b| a.0 == b.0).map(describe).collect(), apart }
 }

@@ -16,7 +16,7 @@ fn oriented(weights: [u64; 2], first_is_likelier: bool) -> [u64; 2] {
 
 pub(super) fn add_edges(selection: &mut Selection) {
     let ir = selection.ir;
-    let guide = (ir.blocks().len() > 1).then(|| (Cycles::new(ir), dead_ends(ir)));
+    let guide = (ir.blocks().len() > 1).then(|| (Cycles::of(ir), dead_ends(ir)));
     for &block in ir.blocks() {
         let weights = match (ir.successors(block), &guide) {
             (&[yes, no], Some((cycles, dead_ends))) => stated(ir, block)

@@ -88,6 +88,9 @@ impl Parts {
     }
 
     pub fn between_blocks(target: &Target, vt: Vt) -> Parts {
+        if target.is_legal_type(vt) {
+            return Parts { vt, count: 1 };
+        }
         let padded = [vt.lanes(), vt.lanes().next_power_of_two(), 32, 16].into_iter().filter(|_| vt.is_vector());
         let vector = padded
             .map(|lanes| vt.vector(lanes))
@@ -110,6 +113,9 @@ impl Parts {
     /// The parts of `value`. Narrow integers are widened with `extension`.
     pub fn split(self, value: Value<'_>, extension: Op) -> Values<'_> {
         let (graph, vt) = (value.graph(), value.vt());
+        if self == (Parts { vt, count: 1 }) {
+            return value.alone();
+        }
         if self.vt.is_vector() && self.count == 1 {
             return Values::from_elem(value.padded_to(self.vt.lanes()), 1);
         }
@@ -138,6 +144,9 @@ impl Parts {
     /// The value of type `vt` that `parts` hold.
     pub fn join<'g>(self, parts: &[Value<'g>], vt: Vt) -> Value<'g> {
         let graph = parts[0].graph();
+        if self == (Parts { vt, count: 1 }) {
+            return parts[0];
+        }
         if self.vt.is_vector() {
             return graph.concat(parts).slice(0, vt);
         }
@@ -167,7 +176,7 @@ fn join_integers<'g>(parts: &[Value<'g>]) -> Value<'g> {
 fn bisect(value: Value<'_>, width: u32) -> Values<'_> {
     let round = width << (value.bits() / width).ilog2();
     let halves = match value.bits() {
-        bits if bits == width => return Values::from_elem(value, 1),
+        bits if bits == width => return value.alone(),
         bits if bits == round => [value.half(0), value.half(1)],
         bits => [value.trunc(Vt::int(round)), value.srl(round).trunc(Vt::int(bits - round))],
     };

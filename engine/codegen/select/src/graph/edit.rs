@@ -11,7 +11,9 @@ impl<'g> Value<'g> {
     }
 
     pub fn revisit_with_users(self) {
-        self.graph().revisits.borrow_mut().extend(self.all_users().chain([self]));
+        let mut revisits = self.graph().revisits.borrow_mut();
+        self.all_users().for_each(|user| revisits.push(user));
+        revisits.push(self);
     }
 
     /// Moves this value's users to `new`, and removes whatever that leaves unused.
@@ -33,7 +35,9 @@ impl<'g> Value<'g> {
 
 impl<'g> Graph<'g> {
     pub fn drain_revisits(&self, visit: impl FnMut(Value<'g>)) {
-        self.revisits.borrow_mut().drain(..).filter(|node| !node.is_dead()).for_each(visit);
+        let mut revisits = self.revisits.borrow_mut();
+        revisits.iter().copied().filter(|node| !node.is_dead()).for_each(visit);
+        revisits.clear();
     }
 
     /// Makes the block wait for `chain` too, ahead of the instructions that end it.

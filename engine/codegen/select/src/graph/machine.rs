@@ -4,6 +4,8 @@
 //! that it needs in fixed registers. Its results are its explicit ones, then those read from fixed registers, then
 //! the chain. Keeping fixed registers on the node makes it and its copies one unit to the scheduler.
 
+use std::hash::{Hash, Hasher};
+
 use smallvec::SmallVec;
 use wavebolt_mir::{
     Encoding, Error, Fields, InstFlags, Mods, Opcode, OperandKind, PhysReg, Reg, RegClass, SubReg, VReg,
@@ -11,7 +13,7 @@ use wavebolt_mir::{
 
 use super::{Access, Attr, CHAIN, Flags, Graph, Op, Value, Values, Vt};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Machine<'g> {
     pub opcode: Opcode,
     /// If not the widest.
@@ -68,6 +70,13 @@ pub enum Destination {
     Off,
 }
 
+/// Only the fields that often differ between instructions with the same operands.
+impl Hash for Machine<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.opcode, self.part, self.fields.offset as u32 ^ self.serial).hash(state);
+    }
+}
+
 impl Machine<'_> {
     /// How many of a node's `total` operands, after its chain, are explicit.
     pub fn explicit_sources(&self, total: usize) -> usize {
@@ -77,7 +86,8 @@ impl Machine<'_> {
 
 /// The opcode whose name is these parts joined.
 pub fn opcode_named(parts: &[&str]) -> Option<Opcode> {
-    let name: SmallVec<[u8; 48]> = parts.iter().flat_map(|part| part.bytes()).collect();
+    let mut name = SmallVec::<[u8; 48]>::new();
+    parts.iter().for_each(|part| name.extend_from_slice(part.as_bytes()));
     Opcode::by_name(str::from_utf8(&name).ok()?)
 }
 
@@ -145,8 +155,11 @@ impl<'g> Graph<'g> {
     /// A tuple of registers from equal parts.
     pub fn sequence(&'g self, class: RegClass, vt: Vt, parts: &[Value<'g>]) -> Value<'g> {
         let halves = class.halves() / parts.len() as u32;
-        let add = |instr: Instr<'g>, (&part, index)| instr.arg(part).imm(SubReg::halves_at(index * halves, halves));
-        parts.iter().zip(0..).fold(self.instr(Opcode::REG_SEQUENCE), add).result(Destination::Class(class)).value(vt)
+        let mut instr = self.instr(Opcode::REG_SEQUENCE).result(Destination::Class(class));
+        for (&part, index) in parts.iter().zip(0..) {
+            instr.sources.extend_from_slice(&[part, self.immediate(SubReg::halves_at(index * halves, halves))]);
+        }
+        instr.value(vt)
     }
 }
 
@@ -171,7 +184,7 @@ impl<'g> Value<'g> {
     /// The builder that would make this machine node again.
     pub fn rebuild(self) -> Option<Instr<'g>> {
         let machine = *self.machine()?;
-        let mut sources: Values = self.operands().collect();
+        let mut sources = self.operand_list();
         let chain = self.has_chain().then(|| sources.remove(0));
         let inputs =
             machine.inputs.iter().copied().zip(sources.drain(sources.len() - machine.inputs.len()..)).collect();
@@ -187,15 +200,20 @@ impl<'g> Instr<'g> {
     }
 
     pub fn args(mut self, values: impl IntoIterator<Item = Value<'g>>) -> Self {
-        self.sources.extend(values);
+        values.into_iter().for_each(|value| self.sources.push(value));
         self
     }
 
     pub fn modified(mut self, value: Value<'g>, mods: Mods) -> Self {
+        self.push(value, mods);
+        self
+    }
+
+    pub fn push(&mut self, value: Value<'g>, mods: Mods) {
         if let Some(slot) = self.machine.mods.get_mut(self.sources.len()) {
             *slot |= mods;
         }
-        self.arg(value)
+        self.sources.push(value);
     }
 
     pub fn imm(self, operand: impl Into<wavebolt_mir::Operand>) -> Self {
@@ -304,11 +322,18 @@ impl<'g> Instr<'g> {
             graph.env.fail(Error::lacks(graph.origin(), opcode.mnemonic(target), opcode.predicate(), target));
         }
         self.machine.has_tied_input = self.tied.is_some();
-        self.machine.inputs = graph.arena.alloc_slice_fill_iter(self.inputs.iter().map(|input| input.0));
-        let fixed = self.inputs.iter().map(|input| input.1);
-        let operands: Values = self.chain.into_iter().chain(self.sources).chain(self.tied).chain(fixed).collect();
-        let types: SmallVec<[Vt; 4]> = types.iter().copied().chain(self.chain.map(|_| CHAIN)).collect();
-        graph.intern(Op::Machine, &types, &operands, Attr::Machine(graph.arena.alloc(self.machine)), self.flags)
+        if !self.inputs.is_empty() {
+            self.machine.inputs = graph.arena.alloc_slice_fill_iter(self.inputs.iter().map(|input| input.0));
+        }
+        let (operands, mut chained) = (&mut self.sources, SmallVec::<[Vt; 4]>::new());
+        self.tied.into_iter().for_each(|tied| operands.push(tied));
+        self.inputs.iter().for_each(|input| operands.push(input.1));
+        if let Some(chain) = self.chain {
+            operands.insert(0, chain);
+            types.iter().chain(&[CHAIN]).for_each(|&vt| chained.push(vt));
+        }
+        let types = if chained.is_empty() { types } else { &chained };
+        graph.intern(Op::Machine, types, operands, Attr::Machine(graph.arena.alloc(self.machine)), self.flags)
     }
 
     pub fn value(self, vt: Vt) -> Value<'g> {

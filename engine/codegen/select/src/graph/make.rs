@@ -61,7 +61,8 @@ impl<'g> Graph<'g> {
         if vt.bits() > 128 {
             return self.constant(Vt::int(128), bits).zext(vt);
         }
-        self.intern(Op::Const, &[vt], &[], Attr::Bits(bits & vt.mask()), Flags::empty())
+        let bits = bits & vt.mask();
+        self.intern(Op::Const, &[vt], &[], Attr::Bits(bits as u64, (bits >> 64) as u64), Flags::empty())
     }
 
     pub fn signed(&'g self, vt: Vt, value: i128) -> Value<'g> {

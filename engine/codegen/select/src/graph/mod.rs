@@ -15,17 +15,16 @@ mod machine;
 mod make;
 mod node;
 mod op;
+mod rewire;
+mod unique;
 mod vt;
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, RefCell, RefMut};
 use std::fmt;
-use std::hash::{Hash, Hasher};
-use std::{iter, ptr};
 
 use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
-use rustc_hash::FxHasher;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 pub use self::access::{Access, Extension};
 pub use self::cond::Cond;
@@ -53,9 +52,10 @@ pub enum Stage {
 pub struct Graph<'g> {
     pub env: &'g Env<'g>,
     pub arena: &'g Bump,
-    nodes: RefCell<ArenaVec<'g, &'g Node<'g>>>,
-    /// The nodes up to some id, as they were last sorted. Passes visit nodes in this order, and later ones after them.
-    sorted: RefCell<(ArenaVec<'g, Value<'g>>, usize)>,
+    /// By id.
+    nodes: RefCell<ArenaVec<'g, Value<'g>>>,
+    /// The nodes in the order that passes visit them: as they were last sorted, and then by age. Some may be dead.
+    listed: RefCell<ArenaVec<'g, Value<'g>>>,
     buckets: Cell<&'g [Cell<Option<&'g Node<'g>>>]>,
     root: Cell<Option<Value<'g>>>,
     site: Cell<Site>,
@@ -64,23 +64,15 @@ pub struct Graph<'g> {
     revisits: RefCell<ArenaVec<'g, Value<'g>>>,
 }
 
-const FIRST_BUCKET_COUNT: usize = 256;
-
-fn hash_of<'g>(op: Op, vt: Vt, attr: Attr<'g>, operands: impl Iterator<Item = Value<'g>>) -> u32 {
-    let mut hasher = FxHasher::default();
-    (op, vt, attr).hash(&mut hasher);
-    operands.for_each(|operand| operand.hash(&mut hasher));
-    hasher.finish() as u32
-}
-
 impl<'g> Graph<'g> {
-    pub fn new(arena: &'g Bump, env: &'g Env<'g>) -> &'g Graph<'g> {
+    /// An empty graph, with room for about `size` nodes.
+    pub fn new(arena: &'g Bump, env: &'g Env<'g>, size: usize) -> &'g Graph<'g> {
         let graph: &Graph = arena.alloc(Graph {
             env,
             arena,
-            nodes: RefCell::new(ArenaVec::with_capacity_in(FIRST_BUCKET_COUNT, arena)),
-            sorted: RefCell::new((ArenaVec::new_in(arena), 0)),
-            buckets: Cell::new(arena.alloc_slice_fill_default(FIRST_BUCKET_COUNT)),
+            nodes: RefCell::new(ArenaVec::with_capacity_in(size, arena)),
+            listed: RefCell::new(ArenaVec::with_capacity_in(size, arena)),
+            buckets: Cell::new(arena.alloc_slice_fill_default(size.next_power_of_two())),
             root: Cell::new(None),
             site: Cell::default(),
             float_flags: Cell::default(),
@@ -158,39 +150,58 @@ impl<'g> Graph<'g> {
     }
 
     pub fn node_at(&self, id: usize) -> Value<'g> {
-        self.nodes.borrow()[id].result(0)
+        self.nodes.borrow()[id]
     }
 
     /// The live nodes: those of the last [`Graph::sort`] in its order, and then the rest, oldest first.
     pub fn nodes(&self) -> Vec<Value<'g>> {
-        let (all, sorted) = (self.nodes.borrow(), self.sorted.borrow());
-        sorted
-            .0
-            .iter()
-            .copied()
-            .chain(all[sorted.1..].iter().map(|node| node.result(0)))
-            .filter(|node| !node.is_dead())
-            .collect()
+        self.live().to_vec()
     }
 
-    /// Puts each node after its operands.
-    pub fn sort(&self) {
+    /// Those of [`Graph::nodes`] that pass `test`, which must not make any.
+    pub fn nodes_where(&self, test: impl Fn(Value<'g>) -> bool) -> Vec<Value<'g>> {
+        self.listed.borrow().iter().copied().filter(|&node| !node.is_dead() && test(node)).collect()
+    }
+
+    pub fn any_node(&self, test: impl Fn(Value<'g>) -> bool) -> bool {
+        self.listed.borrow().iter().any(|&node| !node.is_dead() && test(node))
+    }
+
+    fn live(&self) -> RefMut<'_, ArenaVec<'g, Value<'g>>> {
+        let (mut listed, mut kept) = (self.listed.borrow_mut(), 0);
+        for index in 0..listed.len() {
+            listed[kept] = listed[index];
+            kept += usize::from(!listed[kept].is_dead());
+        }
+        listed.truncate(kept);
+        listed
+    }
+
+    /// Puts each node after its operands, and returns them.
+    pub fn sort(&self) -> Vec<Value<'g>> {
         let order = self.topological_order();
-        *self.sorted.borrow_mut() = (ArenaVec::from_iter_in(order, self.arena), self.node_count());
+        let mut listed = self.listed.borrow_mut();
+        listed.clear();
+        listed.extend_from_slice_copy(&order);
+        order
     }
 
     /// The live nodes, each after its operands.
     pub fn topological_order(&self) -> Vec<Value<'g>> {
-        let nodes = self.nodes();
-        let mut missing = vec![0; self.node_count()];
-        nodes.iter().for_each(|node| missing[node.id()] = node.operands().len());
+        let nodes = self.live();
         let mut order: Vec<Value> = Vec::with_capacity(nodes.len());
-        order.extend(nodes.iter().filter(|node| missing[node.id()] == 0));
+        // A node's mark counts the operands that are still to come.
+        for &node in nodes.iter() {
+            node.mark.set(node.operands().len() as u32);
+            if node.mark.get() == 0 {
+                order.push(node);
+            }
+        }
         let mut next = 0;
         while let Some(&node) = order.get(next) {
             for user in node.all_users() {
-                missing[user.id()] -= 1;
-                if missing[user.id()] == 0 {
+                user.mark.update(|missing| missing - 1);
+                if user.mark.get() == 0 {
                     order.push(user);
                 }
             }
@@ -206,8 +217,8 @@ impl<'g> Graph<'g> {
         if matches!(op, Op::Const | Op::Undef | Op::FrameIndex) {
             site.order = 0;
         }
-        let hash = hash_of(op, types[0], attr, operands.iter().copied());
-        if let Some(node) = self.look_up(hash, op, types.iter().copied(), operands.iter().copied(), attr) {
+        let hash = unique::node_hash(op, types[0], operands, attr);
+        if let Some(node) = self.look_up(hash, op, types, operands, attr) {
             node.absorb(flags, site);
             return node.result(0);
         }
@@ -222,6 +233,7 @@ impl<'g> Graph<'g> {
             divergent: Cell::new(false),
             dead: Cell::new(false),
             id: self.node_count() as u32,
+            mark: Cell::new(0),
             hash: Cell::new(hash),
             next_in_bucket: Cell::new(None),
         });
@@ -234,182 +246,9 @@ impl<'g> Graph<'g> {
         if self.node_count() >= 2 * self.buckets.get().len() {
             self.grow_table();
         }
-        self.nodes.borrow_mut().push(node);
+        [&self.nodes, &self.listed].into_iter().for_each(|list| list.borrow_mut().push(node.result(0)));
         self.enter(node);
         node.result(0)
-    }
-
-    /// The node with these parts, if it exists already.
-    pub fn existing(&self, op: Op, vt: Vt, operands: &[Value<'g>], attr: Attr<'g>) -> Option<Value<'g>> {
-        let hash = hash_of(op, vt, attr, operands.iter().copied());
-        self.look_up(hash, op, iter::once(vt), operands.iter().copied(), attr).map(|node| node.result(0))
-    }
-
-    fn bucket(&self, hash: u32) -> &'g Cell<Option<&'g Node<'g>>> {
-        let buckets = self.buckets.get();
-        &buckets[hash as usize & (buckets.len() - 1)]
-    }
-
-    fn bucket_nodes(&self, hash: u32) -> impl Iterator<Item = &'g Node<'g>> + use<'g> {
-        iter::successors(self.bucket(hash).get(), |node| node.next_in_bucket.get())
-    }
-
-    fn look_up(
-        &self,
-        hash: u32,
-        op: Op,
-        types: impl Iterator<Item = Vt> + Clone,
-        operands: impl Iterator<Item = Value<'g>> + Clone,
-        attr: Attr<'g>,
-    ) -> Option<&'g Node<'g>> {
-        self.bucket_nodes(hash).find(|node| {
-            node.hash.get() == hash
-                && node.op == op
-                && node.attr == attr
-                && node.operands().eq(operands.clone())
-                && node.results().map(Value::vt).eq(types.clone())
-        })
-    }
-
-    fn enter(&self, node: &'g Node<'g>) {
-        node.next_in_bucket.set(self.bucket(node.hash.get()).replace(Some(node)));
-    }
-
-    fn leave(&self, node: &'g Node<'g>) {
-        let mut link = self.bucket(node.hash.get());
-        while let Some(other) = link.get() {
-            if ptr::eq(other, node) {
-                return link.set(node.next_in_bucket.take());
-            }
-            link = &other.next_in_bucket;
-        }
-    }
-
-    fn grow_table(&self) {
-        let old = self.buckets.replace(self.arena.alloc_slice_fill_default(4 * self.buckets.get().len()));
-        for bucket in old {
-            let mut next = bucket.get();
-            while let Some(node) = next {
-                next = node.next_in_bucket.get();
-                self.enter(node);
-            }
-        }
-    }
-
-    /// Makes every user of `old` use `new` instead, except `new` itself.
-    pub fn replace(&self, old: Value<'g>, new: Value<'g>) {
-        debug_assert!(old.vt() == new.vt() || self.stage() == Stage::Selecting, "{:?} by {:?}", old.op(), new.op());
-        if old == new {
-            return;
-        }
-        if self.root() == old {
-            self.set_root(new);
-        }
-        let users: SmallVec<[&Node; 8]> = old.uses().map(|it| it.user).collect();
-        let mut duplicates: SmallVec<[(&Node, &Node); 2]> = SmallVec::new();
-        for user in users {
-            if !ptr::eq(user, new.0.node) && user.operands().any(|operand| operand == old) {
-                let twin = self.edit(user, |_, operand| if operand == old { new } else { operand });
-                duplicates.extend(twin.map(|twin| (user, twin)));
-            }
-        }
-        duplicates.into_iter().for_each(|(user, twin)| self.merge(user, twin));
-    }
-
-    /// Changes one operand in place. Returns the node, or the one that it has merged into.
-    pub fn set_operand(&self, node: Value<'g>, index: usize, value: Value<'g>) -> Value<'g> {
-        let node = node.0.node;
-        let twin = self.edit(node, |position, operand| if position == index { value } else { operand });
-        twin.inspect(|twin| self.merge(node, twin)).unwrap_or(node).result(0)
-    }
-
-    /// Rewrites a node's operands, and returns the existing node that it now equals, if any.
-    fn edit(&self, node: &'g Node<'g>, change: impl Fn(usize, Value<'g>) -> Value<'g>) -> Option<&'g Node<'g>> {
-        self.leave(node);
-        for (index, operand) in node.operands.get().iter().enumerate() {
-            let value = change(index, operand.value.get());
-            if value != operand.value.get() {
-                operand.unlink();
-                operand.value.set(value);
-                operand.link();
-            }
-        }
-        node.update_divergence();
-        let hash = hash_of(node.op, node.result(0).vt(), node.attr, node.operands());
-        node.hash.set(hash);
-        let types = node.outputs.get().iter().map(|output| output.vt);
-        let twin = self.look_up(hash, node.op, types, node.operands(), node.attr);
-        if twin.is_none() {
-            self.enter(node);
-        }
-        twin
-    }
-
-    /// Moves the users of a duplicate to its twin. That can make more duplicates, to any depth.
-    fn merge(&self, duplicate: &'g Node<'g>, twin: &'g Node<'g>) {
-        let mut pending: SmallVec<[_; 4]> = smallvec![(duplicate, twin)];
-        while let Some((duplicate, twin)) = pending.pop() {
-            if duplicate.is_dead() || twin.is_dead() {
-                continue;
-            }
-            twin.absorb(duplicate.flags(), duplicate.site());
-            for (old, new) in duplicate.results().zip(twin.results()) {
-                if self.root() == old {
-                    self.set_root(new);
-                }
-                while let Some(user) = old.uses().next().map(|it| it.user) {
-                    let next = self.edit(user, |_, operand| if operand == old { new } else { operand });
-                    pending.extend(next.map(|next| (user, next)));
-                }
-            }
-            self.delete(duplicate.result(0));
-        }
-    }
-
-    /// Makes the node the newest user of its operands, as if it had just been made.
-    pub fn renew(&self, node: Value<'g>) {
-        node.operands.get().iter().for_each(|operand| {
-            operand.unlink();
-            operand.link();
-        });
-    }
-
-    /// Whether nothing needs the node.
-    pub fn is_garbage(&self, node: Value<'g>) -> bool {
-        node.is_unused() && !node.is(Op::Entry) && !node.same_node(self.root())
-    }
-
-    /// Removes one unused node. Its operands stay readable.
-    pub fn delete(&self, node: Value<'g>) {
-        if !node.dead.replace(true) {
-            self.leave(node.0.node);
-            node.operands.get().iter().for_each(Use::unlink);
-        }
-    }
-
-    /// Removes the node if it is garbage, and then whatever only it used. `survivor` sees the operands that stay.
-    pub fn collect(&self, node: Value<'g>, mut survivor: impl FnMut(Value<'g>)) {
-        let mut pending: Values = smallvec![node];
-        while let Some(next) = pending.pop() {
-            if next.is_dead() {
-                continue;
-            }
-            if self.is_garbage(next) {
-                self.delete(next);
-                pending.extend(next.operands());
-            } else if !next.same_node(node) {
-                survivor(next);
-            }
-        }
-    }
-
-    pub fn collect_all(&self) {
-        for id in (0..self.node_count()).rev() {
-            let node = self.node_at(id);
-            if !node.is_dead() && node.is_unused() {
-                self.collect(node, |_| {});
-            }
-        }
     }
 }
 
@@ -433,12 +272,14 @@ impl<'g> Node<'g> {
     }
 
     fn update_divergence(&'g self) {
-        let mut pending: SmallVec<[&Node; 4]> = smallvec![self];
-        while let Some(node) = pending.pop() {
+        let mut pending = Vec::new();
+        let mut next = Some(self);
+        while let Some(node) = next {
             let divergent = node.compute_divergence();
             if node.divergent.replace(divergent) != divergent {
                 pending.extend(node.all_users().map(|user| user.0.node));
             }
+            next = pending.pop();
         }
     }
 }
@@ -451,7 +292,7 @@ impl fmt::Display for Graph<'_> {
             write!(f, "{node:?}: {types:?} = {:?} {operands:?}", node.op())?;
             match node.attr() {
                 Attr::None => {}
-                Attr::Bits(bits) => write!(f, " {bits:#x}")?,
+                Attr::Bits(low, 0) => write!(f, " {low:#x}")?,
                 Attr::Machine(machine) => write!(f, " {:?}", machine.opcode)?,
                 Attr::Memory(access) => write!(f, " {} {:?}", access.vt, access.extension)?,
                 other => write!(f, " {other:?}")?,

@@ -8,17 +8,21 @@ use std::{fmt, iter, ptr};
 use wavebolt_isa::{Feature, Target};
 use wavebolt_mir::{Opcode, OperandKind, Reg};
 
-use super::{Access, CHAIN, Cond, Flags, Graph, Machine, Op, Vt, sign_extend};
+use super::{Access, CHAIN, Cond, Flags, Graph, Machine, Op, Values, Vt, sign_extend};
 
 /// What a node carries besides its operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Attr<'g> {
     None,
-    Bits(u128),
+    /// The low and the high half, which need less alignment than one `u128`.
+    Bits(u64, u64),
     Cond(Cond),
     Type(Vt),
     Index(u32),
-    Register { reg: Reg, divergent: bool },
+    Register {
+        reg: Reg,
+        divergent: bool,
+    },
     Immediate(OperandKind),
     Memory(&'g Access),
     Machine(&'g Machine<'g>),
@@ -43,6 +47,8 @@ pub struct Node<'g> {
     pub(super) divergent: Cell<bool>,
     pub(super) dead: Cell<bool>,
     pub(super) id: u32,
+    /// For whichever walk over the graph is in progress. Zero in a new node.
+    pub mark: Cell<u32>,
     pub(super) hash: Cell<u32>,
     pub(super) next_in_bucket: Cell<Option<&'g Node<'g>>>,
 }
@@ -152,6 +158,12 @@ impl<'g> Node<'g> {
         self.operands.get().iter().map(|operand| operand.value.get())
     }
 
+    pub fn operand_list(&self) -> Values<'g> {
+        let mut list = Values::new();
+        self.operands().for_each(|operand| list.push(operand));
+        list
+    }
+
     pub fn result(&self, index: usize) -> Value<'g> {
         Value(&self.outputs.get()[index])
     }
@@ -171,7 +183,12 @@ impl<'g> Node<'g> {
 
     /// The users of any result, once for each use.
     pub fn all_users(&self) -> impl Iterator<Item = Value<'g>> + use<'g> {
-        self.results().flat_map(Value::users)
+        let (mut results, mut next) = (self.outputs.get().iter(), None::<&Use>);
+        iter::from_fn(move || {
+            let found = next.or_else(|| results.find_map(|result| result.first_use.get()))?;
+            next = found.next.get();
+            Some(found.user.result(0))
+        })
     }
 
     pub fn is_unused(&self) -> bool {
@@ -241,7 +258,7 @@ impl<'g> Node<'g> {
 
     /// The bits of a scalar constant.
     pub fn constant(&self) -> Option<u128> {
-        if let Attr::Bits(bits) = self.attr { Some(bits) } else { None }
+        if let Attr::Bits(low, high) = self.attr { Some(u128::from(high) << 64 | u128::from(low)) } else { None }
     }
 
     /// The bits of a constant, or of every defined lane of a constant vector.
@@ -303,6 +320,13 @@ impl<'g> Value<'g> {
         self.0.first_use.get().is_some_and(|it| it.next.get().is_none())
     }
 
+    /// A list of just this value.
+    pub fn alone(self) -> Values<'g> {
+        let mut list = Values::new();
+        list.push(self);
+        list
+    }
+
     /// Itself, if nothing else uses it.
     pub fn sole(self) -> Option<Value<'g>> {
         self.has_one_use().then_some(self)
@@ -357,7 +381,7 @@ impl Eq for Value<'_> {}
 
 impl Hash for Value<'_> {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u32(self.id << 2 ^ u32::from(self.0.index));
+        ptr::hash(self.0, state);
     }
 }
 

@@ -1,6 +1,7 @@
 //! Value types: what a node produces. Pointers are integers here, and aggregates are several values.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -11,7 +12,7 @@ pub enum Kind {
     Chain,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Vt {
     kind: Kind,
     element_bits: u16,
@@ -139,6 +140,12 @@ pub const fn active_bits(value: u128) -> u32 {
 /// The length of `value` if it is a run of ones from bit 0.
 pub fn mask_length(value: u128) -> Option<u32> {
     (value != 0 && value & value.wrapping_add(1) == 0).then(|| value.count_ones())
+}
+
+impl Hash for Vt {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u32((u32::from(self.lanes) << 16 | u32::from(self.element_bits)) ^ self.kind as u32);
+    }
 }
 
 impl fmt::Display for Vt {

@@ -120,7 +120,7 @@ impl<'g> Builder<'_, '_, 'g> {
 
     fn cooperative_atomic(&mut self, call: &Call<'_, 'g>) -> Built<'g> {
         use AtomicOrdering::*;
-        self.require(&format!("llvm.{}", call.name), predicate!(isGFX1250Plus))?;
+        self.require(format_args!("llvm.{}", call.name), predicate!(isGFX1250Plus))?;
         let (graph, address, last) = (self.graph, call.args[0], call.args.len() - 1);
         let stored = call.types.is_empty().then(|| call.args[1]);
         let (vt, flags) = stored.map_or((call.vt(), MemFlags::LOAD), |value| (value.vt(), MemFlags::STORE));

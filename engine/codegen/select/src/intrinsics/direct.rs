@@ -12,8 +12,6 @@ impl<'g> Builder<'_, '_, 'g> {
         let Some(name) = call.name.strip_prefix("amdgcn.") else { return Ok(None) };
         let Some((names, roles)) = row_for(name) else { return Ok(None) };
         let names = names.replace('%', &name.replace('.', "_").to_ascii_uppercase());
-        let names =
-            names.replace('$', &call.vt().to_string().to_ascii_uppercase()).replace('#', &call.vt().bits().to_string());
         // Without clamping, a dot product can accumulate in place.
         let in_place = [
             ("sdot2", "V_DOT2C_I32_I16"),
@@ -27,9 +25,16 @@ impl<'g> Builder<'_, '_, 'g> {
                 && call.number(3) == 0
                 && call.args[..3].iter().all(|arg| !matches!(arg.op(), Op::FNeg | Op::FAbs))
         });
-        let names = in_place.map_or(names.clone(), |row| format!("{} {names}", row.1));
-        let opcodes = || names.split(' ').filter_map(Opcode::by_name);
-        let Some(opcode) = opcodes().find(|opcode| opcode.exists_on(self.target)).or(opcodes().next_back()) else {
+        let named = |name: &str| match name.split_once(['$', '#']) {
+            Some((start, end)) if name.contains('$') => {
+                opcode_named(&[start, &call.vt().to_string().to_ascii_uppercase(), end])
+            }
+            Some((start, end)) => opcode_named(&[start, &call.vt().bits().to_string(), end]),
+            None => Opcode::by_name(name),
+        };
+        let opcodes = || in_place.map(|row| row.1).into_iter().chain(names.split(' ')).filter_map(named);
+        let Some(opcode) = opcodes().find(|opcode| opcode.exists_on(self.target)).or_else(|| opcodes().next_back())
+        else {
             return Ok(None);
         };
         let mut instr = self.graph.instr(opcode).pending(Pending::Modifiers);
@@ -104,7 +109,7 @@ impl<'g> Builder<'_, '_, 'g> {
         if opcode.unit() == Unit::LdsDirect {
             instr = instr.fields(|fields| fields.wait_vsrc = self.has(Feature::Gfx12Insts).into());
         }
-        let types: Vec<Vt> = call.types.iter().map(|&vt| register_type(self.target, vt)).collect();
+        let types: smallvec::SmallVec<[Vt; 4]> = call.types.iter().map(|&vt| register_type(self.target, vt)).collect();
         let node = self.issue(call, instr, &types);
         Ok(Some(node.results().zip(&call.types).map(|(result, &vt)| from_register(result, vt)).collect()))
     }

@@ -186,7 +186,7 @@ impl<'g> Builder<'_, '_, 'g> {
     fn as_operation(&mut self, call: &Call<'_, 'g>, op: Op, operands: &[Value<'g>]) -> Built<'g> {
         let (graph, vt) = (self.graph, call.vt());
         if call.name.starts_with("amdgcn.") && operands[0].vt() == F16 {
-            self.require(&format!("llvm.{} on half", call.name), wavebolt_isa::predicate!(Has16BitInsts))?;
+            self.require(format_args!("llvm.{} on half", call.name), wavebolt_isa::predicate!(Has16BitInsts))?;
         }
         match (op, &call.types[..]) {
             // With two results, a vector is worked one lane at a time.

@@ -75,7 +75,7 @@ fn tuple<'g>(dwords: &[Value<'g>]) -> Value<'g> {
 impl<'g> Builder<'_, '_, 'g> {
     pub(super) fn image(&mut self, call: &Call<'_, 'g>) -> Built<'g> {
         let Some(rest) = call.name.strip_prefix("amdgcn.image.") else { return Ok(None) };
-        self.require(&format!("llvm.{}", call.name), predicate!(HasImageInsts))?;
+        self.require(format_args!("llvm.{}", call.name), predicate!(HasImageInsts))?;
         if rest == "bvh.intersect.ray" {
             return self.intersect_ray(call);
         }

@@ -44,7 +44,7 @@ impl<'g> Builder<'_, '_, 'g> {
         };
         if name.ends_with(".dpp") || name.ends_with(".dpp8") {
             self.require(
-                &format!("llvm.{}", call.name),
+                format_args!("llvm.{}", call.name),
                 if name.ends_with('8') { predicate!(HasDPP8) } else { predicate!(HasDPP) },
             )?;
         }

@@ -17,7 +17,7 @@ mod sync;
 mod table;
 mod transfer;
 
-use smallvec::smallvec;
+use smallvec::SmallVec;
 use wavebolt_ir::{self as ir, InstId};
 use wavebolt_mir::{Result, Target};
 
@@ -35,7 +35,7 @@ pub struct Call<'a, 'g> {
     pub name: &'static str,
     /// Metadata arguments are undefined values here.
     pub args: Values<'g>,
-    pub types: Vec<Vt>,
+    pub types: SmallVec<[Vt; 4]>,
 }
 
 impl Call<'_, '_> {
@@ -64,7 +64,7 @@ impl Call<'_, '_> {
 type Built<'g> = Result<Option<Values<'g>>>;
 
 fn one(value: Value) -> Built {
-    Ok(Some(smallvec![value]))
+    Ok(Some(value.alone()))
 }
 
 fn nothing<'g>() -> Built<'g> {

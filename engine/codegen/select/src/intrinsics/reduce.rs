@@ -68,11 +68,7 @@ impl<'g> Builder<'_, '_, 'g> {
             }
             vector = vector.slice(0, half).with(op, vector.slice(half.lanes(), half));
         }
-        Ok(start
-            .into_iter()
-            .chain(vector.lanes())
-            .reduce(|so_far, lane| so_far.with(op, lane))
-            .map(|it| Values::from_elem(it, 1)))
+        Ok(start.into_iter().chain(vector.lanes()).reduce(|so_far, lane| so_far.with(op, lane)).map(|it| it.alone()))
     }
 }
 

@@ -43,7 +43,7 @@ impl<'g> Builder<'_, '_, 'g> {
                 one(self.cluster_id(dimension())?)
             }
             name if name.starts_with("cluster.") && name.contains(".id") => {
-                self.require(&format!("llvm.{}", call.name), predicate!(isGFX1250Plus))?;
+                self.require(format_args!("llvm.{}", call.name), predicate!(isGFX1250Plus))?;
                 one(self.place_in_cluster(name.contains(".max."), (!name.contains("flat")).then(dimension)))
             }
             "pops.exiting.wave.id" => {

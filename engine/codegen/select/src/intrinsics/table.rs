@@ -234,9 +234,9 @@ const TABLE: &[(&str, &str, &[Arg])] = &[
 
 /// The opcodes to try for an intrinsic, and its arguments.
 pub fn row_for(name: &str) -> Option<(&'static str, &'static [Arg])> {
-    let fits = |pattern: &str| match pattern.split_once('*') {
-        Some((start, end)) => name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
-        None => pattern == name,
+    let fits = |pattern: &str| {
+        let common = pattern.bytes().zip(name.bytes()).take_while(|(a, b)| a == b).count();
+        pattern[common..].strip_prefix('*').map_or(pattern == name, |end| name[common..].ends_with(end))
     };
     TABLE.iter().find(|row| row.0.as_bytes()[0] == name.as_bytes()[0] && fits(row.0)).map(|row| (row.1, row.2))
 }

@@ -27,7 +27,7 @@ use crate::matcher::explain;
 
 /// Legalizes the lanewise operations on vectors, and returns whether there were any to change.
 pub fn legalize_vectors<'g>(graph: &'g Graph<'g>) -> bool {
-    graph.nodes().iter().any(|node| node.vt().is_vector())
+    graph.any_node(|node| node.vt().is_vector())
         && sweep(graph, |node| node.op().is_lanewise() && node.vt().is_vector())
 }
 
@@ -36,9 +36,8 @@ pub fn legalize_operations<'g>(graph: &'g Graph<'g>) {
 }
 
 /// Legalizes the wanted nodes, users first, and then the nodes that doing so has made.
-fn sweep<'g>(graph: &'g Graph<'g>, wanted: impl Fn(Value) -> bool) -> bool {
-    graph.sort();
-    let (mut pending, mut changed) = (graph.nodes(), false);
+fn sweep<'g>(graph: &'g Graph<'g>, wanted: fn(Value) -> bool) -> bool {
+    let (mut pending, mut changed) = (graph.sort(), false);
     while !pending.is_empty() && !graph.env.has_failed() {
         let first_new = graph.node_count();
         for node in pending.into_iter().rev() {
@@ -60,8 +59,15 @@ fn action_of(node: Value) -> Action {
 }
 
 /// Replaces `node` if it is not legal, and returns whether it did.
+#[inline]
 pub fn legalize_node(node: Value) -> bool {
-    let results = match action_of(node) {
+    let action = action_of(node);
+    let converts = matches!(node.op(), Op::SintToFp | Op::UintToFp | Op::FpToSint | Op::FpToUint);
+    (action != Action::Legal || converts) && take_action(node, action)
+}
+
+fn take_action(node: Value, action: Action) -> bool {
+    let results = match action {
         Action::Legal => convert::fix_legal_conversion(node).map(one),
         Action::Custom => custom(node),
         Action::Promote => Some(promote(node)),
@@ -74,7 +80,7 @@ pub fn legalize_node(node: Value) -> bool {
 }
 
 fn one(value: Value) -> Values {
-    smallvec![value]
+    value.alone()
 }
 
 fn custom(node: Value) -> Option<Values> {

@@ -40,7 +40,7 @@ fn early_lanes(vector: Value<'_>, first: u32, count: u32) -> Values<'_> {
 
 pub(super) fn lower_build(node: Value) -> Option<Value> {
     let (graph, vt) = (node.graph(), node.vt());
-    let lanes: Values = node.operands().collect();
+    let lanes = node.operand_list();
     let dwords: Values = match (vt.element_bits(), &*lanes) {
         (32, _) => return None,
         (64, _) => lanes.iter().flat_map(|lane| lane.halves_here()).collect(),

@@ -22,8 +22,8 @@ fn wish_of<'g>(user: Value<'g>, constant: Value<'g>) -> Wish {
         Attr::Machine(machine) => machine,
         _ => return Wish::Scalar,
     };
-    let sources: Values = user.operands().skip(user.has_chain().into()).collect();
-    let index = sources.iter().rposition(|&source| source == constant).unwrap_or(0);
+    let sources = user.operands().skip(user.has_chain().into());
+    let index = sources.clone().rposition(|source| source == constant).unwrap_or(0);
     if let Some(input) = (index + machine.inputs.len()).checked_sub(sources.len()) {
         return by_bank(!machine.inputs[input].is_vgpr());
     }

@@ -2,14 +2,15 @@
 
 use wavebolt_mir::{Choice, Loser, Opcode};
 
-use super::{BY_ROOT, Output, Rule, Uniformity};
+use super::{Output, Rule, Uniformity};
 use crate::graph::Value;
+use crate::rules;
 
 /// The choice of `winner` for `node`, or with `None` of rewriting it. Ask while the node is still in the graph.
 pub fn weigh(node: Value, winner: Option<&Rule>) -> Option<Choice> {
     node.graph().env.choices.as_ref()?;
     let better =
-        BY_ROOT[node.op() as usize].iter().take_while(|&&rule| winner.is_none_or(|it| !std::ptr::eq(it, rule)));
+        rules::for_operation(node.op()).iter().take_while(|&&rule| winner.is_none_or(|it| !std::ptr::eq(it, rule)));
     let lost = |rule: &&Rule| {
         let unmet = rule.unmet_predicate(node.target());
         let is_outdone = match rule.uniformity {

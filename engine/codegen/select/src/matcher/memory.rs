@@ -258,7 +258,7 @@ pub(super) fn fold_half_loads<'g>(graph: &'g Graph<'g>) {
     if !graph.env.target.d16_preserves_unused_bits() || graph.env.target.uses_real_true16() {
         return;
     }
-    for pair in graph.nodes().into_iter().rev().filter(|node| node.is(Op::BuildVector) && node.bits() == 32) {
+    for pair in graph.nodes_where(|node| node.is(Op::BuildVector) && node.bits() == 32).into_iter().rev() {
         graph.work_on(pair);
         let folded = [1, 0].into_iter().filter(|_| !pair.is_dead()).find_map(|lane| {
             let load = pair

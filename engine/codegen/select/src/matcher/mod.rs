@@ -14,8 +14,6 @@ mod pending;
 mod rule;
 mod writemask;
 
-use std::sync::LazyLock;
-
 use wavebolt_mir::{Error, Predicate};
 
 pub use self::constant::dword_constant;
@@ -24,13 +22,6 @@ pub use self::modifiers::{high_half_of, mix_source};
 pub use self::rule::*;
 use crate::graph::*;
 use crate::rules;
-
-/// The rules for each operation, best first.
-static BY_ROOT: LazyLock<Vec<Vec<&'static Rule>>> = LazyLock::new(|| {
-    let mut table = vec![Vec::new(); Op::COUNT];
-    rules::ALL.iter().copied().flatten().for_each(|rule| table[rule.root() as usize].push(rule));
-    table
-});
 
 pub fn select_all<'g>(graph: &'g Graph<'g>) {
     graph.reach(Stage::Selecting);
@@ -41,12 +32,13 @@ pub fn select_all<'g>(graph: &'g Graph<'g>) {
     while !pending.is_empty() && !graph.env.has_failed() {
         let first_new = graph.node_count();
         // A constant's form depends on its users, so those go first.
-        let (constants, others): (Vec<_>, Vec<_>) = pending.into_iter().rev().partition(|node| node.is(Op::Const));
-        for node in others.into_iter().chain(constants) {
-            graph.collect(node, |_| {});
-            if !node.is_dead() {
-                graph.work_on(node);
-                select(node);
+        for is_constant in [false, true] {
+            for &node in pending.iter().rev().filter(|node| node.is(Op::Const) == is_constant) {
+                graph.collect(node, |_| {});
+                if !node.is_dead() {
+                    graph.work_on(node);
+                    select(node);
+                }
             }
         }
         pending =
@@ -68,10 +60,11 @@ fn select(node: Value) {
         AddChain | SubChain => return replace(node, &carry::select(node)),
         _ => by_rules(node),
     };
-    replace(
-        node,
-        &if node.results().len() == 1 { Values::from_elem(selected, 1) } else { selected.results().collect() },
-    );
+    if node.results().len() == 1 {
+        replace(node, &[selected])
+    } else {
+        replace(node, &selected.results().collect::<Values>())
+    }
 }
 
 fn replace<'g>(node: Value<'g>, results: &[Value<'g>]) {
@@ -81,7 +74,7 @@ fn replace<'g>(node: Value<'g>, results: &[Value<'g>]) {
 
 pub fn by_rules(node: Value) -> Value {
     let (graph, target) = (node.graph(), node.target());
-    let candidates = || BY_ROOT[node.op() as usize].iter().filter(|rule| rule.applies_to(node));
+    let candidates = || rules::for_operation(node.op()).iter().filter(|rule| rule.applies_to(node));
     let usable = candidates().filter(|rule| rule.unmet_predicate(target).is_none());
     if let Some((rule, selected)) = usable.into_iter().find_map(|rule| Some((rule, rule.apply(node)?))) {
         explain::record(node, explain::weigh(node, Some(rule)));
@@ -99,12 +92,13 @@ pub fn by_rules(node: Value) -> Value {
 
 /// Outside IEEE mode, where they are left as they are, the same instructions serve every kind of `minnum`.
 fn unify_min_max<'g>(graph: &'g Graph<'g>) {
-    for node in graph.nodes() {
-        let op = match node.op() {
-            Op::FMinNum | Op::FMinimumNum => Op::FMinNumIeee,
-            Op::FMaxNum | Op::FMaximumNum => Op::FMaxNumIeee,
-            _ => continue,
-        };
+    let unified = |node: Value| match node.op() {
+        Op::FMinNum | Op::FMinimumNum => Some(Op::FMinNumIeee),
+        Op::FMaxNum | Op::FMaximumNum => Some(Op::FMaxNumIeee),
+        _ => None,
+    };
+    for node in graph.nodes_where(|node| unified(node).is_some()) {
+        let op = unified(node).unwrap_or(node.op());
         graph.work_on(node);
         replace(node, &[graph.intern(op, &[node.vt()], &node.args::<2>(), Attr::None, node.flags())]);
     }

@@ -6,10 +6,10 @@ use crate::constants::is_inline;
 use crate::graph::*;
 
 /// Appends `source` to the instruction, with whatever modifiers that operand can take.
-pub fn add_source<'g>(instr: Instr<'g>, source: Value<'g>) -> Instr<'g> {
+pub fn add_source<'g>(instr: &mut Instr<'g>, source: Value<'g>) {
     let opcode = instr.machine.opcode;
     let Some(info) = opcode.row().operands.get(opcode.row().defs + instr.source_count()) else {
-        return instr.arg(source);
+        return instr.push(source, Mods::empty());
     };
     let is_packed = matches!(
         info.ty.value,
@@ -25,9 +25,10 @@ pub fn add_source<'g>(instr: Instr<'g>, source: Value<'g>) -> Instr<'g> {
         Opcode::V_DIV_SCALE_F32 | Opcode::V_DIV_SCALE_F64 => peel(source, Op::FNeg, Mods::NEG),
         Opcode::V_CNDMASK_B32 if source.bits() != 32 || source.vt().is_vector() => (source, Mods::empty()),
         Opcode::V_CNDMASK_B32 | Opcode::V_CNDMASK_B16 | Opcode::V_SET_INACTIVE_B32 => sign_modifiers(source, false),
-        _ => sign_modifiers(source, !opcode.name().contains("CLASS")),
+        Opcode::V_CMP_CLASS_F16 | Opcode::V_CMP_CLASS_F32 | Opcode::V_CMP_CLASS_F64 => sign_modifiers(source, false),
+        _ => sign_modifiers(source, true),
     };
-    instr.modified(value, mods)
+    instr.push(value, mods);
 }
 
 fn peel(value: Value<'_>, op: Op, mods: Mods) -> (Value<'_>, Mods) {

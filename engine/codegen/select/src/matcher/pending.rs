@@ -14,7 +14,7 @@ pub(super) fn finish(node: Value) {
         return;
     };
     let (pending, sources) = (instr.machine.pending, instr.take_sources());
-    let instr = instr.pending(Pending::Nothing);
+    let mut instr = instr.pending(Pending::Nothing);
     let instr = match pending {
         Pending::BufferOffset => buffer_offset(instr, sources),
         Pending::ScalarBufferOffset => scalar_buffer_offset(instr, sources[0], sources[1]),
@@ -39,7 +39,10 @@ pub(super) fn finish(node: Value) {
                 .maybe(found.scalar)
                 .fields(|it| it.offset = found.offset as i32)
         }
-        _ => sources.into_iter().fold(instr, add_source),
+        _ => {
+            sources.into_iter().for_each(|source| add_source(&mut instr, source));
+            instr
+        }
     };
     let types: Vec<Vt> = node.results().map(Value::vt).filter(|&vt| vt != CHAIN).collect();
     super::replace(node, &instr.values(&types).results().collect::<Values>());

@@ -119,27 +119,25 @@ impl Pattern {
             Pattern::Through(extract, inner) => extract(value).is_some_and(|value| inner.try_match(value, bound, then)),
             Pattern::Node(op, _) if !value.is(op) => false,
             Pattern::Node(op, patterns) => {
-                let mut operands: Values = value.operands().collect();
                 let commutes = op.is_commutative() || matches!(op, Op::MulU24 | Op::MulI24);
-                match_all(patterns, &operands, bound, then)
-                    || commutes && {
-                        operands.swap(0, 1);
-                        match_all(patterns, &operands, bound, then)
-                    }
+                match_from(0, patterns, (value, false), bound, then)
+                    || commutes && match_from(0, patterns, (value, true), bound, then)
             }
         }
     }
 }
 
-fn match_all<'g>(
+/// Matches the operands of a node from `index` on, with the first two exchanged if it says so.
+fn match_from<'g>(
+    index: usize,
     patterns: &[Pattern],
-    values: &[Value<'g>],
+    (node, swaps): (Value<'g>, bool),
     bound: Bindings<'g>,
     then: &mut dyn FnMut(Bindings<'g>) -> bool,
 ) -> bool {
-    match (patterns, values) {
-        ([pattern, patterns @ ..], [value, values @ ..]) => {
-            pattern.try_match(*value, bound, &mut |bound| match_all(patterns, values, bound, then))
+    match (patterns.get(index), node.operands().nth(index ^ usize::from(swaps && index < 2))) {
+        (Some(pattern), Some(value)) => {
+            pattern.try_match(value, bound, &mut |bound| match_from(index + 1, patterns, (node, swaps), bound, then))
         }
         _ => then(bound),
     }
@@ -159,14 +157,22 @@ impl Output {
     /// `root` is the node being selected, if this output stands for it and is not a part of that.
     fn build<'g>(&self, bound: &Bindings<'g>, root: Option<Value<'g>>) -> Option<Value<'g>> {
         let graph = bound[Var::root as usize]?.graph();
-        let build_all = |outputs: &[Output]| outputs.iter().map(|it| it.build(bound, None)).collect::<Option<Values>>();
         match *self {
             Output::Bound(var) => bound[var as usize],
             Output::Immediate(number) => {
                 Some(graph.immediate(if (0..1 << 32).contains(&number) { i64::from(number as i32) } else { number }))
             }
-            Output::Call(construct, arguments) => construct(&build_all(arguments)?, root.map_or(I32, Value::vt)),
-            Output::Instruction(opcode, sources) => Some(instruction(graph, opcode, &build_all(sources)?, root)),
+            Output::Call(_, parts) | Output::Instruction(_, parts) => {
+                let mut built = Values::new();
+                for part in parts {
+                    built.push(part.build(bound, None)?);
+                }
+                match *self {
+                    Output::Call(construct, _) => construct(&built, root.map_or(I32, Value::vt)),
+                    Output::Instruction(opcode, _) => Some(instruction(graph, opcode, &built, root)),
+                    _ => None,
+                }
+            }
         }
     }
 }
@@ -180,7 +186,8 @@ pub fn instruction<'g>(
 ) -> Value<'g> {
     let row = opcode.row();
     let (explicit, implicit) = sources.split_at(sources.len().min(row.operands.len() - row.defs));
-    let mut instr = explicit.iter().fold(graph.instr(opcode), |instr, &source| add_source(instr, source));
+    let mut instr = graph.instr(opcode);
+    explicit.iter().for_each(|&source| add_source(&mut instr, source));
     // One source too many is the condition, which the instruction reads from SCC or VCC.
     if let [condition] = *implicit {
         instr =
@@ -190,6 +197,7 @@ pub fn instruction<'g>(
         return instr.outputs(&[wavebolt_mir::PhysReg::SCC]).value(I1);
     }
     match (root, row.operands[0].ty.width) {
+        (Some(root), _) if root.results().len() == 1 => instr.promising(root.flags()).value(root.vt()),
         (Some(root), _) => instr.promising(root.flags()).values(&root.results().map(Value::vt).collect::<Vec<_>>()),
         (None, Width::Bits(bits)) => instr.value(Vt::int(bits.into())),
         (None, _) => instr.value(I1),
@@ -197,8 +205,8 @@ pub fn instruction<'g>(
 }
 
 impl Rule {
-    pub fn root(&self) -> Op {
-        if let Pattern::Node(op, _) = self.pattern { op } else { unreachable!("rule {} has no operation", self.name) }
+    pub const fn root(&self) -> Op {
+        if let Pattern::Node(op, _) = self.pattern { op } else { panic!("a pattern must start with an operation") }
     }
 
     /// Whether the node has the type and the uniformity that the rule serves.

@@ -9,7 +9,11 @@ pub(super) fn shrink_image_results<'g>(graph: &'g Graph<'g>) {
         let has_channels = !machine.opcode.is(RowFlags::STORE | RowFlags::GATHER | RowFlags::BVH);
         machine.opcode.unit() == Unit::Image && has_channels && !machine.fields.d16
     };
-    for node in graph.nodes().into_iter().filter(|node| node.machine().is_some_and(shrinks) && node.vt() != CHAIN) {
+    let images = graph.nodes_where(|node| node.machine().is_some_and(shrinks) && node.vt() != CHAIN);
+    if images.is_empty() {
+        return;
+    }
+    for node in images {
         graph.work_on(node);
         shrink(node);
     }

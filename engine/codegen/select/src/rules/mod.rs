@@ -22,7 +22,7 @@ use crate::constants::is_inline;
 use crate::graph::*;
 use crate::matcher::{Output, Pattern, Rule, Uniformity, Var, instruction, output, pattern, rules};
 
-pub const ALL: &[&[Rule]] = &[
+const ALL: &[&[Rule]] = &[
     vector::RULES,
     dot::RULES,
     truth_table::RULES,
@@ -35,6 +35,38 @@ pub const ALL: &[&[Rule]] = &[
     casts::RULES,
     convert::RULES,
 ];
+
+const COUNT: usize = {
+    let (mut family, mut count) = (0, 0);
+    while family < ALL.len() {
+        (family, count) = (family + 1, count + ALL[family].len());
+    }
+    count
+};
+
+/// The rules in order of their operation, and where those of each operation start.
+static INDEX: ([&Rule; COUNT], [u16; Op::COUNT + 1]) = {
+    let (mut sorted, mut starts) = ([&ALL[0][0]; COUNT], [0; Op::COUNT + 1]);
+    let (mut op, mut count) = (0, 0);
+    while op < Op::COUNT {
+        let (mut family, mut index) = (0, 0);
+        while family < ALL.len() {
+            if ALL[family][index].root() as usize == op {
+                (sorted[count], count) = (&ALL[family][index], count + 1);
+            }
+            (family, index) = if index + 1 < ALL[family].len() { (family, index + 1) } else { (family + 1, 0) };
+        }
+        op += 1;
+        starts[op] = count as u16;
+    }
+    (sorted, starts)
+};
+
+/// Best first.
+pub fn for_operation(op: Op) -> &'static [&'static Rule] {
+    let (sorted, starts) = &INDEX;
+    &sorted[starts[op as usize].into()..starts[op as usize + 1].into()]
+}
 
 // Extractors, guards and constructors that several families share.
 

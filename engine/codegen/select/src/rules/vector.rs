@@ -64,7 +64,7 @@ fn wide_constant<'g>(args: &[Value<'g>], vt: Vt) -> Option<Value<'g>> {
 fn tuple<'g>(args: &[Value<'g>], vt: Vt) -> Option<Value<'g>> {
     let node = args[0];
     let class = if node.is_divergent() { vector_class(node.target(), vt.bits()) } else { RegClass::sreg(vt.bits()) };
-    Some(node.graph().sequence(class, vt, &node.operands().collect::<Values>()))
+    Some(node.graph().sequence(class, vt, &node.operand_list()))
 }
 
 fn lane<'g>(args: &[Value<'g>], vt: Vt) -> Option<Value<'g>> {

@@ -23,7 +23,7 @@ pub fn neighbouring_loads<'g>(nodes: &[Value<'g>]) -> Vec<(Value<'g>, Value<'g>)
             matches!(unit, Unit::Smem | Unit::Ds | Unit::Mubuf | Unit::Mtbuf) && !opcode.is(RowFlags::TWO_OFFSETS);
         if has_offset && opcode.is(RowFlags::LOAD) && !opcode.is(RowFlags::STORE | RowFlags::D16) {
             // The same chain and the same address operands.
-            let index = *index_of.entry((unit, node.operands().collect::<Values>())).or_insert(groups.len());
+            let index = *index_of.entry((unit, node.operand_list())).or_insert(groups.len());
             groups.resize_with(groups.len().max(index + 1), Vec::new);
             groups[index].push((machine.fields.offset, node));
         }

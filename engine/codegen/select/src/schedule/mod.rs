@@ -11,7 +11,7 @@ mod units;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use self::units::{Edge, Kind, Unit};
+use self::units::{Edge, Kind, UnitId, Units};
 pub use self::units::{is_in_scc, scc_input};
 use crate::graph::*;
 
@@ -27,17 +27,17 @@ struct Rank {
     height: Reverse<u32>,
     depth: u32,
     arrival: Reverse<u32>,
-    unit: usize,
+    unit: UnitId,
 }
 
 struct Scheduler<'g> {
-    units: Vec<Unit<'g>>,
+    units: Units<'g>,
     ready: BinaryHeap<Rank>,
     /// Ready units that would overwrite the live SCC.
-    blocked: Vec<usize>,
-    placed: Vec<usize>,
+    blocked: Vec<UnitId>,
+    placed: Vec<UnitId>,
     /// The unit that must write SCC next, and the last unit in the block that reads what it writes.
-    live_scc: Option<(usize, usize)>,
+    live_scc: Option<(UnitId, UnitId)>,
     cycle: u32,
     arrivals: u32,
 }
@@ -45,22 +45,28 @@ struct Scheduler<'g> {
 /// The nodes to emit, in order. A comparison may appear more than once.
 pub fn schedule<'g>(graph: &'g Graph<'g>) -> Vec<Value<'g>> {
     let units = units::build(graph);
-    let (ready, blocked, placed) = Default::default();
+    let (ready, blocked, placed) = (BinaryHeap::with_capacity(16), Vec::new(), Vec::with_capacity(units.len()));
     let mut scheduler = Scheduler { units, ready, blocked, placed, live_scc: None, cycle: 0, arrivals: 0 };
-    if let Some(root) = scheduler.units.iter().position(|unit| unit.users.is_empty()) {
+    if let Some(root) = scheduler.units.keys().find(|&unit| scheduler.units[unit].users.is_empty()) {
         scheduler.release(root);
     }
     while let Some(unit) = scheduler.pick() {
         scheduler.place(unit);
     }
-    if !scheduler.units.iter().all(|unit| unit.is_placed) {
+    if !scheduler.units.values().all(|unit| unit.is_placed) {
         graph.env.fail(wavebolt_mir::Error::internal(graph.origin(), "the block's dependencies form a cycle"));
     }
-    scheduler.placed.iter().rev().flat_map(|&unit| scheduler.units[unit].nodes.iter().copied()).collect()
+    let mut order = Vec::with_capacity(2 * scheduler.placed.len());
+    scheduler
+        .placed
+        .iter()
+        .rev()
+        .for_each(|&unit| scheduler.units[unit].nodes.iter().for_each(|&node| order.push(node)));
+    order
 }
 
 impl Scheduler<'_> {
-    fn nearest_user(&self, unit: usize) -> u32 {
+    fn nearest_user(&self, unit: UnitId) -> u32 {
         let users = self.units[unit].users.iter().filter(|edge| edge.kind != Kind::Order);
         let height = |edge: &Edge| match &self.units[edge.unit] {
             user if user.last().is(Op::CopyToReg) => 1,
@@ -69,8 +75,9 @@ impl Scheduler<'_> {
         users.map(height).max().unwrap_or(0)
     }
 
-    fn release(&mut self, index: usize) {
-        let height = self.units[index].users.iter().map(|edge| self.units[edge.unit].height + edge.latency).max();
+    fn release(&mut self, index: UnitId) {
+        let height =
+            self.units[index].users.iter().map(|edge| self.units[edge.unit].height + u32::from(edge.latency)).max();
         self.arrivals += 1;
         let nearest_user = self.nearest_user(index);
         let unit = &mut self.units[index];
@@ -89,7 +96,7 @@ impl Scheduler<'_> {
         });
     }
 
-    fn pick(&mut self) -> Option<usize> {
+    fn pick(&mut self) -> Option<UnitId> {
         loop {
             let Some(Rank { unit, arrival, .. }) = self.ready.pop() else {
                 let obstacle = *self.blocked.first()?;
@@ -106,7 +113,7 @@ impl Scheduler<'_> {
         }
     }
 
-    fn place(&mut self, index: usize) {
+    fn place(&mut self, index: UnitId) {
         let unit = &mut self.units[index];
         self.cycle = self.cycle.max(unit.height);
         (unit.height, unit.is_placed, unit.scc_before) = (self.cycle, true, self.live_scc);
@@ -128,7 +135,7 @@ impl Scheduler<'_> {
     }
 
     /// Whether `later` needs `earlier`. Only units placed since `later` can lie between them.
-    fn depends_on(&self, later: usize, earlier: usize) -> bool {
+    fn depends_on(&self, later: UnitId, earlier: UnitId) -> bool {
         let (mut pending, mut seen) = (vec![earlier], rustc_hash::FxHashSet::default());
         while let Some(unit) = pending.pop() {
             let users = self.units[unit].users.iter().map(|edge| edge.unit);
@@ -139,7 +146,7 @@ impl Scheduler<'_> {
     }
 
     /// Takes back everything from the reader of SCC on, and makes it come before the obstacle.
-    fn place_reader_earlier(&mut self, obstacle: usize) -> bool {
+    fn place_reader_earlier(&mut self, obstacle: UnitId) -> bool {
         let Some((_, reader)) = self.live_scc.filter(|&(_, reader)| !self.depends_on(reader, obstacle)) else {
             return false;
         };
@@ -164,7 +171,7 @@ impl Scheduler<'_> {
     /// Gives the users that are already placed a comparison of their own.
     fn repeat_comparison(&mut self) -> Option<()> {
         let (writer, reader) = self.live_scc?;
-        let (copy, mut twin) = (self.units.len(), self.units[writer].clone());
+        let (copy, mut twin) = (self.units.next_key(), self.units[writer].clone());
         let (served, waiting) = twin.users.drain(..).partition(|edge| self.units[edge.unit].is_placed);
         let operands = std::mem::take(&mut twin.operands);
         (twin.users, twin.unplaced_users, self.units[writer].users) = (served, 0, waiting);

@@ -1,10 +1,17 @@
 //! The scheduler's view of the graph: runs of nodes that stay together, and the dependencies between them.
 
+use cranelift_entity::{PrimaryMap, entity_impl};
 use smallvec::SmallVec;
 use wavebolt_mir::{Flags as RowFlags, Opcode, PhysReg};
 
 use super::cluster;
 use crate::graph::*;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct UnitId(u32);
+entity_impl!(UnitId);
+
+pub type Units<'g> = PrimaryMap<UnitId, Unit<'g>>;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -16,14 +23,14 @@ pub enum Kind {
 
 #[derive(Clone, Copy)]
 pub struct Edge {
-    pub unit: usize,
+    pub unit: UnitId,
     pub kind: Kind,
-    pub latency: u32,
+    pub latency: u16,
 }
 
 #[derive(Clone, Default)]
 pub struct Unit<'g> {
-    pub nodes: SmallVec<[Value<'g>; 1]>,
+    pub nodes: &'g [Value<'g>],
     pub operands: SmallVec<[Edge; 3]>,
     pub users: SmallVec<[Edge; 2]>,
     pub unplaced_users: u32,
@@ -36,7 +43,7 @@ pub struct Unit<'g> {
     /// When it last became ready; 0 if it is not.
     pub arrival: u32,
     pub is_placed: bool,
-    pub scc_before: Option<(usize, usize)>,
+    pub scc_before: Option<(UnitId, UnitId)>,
 }
 
 impl<'g> Unit<'g> {
@@ -44,7 +51,7 @@ impl<'g> Unit<'g> {
         self.nodes[self.nodes.len() - 1]
     }
 
-    pub fn data_operands(&self) -> impl Iterator<Item = usize> {
+    pub fn data_operands(&self) -> impl Iterator<Item = UnitId> {
         self.operands.iter().filter(|edge| edge.kind != Kind::Order).map(|edge| edge.unit)
     }
 
@@ -60,7 +67,7 @@ impl<'g> Unit<'g> {
     }
 
     /// Whether it needs SCC for anything but the value that `writer` leaves there.
-    pub fn disturbs_scc(&self, writer: usize) -> bool {
+    pub fn disturbs_scc(&self, writer: UnitId) -> bool {
         self.writes_scc || self.operands.iter().any(|edge| edge.kind == Kind::Scc && edge.unit != writer)
     }
 }
@@ -87,7 +94,7 @@ fn is_scheduled(node: &Value) -> bool {
     !matches!(node.op(), Op::Entry | Op::Immediate)
 }
 
-pub fn connect(units: &mut [Unit], user: usize, edge: Edge) {
+pub fn connect(units: &mut Units, user: UnitId, edge: Edge) {
     let is_order = |edge: &Edge| edge.kind == Kind::Order;
     let same = |known: &&mut Edge| known.unit == edge.unit && is_order(known) == is_order(&edge);
     // Only a token factor has operands enough for this search to matter, and a repeated edge does no harm.
@@ -100,67 +107,90 @@ pub fn connect(units: &mut [Unit], user: usize, edge: Edge) {
     }
 }
 
-pub fn build<'g>(graph: &'g Graph<'g>) -> Vec<Unit<'g>> {
-    let nodes = graph.nodes();
-    let mut follower = vec![None; graph.node_count()];
-    let mut is_follower = vec![false; graph.node_count()];
-    let glued = nodes.iter().filter(|node| node.is_glued()).map(|&node| (node.arg(0).result(0), node));
-    for (first, second) in glued.chain(cluster::neighbouring_loads(&nodes)) {
-        (follower[first.id()], is_follower[second.id()]) = (Some(second), true);
-    }
-    let mut unit_of = vec![0; graph.node_count()];
-    let mut units: Vec<Unit> = Vec::with_capacity(nodes.len());
-    for &node in nodes.iter().filter(|node| is_scheduled(node) && !is_follower[node.id()]) {
-        let nodes: SmallVec<_> = std::iter::successors(Some(node), |node| follower[node.id()]).collect();
-        nodes.iter().for_each(|node: &Value| unit_of[node.id()] = units.len());
-        let has_scc_result = nodes.iter().any(|&node| is_in_scc(node));
-        units.push(Unit {
-            writes_scc: nodes.iter().copied().any(writes_scc),
-            has_scc_result,
-            nodes,
-            ..Unit::default()
-        });
-    }
-    for index in 0..units.len() {
-        for node in units[index].nodes.clone().into_iter().rev() {
-            // As in LLVM, an instruction's chain counts as its last operand, and its fixed inputs come after that.
-            let mut operands: Values = node.operands().collect();
-            if let Some(machine) = node.machine() {
-                let explicit = operands.len() - machine.inputs.len();
-                operands[..explicit].rotate_left(usize::from(node.has_chain()));
-                operands[explicit..].reverse();
-            }
-            for operand in operands.into_iter().filter(is_scheduled) {
-                let kind = match operand.vt() {
-                    CHAIN => Kind::Order,
-                    _ if is_in_scc(operand) && scc_input(node) == Some(operand) => Kind::Scc,
-                    _ => Kind::Data,
-                };
-                connect(
-                    &mut units,
-                    index,
-                    Edge { unit: unit_of[operand.id()], kind, latency: (!operand.is(Op::TokenFactor)).into() },
-                );
-            }
+pub fn build<'g>(graph: &'g Graph<'g>) -> Units<'g> {
+    let mut nodes = graph.nodes();
+    nodes.retain(is_scheduled);
+    let mut units = group(graph, &nodes);
+    for id in units.keys() {
+        for &node in units[id].nodes.iter().rev() {
+            connect_operands(&mut units, id, node);
         }
     }
     measure(&mut units);
     units
 }
 
+/// Makes a unit of each run of nodes that must stay together, and marks each node with its unit.
+fn group<'g>(graph: &'g Graph<'g>, nodes: &[Value<'g>]) -> Units<'g> {
+    const NONE: u32 = u32::MAX;
+    // First a node's mark is the id of the one that follows it.
+    nodes.iter().for_each(|node| node.mark.set(NONE));
+    let mut is_follower = vec![false; graph.node_count()];
+    let mut glue = |first: Value, second: Value| {
+        first.mark.set(second.id() as u32);
+        is_follower[second.id()] = true;
+    };
+    nodes.iter().filter(|node| node.is_glued()).for_each(|&node| glue(node.arg(0), node));
+    cluster::neighbouring_loads(nodes).into_iter().for_each(|(first, second)| glue(first, second));
+    let (mut units, mut run) = (Units::with_capacity(nodes.len()), Values::new());
+    for &first in nodes.iter().filter(|node| !is_follower[node.id()]) {
+        let follower = |node: &Value| (node.mark.get() != NONE).then(|| graph.node_at(node.mark.get() as usize));
+        run.clear();
+        std::iter::successors(Some(first), follower).for_each(|node| run.push(node));
+        let (writes_scc, has_scc_result) = (run.iter().copied().any(writes_scc), run.iter().copied().any(is_in_scc));
+        units.push(Unit {
+            nodes: graph.arena.alloc_slice_fill_iter(run.iter().copied()),
+            writes_scc,
+            has_scc_result,
+            ..Unit::default()
+        });
+    }
+    units.iter().for_each(|(id, unit)| unit.nodes.iter().for_each(|node| node.mark.set(id.as_u32())));
+    units
+}
+
+fn connect_operands(units: &mut Units, unit: UnitId, node: Value) {
+    // As in LLVM, an instruction's chain counts as its last operand, and its fixed inputs come after that, last first.
+    let (count, machine) = (node.operands().len(), node.machine());
+    let explicit = count - machine.map_or(0, |machine| machine.inputs.len());
+    let chains = usize::from(machine.is_some() && node.has_chain());
+    for place in 0..count {
+        let operand = node.arg(match place {
+            _ if place >= explicit => count - 1 - (place - explicit),
+            _ if place + chains == explicit => 0,
+            _ => place + chains,
+        });
+        let kind = match operand.vt() {
+            _ if !is_scheduled(&operand) => continue,
+            CHAIN => Kind::Order,
+            _ if explicit < count && is_in_scc(operand) && scc_input(node) == Some(operand) => Kind::Scc,
+            _ => Kind::Data,
+        };
+        let latency = (!operand.is(Op::TokenFactor)).into();
+        connect(units, unit, Edge { unit: UnitId(operand.mark.get()), kind, latency });
+    }
+}
+
 /// Gives each unit its depth and its Sethi-Ullman number, operands first.
-fn measure(units: &mut [Unit]) {
-    let mut missing: Vec<usize> = units.iter().map(|unit| unit.operands.len()).collect();
-    let mut pending: Vec<usize> = (0..units.len()).filter(|&index| missing[index] == 0).collect();
-    while let Some(index) = pending.pop() {
-        let needs = || units[index].data_operands().map(|operand| units[operand].sethi_ullman);
-        let most = needs().max().unwrap_or(1);
-        let number = most + needs().filter(|&need| need == most).count().saturating_sub(1) as u32;
-        let depth = units[index].operands.iter().map(|edge| units[edge.unit].depth + edge.latency).max().unwrap_or(0);
-        (units[index].sethi_ullman, units[index].depth) = (number, depth);
-        for edge in &units[index].users {
+fn measure(units: &mut Units) {
+    let mut missing: PrimaryMap<UnitId, u32> = units.values().map(|unit| unit.operands.len() as u32).collect();
+    let mut pending = Vec::with_capacity(units.len());
+    pending.extend(missing.keys().filter(|&id| missing[id] == 0));
+    while let Some(id) = pending.pop() {
+        let (mut most, mut ties, mut depth) = (0, 0, 0);
+        for edge in &units[id].operands {
+            let operand = &units[edge.unit];
+            depth = depth.max(operand.depth + u32::from(edge.latency));
+            if edge.kind != Kind::Order && operand.sethi_ullman >= most {
+                (most, ties) = (operand.sethi_ullman, if operand.sethi_ullman == most { ties + 1 } else { 0 });
+            }
+        }
+        (units[id].sethi_ullman, units[id].depth) = (most.max(1) + ties, depth);
+        for edge in &units[id].users {
             missing[edge.unit] -= 1;
-            pending.extend((missing[edge.unit] == 0).then_some(edge.unit));
+            if missing[edge.unit] == 0 {
+                pending.push(edge.unit);
+            }
         }
     }
 }

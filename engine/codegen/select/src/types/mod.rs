@@ -57,9 +57,10 @@ struct Legalizer<'g> {
 /// Returns whether anything changed.
 pub fn legalize_types<'g>(graph: &'g Graph<'g>) -> bool {
     let is_legal = |value: Value| graph.env.target.is_legal_type(value.vt());
-    let changes = !graph.nodes().iter().all(|node| node.results().all(is_legal));
+    let changes = graph.any_node(|node| !node.results().all(is_legal));
     if changes {
-        let legalizer = Legalizer { graph, parts: RefCell::default(), rewritten: RefCell::default() };
+        let rewritten = RefCell::new(FxHashMap::with_capacity_and_hasher(graph.node_count(), Default::default()));
+        let legalizer = Legalizer { graph, parts: RefCell::default(), rewritten };
         // Going operands first keeps the recursion as shallow as one node's expansion.
         for node in graph.topological_order() {
             node.results().for_each(|value| legalizer.force(value));
@@ -106,7 +107,8 @@ impl<'g> Legalizer<'g> {
             // The rule for the first result records the others.
             self.parts(node);
         } else if node.operands().all(|operand| self.is_legal(operand)) {
-            let operands: Values = node.operands().map(|operand| self.legal(operand)).collect();
+            let mut operands = Values::new();
+            node.operands().for_each(|operand| operands.push(self.legal(operand)));
             let new = if node.operands().eq(operands.iter().copied()) {
                 node
             } else {
@@ -114,10 +116,10 @@ impl<'g> Legalizer<'g> {
             };
             let mut rewritten = self.rewritten.borrow_mut();
             if node.results().len() == 1 {
-                rewritten.extend([(node, new)])
-            } else {
-                rewritten.extend(node.results().zip(new.results()))
+                rewritten.insert(node, new);
+                return new;
             }
+            rewritten.extend(node.results().zip(new.results()));
         } else {
             self.record(node, self.apply(node, || self.without_illegal_operands(node)));
         }
@@ -151,7 +153,7 @@ impl<'g> Legalizer<'g> {
             Shape::Promoted(vt) => Values::from_elem(self.promote_integer(value, vt), 1),
             Shape::Expanded(half) => Values::from_slice(&self.expand_integer(value, half)),
             Shape::Pieces(piece) => self.split_vector(value, piece),
-            Shape::Legal => Values::from_elem(value, 1),
+            Shape::Legal => value.alone(),
         });
         let parts = self.graph.arena.alloc_slice_copy(&parts);
         self.parts.borrow_mut().insert(value, parts);

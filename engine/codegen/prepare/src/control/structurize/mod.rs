@@ -20,7 +20,7 @@ pub fn run(f: &mut Function, _: Environment<'_>) -> Result<(), Diagnostic> {
     if f.blocks().len() == 1 {
         return Ok(());
     }
-    let tree = DomTree::new(f);
+    let tree = DomTree::of(f);
     let (mut regions, mut dominators) = (Regions::new(f, &tree), Dominators::default());
     f.blocks().iter().for_each(|&block| dominators.parents[block] = tree.parent(block));
     for region in regions.preorder().into_iter().rev() {

@@ -189,9 +189,9 @@ impl Formula {
 
 /// Sorts the terms of `sign * expr` into those that are known at `header` and the others.
 fn divide(evolution: &mut Evolution<'_>, header: BlockId, expr: Expr, sign: i64, parts: &mut [Exprs; 2]) {
-    match evolution[expr].clone() {
+    match evolution[expr] {
         _ if evolution.is_available_at(expr, header) => parts[0].push(evolution.scaled(expr, sign)),
-        Form::Sum(terms) => terms.into_iter().for_each(|term| divide(evolution, header, term, sign, parts)),
+        Form::Sum(terms) => terms.iter().for_each(|&term| divide(evolution, header, term, sign, parts)),
         Form::Recurrence(start, step, id) if !evolution.is_zero(start) => {
             let zero = evolution.number(evolution.bits(step), 0);
             let from_zero = evolution.recurrence(zero, step, id, Flags::empty());

@@ -38,16 +38,13 @@ struct Reduction<'e, 'a> {
 
 pub fn run(f: &mut Function, env: Environment<'_>) {
     let (cycles, nest) = loops(f);
-    if nest.is_empty() {
-        return;
-    }
-    let tree = DomTree::new(f);
     for (id, _) in nest {
-        let mut evolution = Evolution::new(f, &cycles, &tree);
-        if preheader(evolution.f, &cycles, id).and(evolution.latch(id)).is_some() {
-            reduce(&mut evolution, env.target, id);
+        let is_simple = Evolution::with(f, |mut evolution| {
+            preheader(evolution.f, &cycles, id).and(evolution.latch(id)).map(|_| reduce(&mut evolution, env.target, id))
+        });
+        if is_simple.is_some() {
             erase_dead_phis(f, cycles[id].header());
-            rewrite::merge_equal_counters(&mut Evolution::new(f, &cycles, &tree), id);
+            Evolution::with(f, |mut evolution| rewrite::merge_equal_counters(&mut evolution, id));
         }
     }
 }
@@ -157,8 +154,8 @@ impl Reduction<'_, '_> {
     fn add_invariant_uses(&mut self, known: &mut KnownUses) {
         let (mut work, mut seen): (Vec<Expr>, _) = (self.sharers.keys().copied().collect(), FxHashSet::default());
         while let Some(expr) = work.pop() {
-            let (Form::Opaque(value), true) = (self.evolution[expr].clone(), seen.insert(expr)) else {
-                work.extend(self.evolution[expr].operands().into_iter().filter(|part| !seen.contains(part)));
+            let (Form::Opaque(value), true) = (self.evolution[expr], seen.insert(expr)) else {
+                work.extend(self.evolution.operands(expr).iter().copied().filter(|part| !seen.contains(part)));
                 continue;
             };
             if !self.evolution.is_invariant(expr, self.id) {

@@ -136,7 +136,7 @@ impl Reduction<'_, '_> {
             Form::Number(_) | Form::Opaque(_) => 1,
             _ if depth == 0 => 0,
             Form::Recurrence(start, ..) => self.setup_cost(*start, depth - 1),
-            form => form.operands().into_iter().map(|part| self.setup_cost(part, depth - 1)).sum(),
+            _ => self.evolution.operands(expr).iter().copied().map(|part| self.setup_cost(part, depth - 1)).sum(),
         }
     }
 

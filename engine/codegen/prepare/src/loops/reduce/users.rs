@@ -36,7 +36,7 @@ pub fn step_of(evolution: &Evolution<'_>, expr: Expr, id: CycleId) -> Option<Exp
     match evolution[expr] {
         Form::Recurrence(_, step, own) if own == id => Some(step),
         Form::Recurrence(start, ..) => step_of(evolution, start, id),
-        Form::Sum(ref terms) => terms.iter().find_map(|&term| step_of(evolution, term, id)),
+        Form::Sum(terms) => terms.iter().find_map(|&term| step_of(evolution, term, id)),
         _ => None,
     }
 }
@@ -47,7 +47,7 @@ impl Finder<'_, '_> {
             Form::Recurrence(start, step, own) => {
                 own == self.id || self.moves_in_step(start) && !self.moves_in_step(step)
             }
-            Form::Sum(ref terms) => terms.iter().filter(|&&term| self.moves_in_step(term)).count() == 1,
+            Form::Sum(terms) => terms.iter().filter(|&&term| self.moves_in_step(term)).count() == 1,
             _ => false,
         }
     }
@@ -82,7 +82,7 @@ impl Finder<'_, '_> {
     /// The loops of `expr` that `user` reaches only by way of their latch.
     fn loops_left(&self, expr: Expr, user: InstId, operand: InstId, left: &mut SmallVec<[CycleId; 1]>) {
         let evolution = &*self.evolution;
-        evolution[expr].operands().into_iter().for_each(|part| self.loops_left(part, user, operand, left));
+        evolution.operands(expr).iter().copied().for_each(|part| self.loops_left(part, user, operand, left));
         let block = evolution.f.block_of(user);
         let Some(id) =
             evolution.loop_of(expr).filter(|&id| !evolution.cycles.contains(id, block) && !left.contains(&id))

@@ -45,9 +45,9 @@ impl<'e, 'a> Reduction<'e, 'a> {
             let rest = this.split_terms(part, factor, terms, depth + 1);
             terms.extend(rest.map(|rest| this.evolution.scaled(rest, factor)));
         };
-        match self.evolution[expr].clone() {
+        match self.evolution[expr] {
             _ if depth >= MOST_DEPTH => return Some(expr),
-            Form::Sum(parts) => parts.into_iter().for_each(|part| whole(self, part, factor)),
+            Form::Sum(parts) => parts.iter().for_each(|&part| whole(self, part, factor)),
             Form::Product(parts) if let (Some(own), &[_, rest]) = (self.evolution.as_number(parts[0]), &parts[..]) => {
                 whole(self, rest, factor.wrapping_mul(own))
             }
