@@ -5,10 +5,13 @@
 mod generate;
 
 use std::collections::BTreeSet;
+use std::sync::mpsc;
+use std::time::Duration;
 
 use generate::Generator;
 use wavebolt_engine::{Flags, Outcome, Source};
 
+const PATIENCE: Duration = Duration::from_secs(120);
 const TARGETS: [&str; 14] = [
     "verde",
     "bonaire",
@@ -66,7 +69,10 @@ fn random_programs_do_what_their_ir_says() {
             "-verify-machineinstrs -mtriple=amdgcn-amd-amdhsa -mcpu={}",
             TARGETS[seed as usize % TARGETS.len()]
         );
-        match attempt(&Generator::program(seed, &BTreeSet::new()).text, &flags) {
+        let (sender, receiver) = mpsc::channel();
+let (text, own_flags) = (Generator::program(seed, &BTreeSet::new()).text, flags.clone());
+std::thread::spawn(move || sender.send(attempt(&text, &own_flags)));
+match receiver.recv_timeout(PATIENCE).unwrap_or_else(|_| panic!("program {seed} does not finish")) {
             Ok(was_judged) => judged += u64::from(was_judged),
             Err(failure) => {
                 failed += 1;
