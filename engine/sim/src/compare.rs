@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::interpret::memory::is_placed_by_compiler;
+use crate::interpret::memory::{for_each_stored, is_placed_by_compiler};
 use crate::interpret::value::Scalar;
 use crate::interpret::{Interpreter, Values};
 use crate::launch::{Convention, Launch};
@@ -15,15 +15,18 @@ const STEPS_PER_INSTRUCTION: u64 = 3000;
 
 pub fn trial(launch: &Launch, program: &Program) -> Outcome {
     let mut interpreter = Interpreter::new(launch);
-    let active = launch.active();
-    let arguments = launch.arguments.iter().map(|values| values.picked(&active)).collect();
-    let results = match interpreter.run(launch.function, arguments, &active) {
+    let results = match interpreter.run_launch() {
         Ok(results) => results,
         Err(skip) => return Outcome::Skipped(skip, interpreter.line),
     };
     match follow(&Convention { launch, program }, &interpreter, &results) {
         Ok(()) => Outcome::Agrees,
         Err(Stop::Fault(difference)) => Outcome::Differs(difference),
+        // Only kernels allocate LDS, so the compiler warns of such a function and makes it trap.
+        Err(Stop::Trap(_)) if interpreter.has_used_lds() && !launch.function.conv.is_entry() => {
+            Outcome::Skipped(Skip::Undefined("it uses LDS that no kernel allocates"), 0)
+        }
+        Err(Stop::Trap(instruction)) => Outcome::Differs(format!("{instruction} traps, where the IR does not")),
         Err(Stop::Skip(skip)) => Outcome::Skipped(skip, 0),
     }
 }
@@ -31,11 +34,10 @@ pub fn trial(launch: &Launch, program: &Program) -> Outcome {
 /// Runs the assembly after the IR has run.
 fn follow(convention: &Convention, interpreter: &Interpreter, results: &Values) -> Result<(), Stop> {
     let launch = convention.launch;
-    let mut machine = Machine::new(launch, convention.program);
+    let mut machine = Machine::new(launch, convention.program, &interpreter.notes);
     let mut waves = convention.start(&mut machine)?;
     let before = waves[0].clone();
-    // A result that goes through memory is skipped here, before the function writes it through an unset pointer.
-    convention.result(&before, 0)?;
+
     let mut steps = (interpreter.instructions.min(3000) + 100) * STEPS_PER_INSTRUCTION + 100 * interpreter.instructions;
     machine.run(&mut waves, |_, _| {
         steps -= 1;
@@ -44,9 +46,13 @@ fn follow(convention: &Convention, interpreter: &Interpreter, results: &Values) 
 
     let mut tally = Tally::default();
     compare_memory(interpreter, &machine, &mut tally)?;
-    compare_results(convention, interpreter, results, &waves[0], &mut tally)?;
+    if let Some(address) = convention.result_address()? {
+        compare_stored_results(launch, interpreter, results, &machine, address, &mut tally)?;
+    } else {
+        compare_results(convention, interpreter, results, &waves[0], &mut tally)?;
+    }
     // A kill or a demotion changes the exec mask for good.
-    if interpreter.live == launch.live {
+    if interpreter.live == launch.live && !interpreter.has_ended.contains(&true) {
         compare_preserved(convention, &before, &waves[0])?;
     }
     if tally.has_checked || !tally.has_any { Ok(()) } else { Err(Skip::NoDefinedResult.into()) }
@@ -79,16 +85,19 @@ fn compare_memory(interpreter: &Interpreter, machine: &Machine, tally: &mut Tall
                 continue;
             }
             let start = place.plus(u64::from(byte.index).wrapping_neg());
-            let places = || (0..byte.size.into()).map(|at| start.plus(at));
-            let expected = memory.join(&places().map(|it| memory.stored(it)).collect::<SmallVec<[_; 16]>>());
-            let found = places().rev().fold(0, |high, it| high << 8 | u128::from(machine.read(it, 1)));
-            if byte.is_exact() || !expected.allows(found) {
-                return Err(Stop::Fault(format!("{start} holds {found:#x}, where the IR leaves {expected}")));
+            let whole: SmallVec<[_; 16]> = (0..byte.size.into()).map(|at| memory.stored(start.plus(at))).collect();
+            let expected = memory.join(&whole);
+            compare_scalar(machine, start, whole.len(), expected)?;
+            // Part of the scalar may have been overwritten since.
+            if byte.is_exact() {
+                compare_scalar(machine, place, 1, Scalar::exact(byte.bits))?;
             }
             tally.count(expected.is_checked());
         }
     }
-    for (line, theirs) in machine.written.iter().filter(|it| !is_placed_by_compiler(it.0)) {
+    for (line, theirs) in
+        machine.written.iter().filter(|it| !is_placed_by_compiler(it.0) && !matches!(it.0.space, Space::Shown(_)))
+    {
         let ours = memory.line(*line);
         let is_stray = |&(at, place): &(usize, Place)| {
             ours.is_none_or(|it| it[at].size == 0) && u64::from(theirs.bytes[at]) != machine.contents.read(place, 1)
@@ -100,6 +109,35 @@ fn compare_memory(interpreter: &Interpreter, machine: &Machine, tally: &mut Tall
     Ok(())
 }
 
+fn compare_stored_results(
+    launch: &Launch,
+    interpreter: &Interpreter,
+    results: &Values,
+    machine: &Machine,
+    address: u64,
+    tally: &mut Tally,
+) -> Result<(), Stop> {
+    let (f, mut first) = (launch.function, None);
+    for lane in (0..launch.live.len()).filter(|&lane| interpreter.live[lane]) {
+        for_each_stored(&f.cx, f.ret, results.of(lane), |offset, size, expected| {
+            let place = Place::new(Space::Private(lane as u16), address + offset);
+            first = first.take().or(compare_scalar(machine, place, size, expected).err());
+            tally.count(expected.is_checked());
+            Ok(())
+        })?;
+    }
+    first.map_or(Ok(()), Err)
+}
+
+fn compare_scalar(machine: &Machine, place: Place, size: usize, expected: Scalar) -> Result<(), Stop> {
+    let found = (0..size as u64).rev().fold(0, |high, at| high << 8 | u128::from(machine.read(place.plus(at), 1)));
+    if expected.allows(found) {
+        Ok(())
+    } else {
+        Err(Stop::Fault(format!("{place} holds {found:#x}, where the IR leaves {expected}")))
+    }
+}
+
 fn compare_results(
     convention: &Convention,
     interpreter: &Interpreter,
@@ -107,7 +145,11 @@ fn compare_results(
     wave: &Wave,
     tally: &mut Tally,
 ) -> Result<(), Stop> {
-    let lanes = || (0..wave.size as usize).filter(|&lane| interpreter.live[lane]).map(|lane| (lane, results.of(lane)));
+    let lanes = || {
+        (0..wave.size as usize)
+            .filter(|&lane| interpreter.live[lane] && !interpreter.has_ended[lane])
+            .map(|lane| (lane, results.of(lane)))
+    };
     for (lane, result) in lanes() {
         for (index, (register, found)) in convention.result(wave, lane)?.into_iter().enumerate() {
             // One SGPR cannot hold a result that differs between lanes.

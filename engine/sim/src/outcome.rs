@@ -30,6 +30,8 @@ pub enum Outcome {
 pub enum Stop {
     Skip(Skip),
     Fault(String),
+    /// With the instruction.
+    Trap(String),
 }
 
 impl Outcome {

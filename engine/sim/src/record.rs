@@ -7,6 +7,7 @@ use wavebolt_isa::asm::Register;
 use wavebolt_report::{RecordedRegister, Recording, Step};
 
 use crate::Stop;
+use crate::interpret::Interpreter;
 use crate::launch::{Convention, Launch};
 use crate::wave::{Instruction, Machine, Program, Wave, slot_name, slots_of};
 
@@ -25,7 +26,10 @@ struct Recorder {
 }
 
 pub fn record(launch: &Launch, program: &Program) -> Recording {
-    let (target, mut machine) = (launch.target, Machine::new(launch, program));
+    // The assembly is worth watching even where the IR cannot be run to its end.
+    let mut interpreter = Interpreter::new(launch);
+    _ = interpreter.run_launch();
+    let (target, mut machine) = (launch.target, Machine::new(launch, program, &interpreter.notes));
     let mut waves = match (Convention { launch, program }).start(&mut machine) {
         Ok(waves) => waves,
         Err(skip) => return Recording { cut: Some(format!("It cannot start ({skip}).")), ..Recording::default() },
@@ -47,6 +51,7 @@ pub fn record(launch: &Launch, program: &Program) -> Recording {
     });
     let cut = ended.err().filter(|_| !waves[0].has_ended()).map(|stop| match stop {
         Stop::Skip(skip) => format!("The wave goes no further ({skip})."),
+        Stop::Trap(instruction) => format!("The wave traps at {instruction}."),
         Stop::Fault(fault) => format!("The steps stop here: {fault}."),
     });
 

@@ -70,9 +70,9 @@ fn random_programs_do_what_their_ir_says() {
             TARGETS[seed as usize % TARGETS.len()]
         );
         let (sender, receiver) = mpsc::channel();
-let (text, own_flags) = (Generator::program(seed, &BTreeSet::new()).text, flags.clone());
-std::thread::spawn(move || sender.send(attempt(&text, &own_flags)));
-match receiver.recv_timeout(PATIENCE).unwrap_or_else(|_| panic!("program {seed} does not finish")) {
+        let (text, own_flags) = (Generator::program(seed, &BTreeSet::new()).text, flags.clone());
+        std::thread::spawn(move || sender.send(attempt(&text, &own_flags)));
+        match receiver.recv_timeout(PATIENCE).unwrap_or_else(|_| panic!("program {seed} does not finish")) {
             Ok(was_judged) => judged += u64::from(was_judged),
             Err(failure) => {
                 failed += 1;

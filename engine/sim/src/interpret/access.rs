@@ -2,11 +2,12 @@
 
 use wavebolt_ir::{BinaryOp, Inst, Op, RmwOp, TypeId, addrspace};
 
-use super::memory::Toucher;
+use super::memory::{Byte, Toucher};
 use super::operation::{Site, elementwise};
 use super::value::{Data, Scalar};
 use super::{Interpreter, Lanes, Result, Values};
 use crate::Skip;
+use crate::launch::number;
 use crate::model::atomic;
 use crate::model::float::Format;
 use crate::model::memory::{Place, Space};
@@ -29,9 +30,7 @@ impl Interpreter<'_> {
             Some(addrspace::REGION) => Place::new(Space::Gds, address),
             Some(addrspace::PRIVATE) => Place::new(Space::Private(lane as u16), address),
             Some(addrspace::CONSTANT_32BIT) => {
-                let high = self.launch.function.attrs.string("amdgpu-32bit-address-high-bits").and_then(|it| {
-                    it.strip_prefix("0x").map_or_else(|| it.parse().ok(), |hex| u64::from_str_radix(hex, 16).ok())
-                });
+                let high = self.launch.function.attrs.string("amdgpu-32bit-address-high-bits").and_then(number);
                 Place::new(Space::Global, high.unwrap_or(0) << 32 | address)
             }
             _ => Place::new(Space::Global, address),
@@ -135,6 +134,26 @@ impl Interpreter<'_> {
             self.memory.store(Toucher::lane(lane), site.cx, ty, new, reach)?;
         }
         Ok([old, Scalar::exact(is_equal)][..].into())
+    }
+
+    /// A call's result, from where its first argument points.
+    pub(super) fn load_through(&mut self, site: &Site, lanes: &Lanes, lane: usize) -> Result<Data> {
+        let place = self.place(site, &lanes.operands(lane), 0, lane, site.cx.store_size(site.ty), 1)?;
+        self.memory.load(Toucher::lane(lane), site.cx, site.ty, &|offset| Some(place.plus(offset)))
+    }
+
+    /// A pointer to a callee's own copy of a `byval` argument.
+    pub(super) fn copy_argument(&mut self, size: u64, pointers: &Values, active: &[usize]) -> Result<Values> {
+        self.spend(size.saturating_mul(active.len() as u64))?;
+        let (copy, mut bytes) = (self.memory.allocate(size)?, vec![Byte::default(); size as usize]);
+        for (index, &lane) in active.iter().enumerate() {
+            let (pointer, by) = (pointers.of(index)[0], Toucher::lane(lane));
+            let [from, to] = [pointer, copy].map(|it| Place::new(Space::Private(lane as u16), it.bits as u64));
+            self.memory.admit(pointer, from, size)?;
+            self.memory.read(by, from, &mut bytes)?;
+            self.memory.write(by, to, bytes.iter().copied())?;
+        }
+        Ok(Values::shared(&[copy]))
     }
 
     /// `memcpy`, `memmove` and `memset`.

@@ -1,13 +1,14 @@
 //! The intrinsics that compute a value from their arguments alone.
 
-use wavebolt_ir::{BinaryOp, Flags, IntPredicate, sign_extend, truncate};
+use wavebolt_ir::{BinaryOp, CastOp, Flags, IntPredicate, Op, sign_extend, truncate};
 
 use super::float::{Rules, Slack};
 use super::operation::{Site, compare_integers, elementwise, wrapping};
 use super::value::{Data, Scalar, length, one, regroup};
 use super::{Lanes, Result, Values};
 use crate::model::float::{Format, exponent, extreme, extreme_or_nan, ldexp, mantissa};
-use crate::model::{self, Modifiers};
+use crate::model::integer_alu::{by_table, mixed_dot};
+use crate::model::{self, Modifiers, division};
 
 /// The target's intrinsics that are defined as an instruction. One on floats takes its type from the call.
 const INSTRUCTIONS: [(&str, &str); 43] = [
@@ -121,6 +122,9 @@ fn integer_function(name: &str, bits: u32, [a, b, c]: [u128; 3]) -> Option<Optio
 
 impl Site<'_> {
     pub fn intrinsic(&self, name: &str, lanes: &Lanes) -> Result<Values> {
+        if let Some(plain) = name.strip_prefix("experimental.constrained.") {
+            return self.unconstrained(plain, lanes);
+        }
         let is_elementwise = float_function(name).is_some()
             || integer_function(name, 32, [1; 3]).is_some()
             || matches!(name, "fabs" | "fma" | "fmuladd" | "copysign" | "sqrt");
@@ -129,6 +133,15 @@ impl Site<'_> {
         } else {
             lanes.map(|operands| self.whole_intrinsic(name, operands))
         }
+    }
+
+    /// A constrained operation in the default rounding mode, which is the one that every launch has.
+    fn unconstrained(&self, name: &str, lanes: &Lanes) -> Result<Values> {
+        let count = self.operand_types.iter().take_while(|&&ty| self.cx.is_sized(ty)).count();
+        let lanes = Lanes { operands: lanes.operands[..count].into(), ..*lanes };
+        let op = BinaryOp::from_keyword(name).map(Op::Binary).or(CastOp::from_keyword(name).map(Op::Cast));
+        let site = Site::new(self.cx, op.unwrap_or(self.op), self.ty, self.operand_types[..count].into(), self.rules);
+        if op.is_some() { lanes.map(|operands| site.compute(operands)) } else { site.intrinsic(name, &lanes) }
     }
 
     fn whole_intrinsic(&self, name: &str, operands: &[&[Scalar]]) -> Result<Data> {
@@ -156,7 +169,10 @@ impl Site<'_> {
                 | "strip.invariant.group"
                 | "amdgcn.wqm"
                 | "amdgcn.softwqm"
-                | "amdgcn.strict.wqm",
+                | "amdgcn.strict.wqm"
+                | "amdgcn.wwm"
+                | "amdgcn.strict.wwm"
+                | "amdgcn.set.inactive",
                 _,
             ) => Ok(Data::from_slice(*first)),
             ("frexp", Some(format)) => {
@@ -167,6 +183,19 @@ impl Site<'_> {
                 })?;
                 let bits = self.cx.member_type(self.ty, 1).map_or(32, |ty| self.cx.scalar_bits(ty));
                 Ok(fractions.into_iter().chain(each(&|inputs| self.exponent(format, inputs, bits))?).collect())
+            }
+            ("amdgcn.div.scale" | "amdgcn.div.fmas", Some(format)) => Ok(self.division_step(format, operands)),
+            ("amdgcn.bitop3", _) => {
+                let sources =
+                    operands[..3].iter().map(|it| it[0].known().map(|bits| bits as u64)).collect::<Option<Vec<_>>>();
+                let table = operands[3][0].bits as u8;
+                Ok(one(sources.map(|it| truncate(by_table(table, [it[0], it[1], it[2]]).into(), self.result_bits()))))
+            }
+            ("amdgcn.sudot4" | "amdgcn.sudot8", _) => {
+                let [first, second, clamp] = [0, 2, 5].map(|index| operands[index][0].bits != 0);
+                let dot = mixed_dot(if name.ends_with('4') { 8 } else { 4 }, [first, second], clamp);
+                let [a, b, c] = [1, 3, 4].map(|index| operands[index][0].known().map(|bits| bits as u64));
+                Ok(one(a.zip(b).zip(c).map(|((a, b), c)| dot([a, b, c]).0)))
             }
             ("amdgcn.cvt.pkrtz", _) => Ok(operands
                 .iter()
@@ -182,6 +211,25 @@ impl Site<'_> {
                 None => elementwise(length(self.cx, self.ty), operands, |inputs| self.scalar_intrinsic(name, inputs)),
             },
         }
+    }
+
+    /// `div.scale`, which has three operands, or `div.fmas`.
+    fn division_step(&self, format: Format, operands: &[&[Scalar]]) -> Data {
+        let (floats, flag) = operands.split_at(operands.len() - 1);
+        let (inputs, is_set) = (floats.iter().map(|it| it[0]).collect::<Data>(), flag[0][0].bits != 0);
+        let is_plain = |it: &Scalar| it.known().is_some_and(|bits| format.is_normal(format.decode(bits as u64)));
+        let is_known = inputs.iter().all(is_plain) && flag[0][0].known().is_some();
+        let value = |compute: &dyn Fn([f64; 3]) -> f64| {
+            self.rules.evaluate([format; 2], &inputs, Slack::NONE, compute).only_if(is_known)
+        };
+        if floats.len() == 3 {
+            return one(value(&|sources| division::finish(format, sources, is_set)));
+        }
+        let scale = |[dividend, divisor, _]: [f64; 3]| {
+            division::scale(format, if is_set { dividend } else { divisor }, divisor, dividend)
+        };
+        let was_scaled = self.rules.decide(format, &inputs, |sources| Some(scale(sources).1.into()));
+        Data::from_slice(&[value(&|sources| scale(sources).0), was_scaled.only_if(is_known)])
     }
 
     fn exponent(&self, format: Format, inputs: &[Scalar], bits: u32) -> Scalar {
@@ -229,6 +277,11 @@ impl Site<'_> {
                 rules.evaluate(formats, first, Slack::NONE, |[a, ..]| {
                     ldexp(a, sign_extend(by, self.bits(1)).clamp(-9999, 9999) as i32)
                 })
+            }),
+            "lrint" | "llrint" | "lround" | "llround" => rules.decide(format, inputs, |[a, ..]| {
+                let (whole, bits) =
+                    (if name.ends_with("rint") { a.round_ties_even() } else { a.round() }, self.result_bits());
+                (whole.abs() < 2f64.powi(bits as i32 - 1)).then(|| truncate(whole as i128 as u128, bits))
             }),
             "amdgcn.frexp.exp" => self.exponent(format, inputs, self.result_bits()),
             "is.fpclass" | "amdgcn.class" => rules

@@ -11,7 +11,10 @@ use crate::model::matrix::Product;
 use crate::model::memory::{Place, Space};
 
 /// The beginnings of the names of intrinsics that change no value.
-const HINTS: [&str; 23] = [
+const HINTS: [&str; 26] = [
+    "amdgcn.s.prefetch",
+    "amdgcn.global.prefetch",
+    "amdgcn.flat.prefetch",
     "lifetime.",
     "experimental.noalias",
     "dbg.",
@@ -42,17 +45,7 @@ impl Interpreter<'_> {
     pub(super) fn call(&mut self, site: &Site, lanes: &Lanes) -> Result<Values> {
         match site.op {
             Op::Call(Callee::Intrinsic(intrinsic)) => self.intrinsic(intrinsic.name(), site, lanes),
-            // With no instructions it only holds code in place, and its outputs are whatever the registers held.
-            Op::Call(Callee::Asm(asm))
-                if site
-                    .cx
-                    .text(asm.text)
-                    .lines()
-                    .all(|line| line.trim().is_empty() || line.trim().starts_with(';')) =>
-            {
-                Ok(Values::shared(&self.undefined(site)?))
-            }
-            Op::Call(Callee::Asm(_)) => Err(Skip::NotModelled("inline assembly".into())),
+            Op::Call(Callee::Asm(asm)) => self.inline_assembly(asm, site, lanes),
             _ => self.call_functions(site, lanes),
         }
     }
@@ -88,9 +81,6 @@ impl Interpreter<'_> {
             }
             let mut arguments = Vec::new();
             for (values, param) in lanes.operands.iter().zip(&callee.params) {
-                if param.attrs.has("byval") {
-                    return Err(Skip::NotModelled("byval".into()));
-                }
                 let mut argument = values.picked(&active);
                 let is_split = |&lane: &usize| !values.is_same_in(lanes.beside(lane));
                 if param.attrs.has("inreg") && active.iter().any(is_split) {
@@ -112,6 +102,10 @@ impl Interpreter<'_> {
             return match name.trim_end_matches(".inline") {
                 "memcpy" | "memmove" | "memset" => {
                     Values::of_each(lanes.active, |lane| self.fill(site, lanes.inst, &lanes.operands(lane), lane))
+                }
+                "trap" | "debugtrap" | "ubsantrap" => Err(Skip::Undefined("a trap is reached")),
+                "stacksave" | "stackrestore" | "returnaddress" | "frameaddress" => {
+                    Ok(Values::shared(&self.undefined(site)?))
                 }
                 "assume" => lanes
                     .map(|it| (it[0][0].needed()? != 0).then(Data::new).ok_or(Skip::Undefined("a false assumption"))),
@@ -149,6 +143,15 @@ impl Interpreter<'_> {
                 self.has_ended[lane] |= goes_on == 0 && name == "kill";
                 Data::new()
             }),
+            "endpgm" => {
+                self.has_ended[lane] = true;
+                Ok(Data::new())
+            }
+            "ps.live" => Ok(one(Scalar::exact(self.live[lane]).only_if(self.live[lane] == self.launch.live[lane]))),
+            // What a transposing load does to the lanes is not modelled.
+            _ if ["ds.read.tr", "ds.load.tr", "global.load.tr"].iter().any(|it| name.starts_with(it)) => {
+                self.load_through(site, lanes, lane)
+            }
             "live.mask" => Ok(one(Scalar::exact(self.live[lane]))),
             "is.shared" | "is.private" => {
                 let space = Place::flat(first().bits as u64, 0).space;

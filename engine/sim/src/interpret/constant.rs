@@ -65,7 +65,7 @@ impl Interpreter<'_> {
         Rules {
             mode: self.launch.mode,
             widens_halves: !self.launch.target.has(wavebolt_isa::Feature::Insts16Bit),
-            shares_private_memory: self.launch.target.has(wavebolt_isa::Feature::GloballyAddressableScratch),
+
             flags: flags | self.assumed,
         }
     }

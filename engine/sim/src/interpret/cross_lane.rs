@@ -5,7 +5,6 @@ use wavebolt_ir::IntPredicate;
 use super::operation::{Site, compare_integers};
 use super::value::{Data, Scalar, Trust, one, regroup};
 use super::{Interpreter, Lanes, Result};
-use crate::model::float::Format;
 use crate::model::lanes::{
     count_below, dpp_enables, dpp_source, dpp8_source, row_permutation_source, swap_sources, swizzle_source,
 };
@@ -99,6 +98,17 @@ impl Interpreter<'_> {
                     row_permutation_source(u64::from(high) << 32 | u64::from(low), name == "permlanex16", own)
                 }),
             ),
+            "permlane16.var" | "permlanex16.var" => {
+                from(1, number(2).map(|it| (own & !15 ^ if name.contains('x') { 16 } else { 0 }) | it & 15))
+            }
+            "wqm.vote" => {
+                let mut quad = (lane & !3..=lane | 3)
+                    .map(|other| lanes.is_active(other).then(|| lanes.operand(0, other)[0].known()).flatten());
+                one(quad
+                    .any(|vote| vote == Some(1))
+                    .then_some(1u8)
+                    .filter(|_| has_no_helpers() || operands[0][0].known() == Some(1)))
+            }
             "permlane64" => from(0, Some(own ^ 32)),
             "permlane16.swap" | "permlane32.swap" => swap_sources(if name == "permlane16.swap" { 16 } else { 32 }, own)
                 .into_iter()
@@ -125,9 +135,13 @@ impl Interpreter<'_> {
         wave: std::ops::Range<usize>,
     ) -> Result<Vec<Data>> {
         let matrices: Vec<usize> = (0..site.operand_types.len()).filter(|&index| !lanes.is_immediate(index)).collect();
-        let has_options = (0..site.operand_types.len())
-            .any(|index| lanes.is_immediate(index) && lanes.operand(index, 0)[0].bits != 0);
-        let (&[a, b, c], false) = (&matrices[..], has_options) else { return Err(site.not_modelled()) };
+        let options: Vec<bool> = (0..site.operand_types.len())
+            .filter(|&index| lanes.is_immediate(index))
+            .map(|index| lanes.operand(index, 0)[0].bits != 0)
+            .collect();
+        let (&[a, b, c], Some(product)) = (&matrices[..], product.with_options(&options)) else {
+            return Err(site.not_modelled());
+        };
         if !wave.clone().all(|lane| lanes.is_active(lane)) {
             return Err(crate::Skip::Undefined("a matrix product with lanes switched off"));
         }
@@ -144,12 +158,17 @@ impl Interpreter<'_> {
         let Some(((a, b), c)) = spread(a).zip(spread(b)).zip(spread(c)) else {
             return Ok(vec![self.undefined(site)?; wave.len()]);
         };
-        let scalar = |bits: u32| match site.result_format() {
-            Some(format) if Format::Single.decode(bits.into()).is_nan() => {
-                Scalar { bits: bits.into(), trust: Trust::Near { format, error: 0.0 } }
+        let scalar = |(index, scalar): (usize, Scalar)| match site.result_format().or(product.result_format()) {
+            _ if !product.defines(index, a[0].len()) => Scalar::UNDEFINED,
+            Some(format) if format.decode(scalar.bits as u64).is_nan() => {
+                Scalar { trust: Trust::Near { format, error: 0.0 }, ..scalar }
             }
-            _ => Scalar::exact(bits),
+            _ => scalar,
         };
-        Ok(product.apply([&a, &b, &c]).into_iter().map(|dwords| dwords.into_iter().map(scalar).collect()).collect())
+        let lane = |dwords: Vec<u32>| {
+            let whole: Data = dwords.into_iter().map(Scalar::exact).collect();
+            regroup(&whole, 32, site.result_bits()).into_iter().enumerate().map(scalar).collect()
+        };
+        Ok(product.apply([&a, &b, &c]).into_iter().map(lane).collect())
     }
 }

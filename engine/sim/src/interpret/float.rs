@@ -21,8 +21,7 @@ pub struct Rules {
     pub mode: Mode,
     /// Targets without 16-bit instructions keep such values in single precision between operations.
     pub widens_halves: bool,
-    /// Whether a flat address can reach the private memory of any lane.
-    pub shares_private_memory: bool,
+
     pub flags: Flags,
 }
 

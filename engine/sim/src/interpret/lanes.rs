@@ -61,7 +61,15 @@ impl Values {
         Values { scalars, ..*self }
     }
 
-    /// The opposite: gives `lanes`, which are some of `count`, the values of `picked`.
+    /// These with what `others` has in some lanes of `count`.
+    pub fn replaced(mut self, lanes: &[usize], others: &Values, count: usize) -> Values {
+        if !lanes.is_empty() {
+            self.assign(lanes, others.picked(lanes), count);
+        }
+        self
+    }
+
+    /// The opposite of `picked`: gives `lanes`, which are some of `count`, the values of `picked`.
     pub fn assign(&mut self, lanes: &[usize], picked: Values, count: usize) {
         let width = picked.width;
         if lanes.len() == count || picked.stride == 0 && (self.scalars.is_empty() || self.scalars == picked.scalars) {

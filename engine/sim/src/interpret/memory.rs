@@ -115,10 +115,8 @@ impl<'a> Memory<'a> {
         let is_allowed = if is_placed_by_compiler(place) {
             let object = self.objects.get(self.objects.partition_point(|it| it.end <= place.address));
             pointer.is_address() && object.is_some_and(|it| it.start <= place.address && place.address + size <= it.end)
-        } else if place.space == Space::Global {
-            !pointer.is_address()
         } else {
-            place.address + size < if pointer.is_address() { OBJECTS / 2 } else { OBJECTS }
+            !pointer.is_address() && (place.space == Space::Global || place.address + size < OBJECTS)
         };
         if is_allowed { Ok(()) } else { Err(Skip::Undefined("an access outside any object")) }
     }

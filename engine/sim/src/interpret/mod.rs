@@ -7,20 +7,24 @@ mod call;
 mod constant;
 mod cross_lane;
 mod float;
+mod image;
 mod lanes;
 pub mod memory;
 mod operation;
 mod order;
+mod remark;
 mod resource;
 pub mod value;
+mod whole_wave;
 
 use std::collections::BTreeMap;
 use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use wavebolt_ir::{BlockId, CastOp, Flags, Function, GlobalId, Inst, InstId, Op, Value};
+use wavebolt_isa::Feature;
 
 use self::constant::{is_in_range, keep_promises};
 use self::lanes::Lanes;
@@ -29,8 +33,10 @@ use self::memory::Memory;
 use self::operation::Site;
 use self::order::Order;
 use self::value::{Data, Scalar, leaves, length, one};
+use self::whole_wave::whole_wave_instructions;
 use crate::Skip;
 use crate::launch::Launch;
+use crate::model::notes::{Notes, Showings};
 
 /// In instructions times lanes.
 const STEP_LIMIT: u64 = 6_000_000;
@@ -50,7 +56,7 @@ pub struct Interpreter<'a> {
     pub memory: Memory<'a>,
     /// False for a pixel shader's helper lanes, which compute but have no effects.
     pub live: Vec<bool>,
-    has_ended: Vec<bool>,
+    pub has_ended: Vec<bool>,
     /// How many instructions have run, however many lanes ran each.
     pub instructions: u64,
     /// That of the instruction that ran last.
@@ -58,7 +64,10 @@ pub struct Interpreter<'a> {
     steps: u64,
     depth: u32,
     variables: FxHashMap<Option<GlobalId>, Scalar>,
-    orders: FxHashMap<&'a str, Rc<Order>>,
+    pub notes: Notes,
+    showings: Showings,
+    /// For each function, the order of its blocks and its instructions in whole wave mode.
+    plans: FxHashMap<&'a str, Rc<(Order, FxHashSet<InstId>)>>,
     assumed: Flags,
     asks_for_whole_quads: bool,
 }
@@ -98,7 +107,9 @@ impl<'a> Interpreter<'a> {
             steps: 0,
             depth: 0,
             variables: FxHashMap::default(),
-            orders: FxHashMap::default(),
+            notes: Notes::default(),
+            showings: Showings::default(),
+            plans: FxHashMap::default(),
             assumed: ASSUMPTIONS.iter().filter(|it| f.attrs.is_true(it.0)).map(|it| it.1).collect(),
             asks_for_whole_quads: f.all_insts().any(|id| f[id].intrinsic_name() == Some("amdgcn.wqm")),
         }
@@ -113,14 +124,30 @@ impl<'a> Interpreter<'a> {
         Ok(leaves(site.cx, site.ty)?.iter().map(|_| Scalar::UNDEFINED).collect())
     }
 
+    /// Runs the launch, and gives each lane's result.
+    pub fn run_launch(&mut self) -> Result<Values> {
+        let (launch, active) = (self.launch, self.launch.active());
+        self.run(launch.function, launch.arguments.iter().map(|values| values.picked(&active)).collect(), &active)
+    }
+
+    /// Whether the IR has used a variable in LDS.
+    pub fn has_used_lds(&self) -> bool {
+        !self.variables.is_empty()
+    }
+
     /// Runs a function in some lanes. The arguments are those of these lanes, and the results those of all.
-    pub fn run(&mut self, f: &'a Function, arguments: Vec<Values>, active: &[usize]) -> Result<Values> {
+    fn run(&mut self, f: &'a Function, arguments: Vec<Values>, active: &[usize]) -> Result<Values> {
         let mut frame = Frame { values: FxHashMap::default(), callers: active.len(), lanes: self.live.len() };
         for ((index, param), mut values) in (0..).zip(&f.params).zip(arguments) {
             keep_promises(&f.cx, param.ty, &param.attrs, &mut values.scalars);
+            if let Some(ty) = param.attrs.ty("byval") {
+                values = self.copy_argument(f.cx.alloc_size(ty), &values, active)?;
+            }
             frame.define(Value::Arg(index), active, values);
         }
-        let order = self.orders.entry(&f.name).or_insert_with(|| Rc::new(Order::new(f))).clone();
+        let plan =
+            self.plans.entry(&f.name).or_insert_with(|| Rc::new((Order::new(f), whole_wave_instructions(f)))).clone();
+        let (order, whole_wave) = &*plan;
         let mut results = Values::shared(&leaves(&f.cx, f.ret)?.iter().map(|_| Scalar::UNDEFINED).collect::<Data>());
         // The lanes that have not returned, by their turn.
         let mut waiting = BTreeMap::from([(0, (f.entry(), vec![(f.entry(), active.to_vec())]))]);
@@ -132,6 +159,10 @@ impl<'a> Interpreter<'a> {
             for id in f.insts(block).filter(|&id| !f[id].is_phi()) {
                 if active.is_empty() {
                     break;
+                }
+                if whole_wave.contains(&id) {
+                    self.execute_in_whole_waves(f, &mut frame, id, &active, whole_wave)?;
+                    continue;
                 }
                 let (inst, outcomes) = (&f[id], self.execute(f, &mut frame, id, &active)?);
                 if inst.op == Op::Ret {
@@ -215,6 +246,11 @@ impl<'a> Interpreter<'a> {
             Op::Unreachable => return Err(Skip::Undefined("unreachable is reached")),
             Op::Fence(..) => Values::default(),
             _ if inst.access().is_some() => self.access_in_all(&site, &lanes)?,
+            Op::Cast(CastOp::AddrSpaceCast) if self.launch.target.has(Feature::GloballyAddressableScratch) => {
+                Values::of_each(active, |lane| {
+                    Ok(site.with_lane(site.compute(&lanes.operands(lane))?, lane % lanes.wave_size))
+                })?
+            }
             Op::Cast(CastOp::BitCast) => lanes.map(|operands| site.compute(operands))?,
             Op::Binary(_) | Op::Cast(_) | Op::ICmp(_) | Op::FCmp(_) | Op::GetElementPtr { .. } => {
                 lanes.map_elements(length(cx, inst.ty), |inputs| site.on_scalars(inputs))?

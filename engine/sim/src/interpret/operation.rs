@@ -107,11 +107,11 @@ impl<'a> Site<'a> {
                 one(index_below(1, operands[0].len()).map_or(Scalar::UNDEFINED, |index| operands[0][index]))
             }
             Op::InsertElement => {
-                // The IR only makes the result poison, but an indexed move overwrites whichever register it reaches.
-                let at = index_below(2, operands[0].len())
-                    .ok_or(Skip::Undefined("an insertion past the end of a vector"))?;
                 let mut vector = Data::from_slice(operands[0]);
-                vector[at] = operands[1][0];
+                match index_below(2, vector.len()) {
+                    Some(at) => vector[at] = operands[1][0],
+                    None => vector.fill(Scalar::UNDEFINED),
+                }
                 vector
             }
             Op::ShuffleVector => {
@@ -230,6 +230,8 @@ impl<'a> Site<'a> {
         let trust = match (left.trust, right.trust, op) {
             (Trust::Exact, Trust::Exact, _) | (Trust::Address, Trust::Exact, Add | Sub) => left.trust,
             (Trust::Exact, Trust::Address, Add) => Trust::Address,
+            (Trust::HighHalf, Trust::Exact, And) if b as u32 == 0 => Trust::Exact,
+            (Trust::HighHalf, Trust::Exact, LShr) if b >= 32 => Trust::Exact,
             _ => Trust::Undefined,
         };
         Ok(result.map_or(Scalar::UNDEFINED, |result| Scalar { bits: truncate(result, bits), trust }))
@@ -293,16 +295,6 @@ impl<'a> Site<'a> {
         };
         let segment_null = u32::MAX.into();
         let bits = match (aperture(from), aperture(to)) {
-            // Such an address has the lane's number in it too.
-            (Some(high), None)
-                if to == addrspace::FLAT
-                    && from == addrspace::PRIVATE
-                    && self.rules.shares_private_memory
-                    && input.trust == Trust::Exact
-                    && input.bits != segment_null =>
-            {
-                return Scalar { bits: high << 32 | input.bits, trust: Trust::Address };
-            }
             (Some(high), None) if to == addrspace::FLAT => {
                 Some(if input.bits == segment_null { 0 } else { high << 32 | input.bits })
             }
@@ -317,6 +309,14 @@ impl<'a> Site<'a> {
             _ => None,
         };
         bits.map_or(Scalar::UNDEFINED, |bits| Scalar { bits, ..input })
+    }
+
+    /// Where any lane can reach another's private memory, a flat pointer to it says whose it is.
+    pub fn with_lane(&self, mut pointers: Data, lane: usize) -> Data {
+        if self.cx.address_space(self.operand_types[0]) == Some(addrspace::PRIVATE) {
+            pointers.iter_mut().filter(|it| it.bits >> 32 != 0).for_each(|it| it.bits |= (lane as u128) << 52);
+        }
+        pointers
     }
 
     fn address(&self, source: TypeId, inputs: &[Scalar]) -> Scalar {

@@ -5,20 +5,23 @@ use wavebolt_ir::TypeId;
 use super::float::Slack;
 use super::memory::Toucher;
 use super::operation::Site;
-use super::value::{Data, Scalar, one, regroup};
+use super::value::{Data, Scalar, members, one, regroup};
 use super::{Interpreter, Lanes, Result};
 use crate::Skip;
 use crate::model::atomic;
 use crate::model::float::Format;
 use crate::model::memory::{Place, Space};
-use crate::model::resource::{BufferAddress, Image, PARAMETER_IN_QUAD, parameter_place};
+use crate::model::resource::{BufferAddress, PARAMETER_IN_QUAD, STATUS, parameter_place};
 
-fn dwords(site: &Site, operands: &[&[Scalar]], operand: usize) -> Option<Vec<u32>> {
+/// The place of the data at each offset, and that of the status.
+type Reach<'a> = (&'a dyn Fn(u64) -> Option<Place>, Place);
+
+pub fn dwords(site: &Site, operands: &[&[Scalar]], operand: usize) -> Option<Vec<u32>> {
     regroup(operands[operand], site.bits(operand), 32).iter().map(|it| it.known().map(|bits| bits as u32)).collect()
 }
 
 /// What an access does, by the words of its name, and how many operands of data come first.
-fn data_operands(action: &str) -> usize {
+pub fn data_operands(action: &str) -> usize {
     if action.contains("cmpswap") {
         2
     } else {
@@ -50,18 +53,23 @@ impl Interpreter<'_> {
     }
 
     /// A load, store or atomic operation whose data comes first among its operands. No `reach` is an undefined address.
-    fn transfer(
+    pub(super) fn transfer(
         &mut self,
         action: &str,
         site: &Site,
         lanes: &Lanes,
         lane: usize,
-        reach: Option<&dyn Fn(u64) -> Option<Place>>,
+        reach: Option<Reach>,
     ) -> Result<Data> {
         let (operands, by) = (lanes.operands(lane), Toucher::lane(lane));
         let reach = match (reach, data_operands(action)) {
-            (Some(reach), 0) => return self.memory.load(by, site.cx, site.ty, reach),
-            (Some(reach), _) if self.live[lane] => reach,
+            (Some((reach, status)), 0) => {
+                let mut loaded = self.memory.load(by, site.cx, Self::data_type(action, site)?, reach)?;
+                loaded
+                    .extend(site.cx.is_aggregate(site.ty).then(|| Scalar::exact(self.launch.contents.read(status, 4))));
+                return Ok(loaded);
+            }
+            (Some((reach, _)), _) if self.live[lane] => reach,
             (None, 1..) if self.live[lane] => return Err(Skip::Undefined("a store to an undefined address")),
             _ => return self.undefined(site),
         };
@@ -83,15 +91,17 @@ impl Interpreter<'_> {
         }
     }
 
-    fn data_type(action: &str, site: &Site) -> Result<TypeId> {
+    pub(super) fn data_type(action: &str, site: &Site) -> Result<TypeId> {
         let ty = if data_operands(action) == 0 { site.ty } else { site.operand_types[0] };
-        if ty == TypeId::VOID || site.cx.is_aggregate(ty) { Err(site.not_modelled()) } else { Ok(ty) }
+        // A second member is the status.
+        members(site.cx, ty)?.first().map(|data| data.0).ok_or_else(|| site.not_modelled())
     }
 
     fn buffer(&mut self, kind: &str, action: &str, site: &Site, lanes: &Lanes, lane: usize) -> Result<Data> {
         let (operands, first, is_indexed) = (&lanes.operands(lane), data_operands(action), kind.starts_with("struct"));
         let (ty, is_formatted) = (Self::data_type(action, site)?, action.ends_with("format") || kind.ends_with(".t"));
-        if is_formatted && site.cx.scalar_bits(ty) != 32 {
+        let element = u64::from(site.cx.scalar_bits(ty) / 8);
+        if is_formatted && !matches!(element, 2 | 4) {
             return Err(site.not_modelled());
         }
         let number = |after: usize| operands[first + after][0].known().map(|it| it as u32);
@@ -113,7 +123,7 @@ impl Interpreter<'_> {
         let is_outside = kind != "s." && address.place(0).is_none() && address.place(size - 1).is_none();
         let reach = |offset: u64| {
             if is_formatted {
-                Some(address.channel(offset as u32 / 4).plus(offset % 4))
+                Some(address.channel((offset / element) as u32).plus(offset % element))
             } else {
                 address.place(offset as u32)
             }
@@ -123,52 +133,9 @@ impl Interpreter<'_> {
             site,
             lanes,
             lane,
-            (is_formatted || is_aligned && (is_inside || is_outside)).then_some(&reach),
+            (is_formatted || is_aligned && (is_inside || is_outside))
+                .then_some((&reach, address.channel(0).plus(STATUS))),
         )
-    }
-
-    fn image(&mut self, name: &str, site: &Site, lanes: &Lanes, lane: usize) -> Result<Data> {
-        let action = name.trim_end_matches(".nortn").rsplit_once('.').map_or(name, |it| it.0);
-        let (operands, data, ty) = (&lanes.operands(lane), data_operands(action), Self::data_type(action, site)?);
-        let first = data + usize::from(!action.starts_with("atomic"));
-        let resource =
-            (first..operands.len()).find(|&index| operands[index].len() > 1).ok_or_else(|| site.not_modelled())?;
-        let is_plain = (first..resource).all(|index| site.bits(index) == 32)
-            && (site.cx.scalar_bits(ty) == 32 || first == data)
-            && operands[operands.len() - 2][0].bits == 0;
-        if !is_plain || name.starts_with("bvh") {
-            return Err(site.not_modelled());
-        }
-        let instruction = action.replace("getres", "get.res").replace("getlod", "get.lod").replace('.', "_");
-        let (image, dmask) = (Image(&instruction), if first == data { 3 } else { operands[data][0].bits as u32 });
-        let last_address = |corner: u32| {
-            Some(lane & !3 | corner as usize)
-                .filter(|&other| lanes.is_active(other))
-                .and_then(|other| lanes.operand(resource - 1, other)[0].known())
-        };
-        let descriptors = (resource..operands.len()).filter(|&index| operands[index].len() > 1);
-        let words =
-            descriptors.chain(first..resource).map(|index| dwords(site, operands, index)).collect::<Option<Vec<_>>>();
-        let words = words.filter(|_| {
-            dmask != 0 && (!image.has_implicit_derivatives() || (0..4).all(|corner| last_address(corner).is_some()))
-        });
-        let Some(place) =
-            words.map(|words| image.place(dmask, words.concat(), |corner| last_address(corner).unwrap_or(0) as u32))
-        else {
-            return self.transfer(action, site, lanes, lane, None);
-        };
-        let channels: Vec<u64> = image.channels(dmask).collect();
-        if first != data && data > 0 && channels.len() > operands[0].len() {
-            return self.transfer(action, site, lanes, lane, None);
-        }
-        let loaded = self.transfer(
-            action,
-            site,
-            lanes,
-            lane,
-            Some(&|offset| Some(place.plus(4 * channels.get(offset as usize / 4)? + offset % 4))),
-        )?;
-        Ok(loaded.iter().enumerate().map(|(index, it)| it.only_if(index < channels.len())).collect())
     }
 
     fn export(&mut self, site: &Site, operands: &[&[Scalar]], lane: usize) -> Result<Data> {

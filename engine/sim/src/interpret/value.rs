@@ -15,6 +15,8 @@ pub enum Trust {
     Exact,
     /// Of a variable that the compiler places. It leads to the right object, but its bits are ours.
     Address,
+    /// The program counter, whose low 32 bits depend on the code.
+    HighHalf,
     /// Any float within `error` will do, and for a NaN any NaN.
     Near {
         format: Format,
@@ -149,7 +151,9 @@ pub fn regroup(data: &[Scalar], from: u32, to: u32) -> Data {
     let total = data.len() as u32 * from;
     let piece = |start: u32| {
         (start / from..(start + to).min(total).div_ceil(from)).try_fold(0, |piece, index| {
-            let (bits, at) = (data[index as usize].known()?, index * from);
+            let (scalar, at) = (data[index as usize], index * from);
+            let bits =
+                scalar.known().or((scalar.trust == Trust::HighHalf && start >= at + 32).then_some(scalar.bits))?;
             Some(piece | truncate(if at < start { bits >> (start - at) } else { bits << (at - start) }, to))
         })
     };

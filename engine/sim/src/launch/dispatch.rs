@@ -1,21 +1,29 @@
 //! What the runtime provides: the workgroup's shape, the dispatch packet and the kernel's arguments in memory.
 
-use wavebolt_ir::Function;
-use wavebolt_isa::Os;
+use wavebolt_ir::{CallingConv, Function};
+use wavebolt_isa::{Generation, Os};
 
 use super::{Crowd, Launch};
 use crate::Skip;
 use crate::interpret::Values;
 use crate::interpret::memory::for_each_stored;
-use crate::interpret::value::Scalar;
+use crate::interpret::value::{Scalar, Trust};
 use crate::model::memory::{PRIVATE_APERTURE, Place, SHARED_APERTURE, Space};
 use crate::model::seed::{Seed, Style};
+use crate::wave::{CODE, SCRATCH_BASE};
 
 pub const KERNEL_ARGUMENTS: u64 = 0x7b00_0000_0000;
 pub const PACKET: u64 = 0x7c00_0000_0000;
 pub const QUEUE: u64 = 0x7c01_0000_0000;
 pub const DISPATCH_ID: u64 = 0x1234_5678_9abc;
+/// The low half of the address of the table in which a graphics driver describes private memory.
+pub const DRIVER_TABLE: u32 = 0x7700_0000;
 const GROUPS: u32 = 8;
+
+/// An attribute's value, in decimal or hexadecimal.
+pub fn number(text: &str) -> Option<u64> {
+    text.strip_prefix("0x").map_or_else(|| text.parse().ok(), |hex| u64::from_str_radix(hex, 16).ok())
+}
 
 pub fn workgroup_size(f: &Function, seed: Seed, crowd: Crowd) -> [u32; 3] {
     if let Some(node) = f.metadata.get(&f.cx, "reqd_work_group_size") {
@@ -55,7 +63,8 @@ impl Launch<'_> {
         let (f, dimension) = (self.function, name.chars().last().and_then(|axis| "xyz".find(axis)).unwrap_or(0));
         let value = match name {
             "wavefrontsize" => return Some(Scalar::exact(self.target.wave_size())),
-            "groupstaticsize" | "s.getpc" | "s.memtime" | "s.memrealtime" | "s.getreg" | "lds.kernel.id" => {
+            "s.getpc" => return Some(Scalar { bits: CODE.into(), trust: Trust::HighHalf }),
+            "groupstaticsize" | "s.memtime" | "s.memrealtime" | "s.getreg" | "lds.kernel.id" => {
                 return Some(Scalar::UNDEFINED);
             }
             "workitem.id.x" | "workitem.id.y" | "workitem.id.z" => self.workitem_id(lane)[dimension].into(),
@@ -72,6 +81,34 @@ impl Launch<'_> {
         Some(Scalar::exact(value).only_if(
             is_always_set || !f.conv.is_graphics() && !f.attrs.has(&format!("amdgpu-no-{}", name.replace('.', "-"))),
         ))
+    }
+
+    /// Under PAL, the SGPR with the low half of the driver's table, and any that has the wave's offset into private memory.
+    pub(super) fn driver_registers(&self) -> Option<(u32, Option<u32>)> {
+        let conv = self.function.conv;
+        let is_merged =
+            matches!(conv, CallingConv::Hs | CallingConv::Gs) && self.target.generation() >= Generation::Gfx9;
+        (self.target.os() == Os::AmdPal && conv.is_entry()).then_some(if is_merged { (8, Some(5)) } else { (0, None) })
+    }
+
+    pub(super) fn driver_table(&self) -> u64 {
+        let high =
+            self.function.attrs.string("amdgpu-git-ptr-high").and_then(number).filter(|&it| it != u32::MAX.into());
+        high.unwrap_or(CODE >> 32) << 32 | u64::from(DRIVER_TABLE)
+    }
+
+    /// Fills in the driver's table, and the arguments that share the driver's registers.
+    pub(super) fn write_driver_table(&mut self) {
+        let (f, table) = (self.function, Place::new(Space::Global, self.driver_table()));
+        [0, 16].into_iter().for_each(|offset| self.contents.given.write(table.plus(offset), 8, SCRATCH_BASE));
+        let (Some((low, offset)), mut next) = (self.driver_registers(), 0) else { return };
+        for (param, values) in f.params.iter().zip(&mut self.arguments).filter(|it| it.0.attrs.has("inreg")) {
+            let bits = f.cx.size_in_bits(param.ty) as u32;
+            if values.scalars.len() == 1 && bits == 32 && (next == low || Some(next) == offset) {
+                values.scalars[0].bits = if next == low { DRIVER_TABLE.into() } else { 0 };
+            }
+            next += bits.div_ceil(32);
+        }
     }
 
     pub(super) fn write_dispatch(&mut self) -> Result<(), Skip> {

@@ -7,6 +7,7 @@ mod variables;
 use wavebolt_ir::{CallingConv, Function, Module, Param, TypeId, addrspace};
 use wavebolt_isa::{Generation, Target};
 
+pub use self::dispatch::number;
 pub use self::registers::Convention;
 pub use self::variables::{Variables, function_address, function_at, variable_address};
 use crate::interpret::Values;
@@ -100,6 +101,7 @@ impl<'a> Launch<'a> {
             .collect::<Result<_, _>>()?;
         launch.contents.variables = Some(variables.get(&launch)?);
         launch.write_dispatch()?;
+        launch.write_driver_table();
         Ok(launch)
     }
 
@@ -135,6 +137,14 @@ impl<'a> Launch<'a> {
                 (_, Some(format)) => seed.float(key, format).into(),
                 _ if types.len() == 4 && bits == 32 && is_uniform && seed.style == Style::Counts => {
                     descriptor() >> (32 * leaf) & 0xffff_ffff
+                }
+                // The hardware gives a compute shader its place in the workgroup.
+                _ if self.function.conv == CallingConv::Cs
+                    && !is_uniform
+                    && bits == 32
+                    && seed.style == Style::Counts =>
+                {
+                    [lane, lane % 16, lane / 16, 0][if types.len() == 3 { 1 + leaf as usize } else { 0 }].into()
                 }
                 // Sizes and strides are often multiples of a tile.
                 _ if seed.style == Style::Numbers && bits >= 32 => (1 + seed.integer(key, bits) % 4) * 64,

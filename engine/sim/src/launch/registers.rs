@@ -4,7 +4,7 @@ use wavebolt_ir::{Attributes, CallingConv, TypeId, Value, sign_extend, truncate}
 use wavebolt_isa::{Feature, Os, PhysReg};
 
 use super::Launch;
-use super::dispatch::{DISPATCH_ID, KERNEL_ARGUMENTS, PACKET, QUEUE};
+use super::dispatch::{DISPATCH_ID, DRIVER_TABLE, KERNEL_ARGUMENTS, PACKET, QUEUE};
 use crate::Skip;
 use crate::interpret::value::{Scalar, length, members};
 use crate::model::float::Format;
@@ -14,6 +14,8 @@ use crate::wave::{Machine, Program, RETURN_ADDRESS, SCRATCH_BASE, Wave};
 
 /// Where a callable function's stack starts, in the bytes of one lane.
 const STACK: u32 = 0x1000;
+/// Where a result goes that is too large for registers.
+const RESULT: u64 = 0x8_0000;
 const STACK_POINTER: PhysReg = PhysReg::sgpr(32);
 
 /// Where one scalar of a value travels, counted in dwords from the value's first register.
@@ -83,12 +85,6 @@ impl Convention<'_, '_> {
         let (launch, size) = (self.launch, self.launch.target.wave_size() as usize);
         let f = launch.function;
         let entry = self.program.entry(&f.name).ok_or(Skip::NoAssembly)?;
-        let needs_table = f.conv.is_entry()
-            && (launch.target.os() == Os::AmdPal || launch.target.os() == Os::Mesa3d && f.conv.is_shader())
-            && !self.has(Feature::ArchitectedFlatScratch);
-        if needs_table && self.program.setting(&f.name, "ScratchSize") != Some(0) {
-            return Err(Skip::NotModelled("a driver's table of descriptors".into()));
-        }
         if f.conv.is_chain() || f.conv == CallingConv::GfxWholeWave {
             return Err(Skip::NotModelled(f.conv.keyword().into()));
         }
@@ -104,9 +100,35 @@ impl Convention<'_, '_> {
             } else {
                 self.pass_arguments(machine, &mut wave)?
             }
+            self.describe_private_memory(&mut wave)?;
             Ok(wave)
         };
         launch.live.chunks(size).enumerate().map(start).collect()
+    }
+
+    /// Sets the registers through which a graphics driver says where private memory is.
+    fn describe_private_memory(&self, wave: &mut Wave) -> Result<(), Skip> {
+        let (launch, f) = (self.launch, self.launch.function);
+        if launch.target.os() == Os::Mesa3d && f.conv.is_shader() {
+            wave.set(PhysReg::sgprs(0, 2), 0, if f.conv.is_compute() { SCRATCH_BASE } else { launch.driver_table() });
+        }
+        let Some((low, offset)) = launch.driver_registers().filter(|_| !self.has(Feature::ArchitectedFlatScratch))
+        else {
+            return Ok(());
+        };
+        let given = f.params.iter().filter(|it| it.attrs.has("inreg")).map(|it| f.cx.size_in_bits(it.ty).div_ceil(32));
+        let given = if f.conv.is_kernel() { u64::MAX } else { given.sum() };
+        for (index, value) in [(low, DRIVER_TABLE)].into_iter().chain(offset.map(|index| (index, 0))) {
+            // The wave's offset may follow the arguments into the same register.
+            if u64::from(index) > given {
+                wave.set(PhysReg::sgpr(index), 0, value.into());
+            } else if wave.get(PhysReg::sgpr(index), 0) != value.into()
+                && self.program.setting(&f.name, "ScratchSize") != Some(0)
+            {
+                return Err(Skip::NotModelled("an argument in the register of the driver's table".into()));
+            }
+        }
+        Ok(())
     }
 
     fn set_workitem_ids(&self, wave: &mut Wave, first: u32, is_packed: bool) {
@@ -206,10 +228,25 @@ impl Convention<'_, '_> {
             _ => 31,
         })
             .map(PhysReg::vgpr);
-        let mut stack = (STACK..).step_by(4);
+        let mut stack = u64::from(STACK);
+        let mut reserve = |size: u64, align: u64| {
+            let slot = stack.next_multiple_of(align.max(4));
+            stack = slot + size;
+            slot
+        };
+        if let Some((address, register)) = self.result_address()?.and_then(|it| Some((it, vgprs.next()?))) {
+            (0..wave.size as usize).for_each(|lane| wave.set(register, lane, address));
+        }
         for (param, values) in f.params.iter().zip(&self.launch.arguments) {
-            if ["byval", "byref"].iter().any(|it| param.attrs.has(it)) {
-                return Err(Skip::NotModelled("an argument in memory".into()));
+            if let Some(ty) = param.attrs.ty("byval") {
+                let size = f.cx.alloc_size(ty).min(RESULT / 2);
+                let slot = reserve(size, param.attrs.int("align").unwrap_or(f.cx.abi_align(ty)));
+                for (lane, at) in (0..wave.size as usize).flat_map(|lane| (0..size).map(move |at| (lane, at))) {
+                    let [from, to] = [values.of(lane)[0].bits as u64, slot]
+                        .map(|it| Place::new(Space::Private(lane as u16), it + at));
+                    machine.write(to, 1, machine.read(from, 1));
+                }
+                continue;
             }
             let is_scalar = param.attrs.has("inreg");
             let is_skipped = !is_scalar && unused & 1 != 0;
@@ -223,13 +260,11 @@ impl Convention<'_, '_> {
                     .then(|| sgprs.next())
                     .flatten()
                     .or_else(|| (!is_in_memory).then(|| vgprs.next()).flatten());
-                let slot = register.map_or_else(|| stack.next(), |_| None).unwrap_or(0);
+                let slot = if register.is_some() { 0 } else { reserve(4, 4) };
                 for (lane, dwords) in lanes.iter().enumerate() {
                     match register {
                         Some(register) => wave.set(register, lane, dwords[dword].into()),
-                        None => {
-                            machine.write(Place::new(Space::Private(lane as u16), slot.into()), 4, dwords[dword].into())
-                        }
+                        None => machine.write(Place::new(Space::Private(lane as u16), slot), 4, dwords[dword].into()),
                     }
                 }
             }
@@ -237,6 +272,13 @@ impl Convention<'_, '_> {
         // The wave's offset into private memory.
         sgprs.next().filter(|_| f.conv.is_entry()).into_iter().for_each(|register| wave.set(register, 0, 0));
         Ok(())
+    }
+
+    /// The address in private memory of a result that registers cannot hold.
+    pub fn result_address(&self) -> Result<Option<u64>, Skip> {
+        let f = self.launch.function;
+        let registers = if f.conv == CallingConv::Gfx { 136 } else { 32 };
+        Ok((!f.conv.is_entry() && self.parts(f.ret)?.1 > registers).then_some(RESULT))
     }
 
     /// The scalars of a lane's result, each with the register that it starts in.
@@ -248,9 +290,6 @@ impl Convention<'_, '_> {
             let is_scalar = f.conv.is_entry() && !f.cx.is_float_or_float_vector(member);
             let first = next[usize::from(is_scalar)];
             next[usize::from(is_scalar)] += dwords;
-            if first + dwords > if f.conv.is_graphics() && !is_scalar { 136 } else { 32 } {
-                return Err(Skip::NotModelled("a result in memory".into()));
-            }
             for Part { ty, dword, shift } in parts {
                 let (register, bits) = (
                     if is_scalar { PhysReg::sgpr(first + dword) } else { PhysReg::vgpr(first + dword) },
@@ -277,7 +316,7 @@ impl Convention<'_, '_> {
         if f.conv.is_entry() {
             return Vec::new();
         }
-        let result = self.parts(f.ret).map_or(256, |it| it.1);
+        let result = if self.result_address() == Ok(None) { self.parts(f.ret).map_or(256, |it| it.1) } else { 0 };
         let sgprs = (32..104).filter(|index| {
             if f.conv == CallingConv::Gfx {
                 *index < 34 || *index >= 64

@@ -23,6 +23,8 @@ pub enum Space {
     Texture,
     /// What one lane has exported: sixteen bytes for each target.
     Export(u16),
+    /// The inputs that one lane has given to inline assembly.
+    Shown(u16),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -38,7 +40,7 @@ impl Place {
             address: address
                 & ones(match space {
                     Space::Global => 48,
-                    Space::Texture => 64,
+                    Space::Texture | Space::Shown(_) => 64,
                     _ => 32,
                 }),
         }
@@ -114,6 +116,9 @@ impl std::fmt::Display for Place {
             Space::Gds => write!(f, "GDS at {:#x}", self.address),
             Space::Private(lane) => write!(f, "private memory of lane {lane} at {:#x}", self.address),
             Space::Texture => write!(f, "a texel"),
+            Space::Shown(lane) => {
+                write!(f, "byte {} of an input of inline assembly in lane {lane}", self.address % 256)
+            }
             Space::Export(lane) => {
                 write!(f, "channel {} of export {} of lane {lane}", self.address / 4 % 4, self.address / 16)
             }

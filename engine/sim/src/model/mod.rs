@@ -10,6 +10,7 @@ pub mod lanes;
 pub mod lines;
 pub mod matrix;
 pub mod memory;
+pub mod notes;
 pub mod resource;
 pub mod seed;
 

@@ -6,6 +6,9 @@
 use super::memory::{Place, Space};
 use super::seed::{mix, mix_text};
 
+/// A load that also gives a status finds it this far from its first channel.
+pub const STATUS: u64 = 16;
+
 /// The element and the bytes within it that a buffer operation names.
 #[derive(Clone, Copy)]
 pub struct BufferAddress {
@@ -39,7 +42,7 @@ impl BufferAddress {
 
 /// The first of four channels.
 pub fn texture_place(operation: &str, words: impl IntoIterator<Item = u32>) -> Place {
-    Place::new(Space::Texture, mix([mix_text(operation)].into_iter().chain(words.into_iter().map(u64::from))) << 4)
+    Place::new(Space::Texture, mix([mix_text(operation)].into_iter().chain(words.into_iter().map(u64::from))) << 5)
 }
 
 /// An image operation, by its name in lower case with underscores: `sample_c_lz`.
@@ -68,7 +71,11 @@ impl Image<'_> {
         let words = words.into_iter().chain(neighbours).chain(self.is_gather().then_some(dmask));
         // Loads, stores and atomics reach the same texels.
         texture_place(
-            if ["load", "store", "atomic"].iter().any(|it| self.0.starts_with(it)) { "texel" } else { self.0 },
+            match self.0.split(['_', '6']).next() {
+                Some("load" | "store" | "atomic") => "texel",
+                Some("bvh") => "bvh",
+                _ => self.0,
+            },
             words,
         )
     }

@@ -6,7 +6,7 @@ use wavebolt_isa::{Feature, Flags, Generation, Unit, ValueType};
 use super::{Result, SCRATCH_BASE, Step, set_bits};
 use crate::model::float::Format;
 use crate::model::memory::{Place, Space};
-use crate::model::resource::BufferAddress;
+use crate::model::resource::{BufferAddress, STATUS};
 use crate::model::{Kind, atomic, ones};
 
 /// The words for sizes in names: the bytes, and whether a load extends the sign.
@@ -40,11 +40,14 @@ pub(super) enum Reach {
 }
 
 impl Reach {
-    fn at(self, offset: u32) -> Option<Place> {
-        match self {
-            Reach::Memory(place) => Some(place.plus(offset.into())),
-            Reach::Buffer(address) => address.place(offset),
-            Reach::Formatted(address) => Some(address.channel(offset / 4)),
+    #[inline]
+    fn at(self, offset: Option<u32>) -> Option<Place> {
+        match (self, offset) {
+            (Reach::Memory(place), _) => Some(place.plus(offset.map_or(STATUS, u64::from))),
+            (Reach::Buffer(address), Some(offset)) => address.place(offset),
+            (Reach::Buffer(address) | Reach::Formatted(address), _) => {
+                Some(address.channel(0).plus(offset.map_or(STATUS, u64::from)))
+            }
         }
     }
 }
@@ -59,7 +62,8 @@ pub enum Plan {
 /// Up to four bytes between memory and some bits of a register's dword.
 #[derive(Clone, Copy)]
 pub struct Move {
-    offset: u32,
+    /// `None` is the status.
+    offset: Option<u32>,
     /// The size in memory, and how a load extends it.
     kind: Kind,
     register: Register,
@@ -96,9 +100,10 @@ impl Step<'_, '_, '_> {
         if self.opcode.is(Flags::CACHE_CONTROL) || has_word(&["DCACHE", "GL1_INV", "PREFETCH", "NOP"]) {
             return Ok(Plan::Nothing);
         }
-        let is_unusual =
-            has_word(&["_TR", "FORMAT_D16", "ADDTID", "ASYNC", "BLOCK"]) || self.operation.has_modifier("tfe");
-        if is_unusual || self.operation.is_lds_dma() || !self.opcode.is(Flags::LOAD | Flags::STORE) {
+        if has_word(&["ADDTID", "ASYNC", "BLOCK"])
+            || self.operation.is_lds_dma()
+            || !self.opcode.is(Flags::LOAD | Flags::STORE)
+        {
             return Err(self.not_modelled());
         }
         if self.opcode.is(Flags::ATOMIC) {
@@ -106,6 +111,19 @@ impl Step<'_, '_, '_> {
         }
         let ((bytes, signed), is_store) =
             (self.size().ok_or_else(|| self.not_modelled())?, self.opcode.is(Flags::STORE));
+        if has_word(&["FORMAT"]) && !has_word(&["D16_HI"]) {
+            return Ok(Plan::Transfer {
+                is_store,
+                moves: self.channel_moves(self.register(0)?, 0..bytes / 4, has_word(&["D16"])),
+            });
+        }
+        let bytes = if has_word(&["_TR"]) {
+            4 * self.register(0)?.name.dwords()
+        } else if has_word(&["FORMAT"]) {
+            2
+        } else {
+            bytes
+        };
         let stride = bytes * if has_word(&["ST64"]) { 64 } else { 1 };
         let starts = if self.opcode.is(Flags::TWO_OFFSETS) {
             &["offset0", "offset1"].map(|it| self.field(it) as u32 * stride)[..]
@@ -115,10 +133,9 @@ impl Step<'_, '_, '_> {
         let mut moves = Vec::new();
         for (part, start) in (0..).zip(starts) {
             let register = self.register(if is_store { self.data_operand() + part as usize } else { 0 })?;
-            let is_high =
-                if register.name.halves() == 1 { register.name.is_hi16() } else { self.name.ends_with("D16_HI") };
+            let is_high = if register.name.halves() == 1 { register.name.is_hi16() } else { has_word(&["D16_HI"]) };
             moves.extend((0..bytes.div_ceil(4)).map(|dword| Move {
-                offset: start + 4 * dword,
+                offset: Some(start + 4 * dword),
                 kind: Kind::Int { bits: 8 * bytes.min(4), signed },
                 register,
                 dword: if is_store { dword } else { part * bytes / 4 + dword },
@@ -126,11 +143,43 @@ impl Step<'_, '_, '_> {
                 width: if has_word(&["D16"]) { 16 } else { 32 },
             }));
         }
+        moves.extend(self.status_move(self.register(0)?, bytes.div_ceil(4)));
         Ok(Plan::Transfer { is_store, moves })
     }
 
+    /// For the channels of a texel or a formatted element, which `register` holds in order.
+    pub(super) fn channel_moves(
+        &self,
+        register: Register,
+        channels: impl Iterator<Item = u32>,
+        is_half: bool,
+    ) -> Vec<Move> {
+        let is_packed = is_half && !self.machine.target.has(Feature::UnpackedD16Vmem);
+        let (kind, width) =
+            (Kind::Int { bits: if is_half { 16 } else { 32 }, signed: false }, if is_packed { 16 } else { 32 });
+        let first = if register.name.is_hi16() { 16 } else { 0 };
+        let one = |(at, channel): (u32, u32)| Move {
+            offset: Some(4 * channel),
+            kind,
+            register,
+            dword: at / 32,
+            shift: at % 32,
+            width,
+        };
+        let mut moves: Vec<Move> = (first..).step_by(width as usize).zip(channels).map(one).collect();
+        moves.extend(self.status_move(register, moves.last().map_or(0, |last| last.dword + 1)));
+        moves.retain(|it| it.dword < register.name.dwords());
+        moves
+    }
+
+    fn status_move(&self, register: Register, dword: u32) -> Option<Move> {
+        let (kind, is_wanted) =
+            (Kind::Int { bits: 32, signed: false }, ["tfe", "lwe"].iter().any(|it| self.operation.has_modifier(it)));
+        is_wanted.then_some(Move { offset: None, kind, register, dword, shift: 0, width: 32 })
+    }
+
     fn size(&self) -> Option<(u32, bool)> {
-        self.name.split('_').find_map(|word| match Kind::parse(word) {
+        self.name.split('_').filter(|&word| word != "D16").find_map(|word| match Kind::parse(word) {
             Some(Kind::Int { bits, signed }) => Some((bits / 8, signed)),
             Some(Kind::Float(format)) => Some((format.bits().max(32) / 8, false)),
             None => SIZES.iter().find(|size| size.0 == word).map(|size| (size.1, size.2)),
@@ -267,7 +316,8 @@ impl Step<'_, '_, '_> {
     }
 
     pub(super) fn load(&mut self, lane: usize, reach: Reach, moves: &[Move]) {
-        let table_slot = reach.at(0).filter(|_| moves.len() <= 2).and_then(|place| self.machine.read_table_slot(place));
+        let table_slot =
+            reach.at(Some(0)).filter(|_| moves.len() <= 2).and_then(|place| self.machine.read_table_slot(place));
         for &Move { offset, kind, register, dword, shift, width } in moves {
             let loaded = table_slot.map_or_else(
                 || reach.at(offset).map_or(0, |place| self.machine.read(place, kind.bits() / 8)),
@@ -292,7 +342,7 @@ impl Step<'_, '_, '_> {
             .chunks(width)
             .map(|part| part.iter().rev().fold(0, |high, &low| high << 32 | u64::from(low)))
             .collect();
-        let (place, bits) = (reach.at(0), 32 * width as u32);
+        let (place, bits) = (reach.at(Some(0)), 32 * width as u32);
         let old = place.map_or(0, |place| self.machine.read(place, bits / 8));
         let new = if compares {
             let expected = usize::from(!name.starts_with("CMPST_"));

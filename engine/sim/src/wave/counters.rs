@@ -91,6 +91,11 @@ impl Counters {
         }
     }
 
+    /// Counts a step that is no instruction.
+    pub fn pass(&mut self) {
+        self.steps += 1;
+    }
+
     /// Each counter that an operation holds, with the step that issued it.
     pub fn outstanding(&self) -> impl Iterator<Item = (Counter, u32)> {
         self.in_flight.iter().flat_map(|it| it.counters.iter().map(|held| (held.0, it.step)))

@@ -1,11 +1,12 @@
 //! Instructions whose lanes read each other, or whose registers M0 picks.
 
-use wavebolt_isa::asm::Suffix;
-use wavebolt_isa::{Flags, Opcode};
+use wavebolt_isa::asm::{Modifier, Suffix};
+use wavebolt_isa::{Flags, Opcode, ValueType};
 
 use super::operand::Source;
 use super::state::{Lanes, set_bits};
 use super::{Result, Step};
+use crate::model::float::Format;
 use crate::model::lanes::*;
 use crate::model::matrix::{Product, Spread};
 
@@ -125,11 +126,15 @@ impl Step<'_, '_, '_> {
                 let values = self.all_lanes(1)?;
                 self.fill(0, |lane| (size == 64).then(|| values[lane as usize ^ 32]))?;
             }
-            V_PERMLANE16_B32 | V_PERMLANEX16_B32 => {
+            V_PERMLANE16_B32 | V_PERMLANEX16_B32 | V_PERMLANE16_VAR_B32 | V_PERMLANEX16_VAR_B32 => {
                 let (values, crosses, options) =
-                    (self.all_lanes(1)?, self.opcode == V_PERMLANEX16_B32, self.bit_list("op_sel").unwrap_or(0));
-                let selectors = self.value(3, 0)? << 32 | self.value(2, 0)? & 0xffff_ffff;
+                    (self.all_lanes(1)?, self.name.contains('X'), self.bit_list("op_sel").unwrap_or(0));
+                let (low, high) =
+                    (self.all_lanes(2)?, (!self.name.contains("VAR")).then(|| self.value(3, 0)).transpose()?);
                 self.fill(0, |lane| {
+                    let selectors = high.map_or((low[lane as usize] & 15) * 0x1111_1111_1111_1111, |high| {
+                        high << 32 | low[0] & 0xffff_ffff
+                    });
                     let source = row_permutation_source(selectors, crosses, lane);
                     if options & 1 != 0 {
                         Some(values[source as usize])
@@ -159,16 +164,38 @@ impl Step<'_, '_, '_> {
     }
 
     fn multiply_matrices(&mut self) -> Result {
-        let product = Product::named(self.name)
-            .filter(|_| self.operation.modifiers.is_empty())
-            .ok_or_else(|| self.not_modelled())?;
-        let result = self.register(0)?;
-        let spread = |index| -> Result<Spread> {
-            let lane = |lane| match self.source_as(index, wavebolt_isa::ValueType::F32)? {
-                Source::Constant(bits) => {
-                    Ok(vec![bits as u32; if index == 3 { result.name.dwords() as usize } else { 1 }])
-                }
-                Source::Register(_) => self.dwords(index, lane),
+        let [low, high, halves] = ["neg_lo", "neg_hi", "op_sel"].map(|name| self.bit_list(name).unwrap_or(0));
+        let is_known = |it: &Modifier| {
+            matches!(it.name, "neg_lo" | "neg_hi" | "op_sel" | "clamp" | "matrix_a_reuse" | "matrix_b_reuse")
+        };
+        let product =
+            Product::named(self.name).filter(|_| self.operation.modifiers.iter().all(is_known)).and_then(|it| match it
+                .is_mixed()
+            {
+                true => it.with_options(&[low & 1 != 0, low & 2 != 0, self.operation.has_modifier("clamp")]),
+                false => it.with_options(&[halves & 4 != 0]),
+            });
+        let (product, result) = (product.ok_or_else(|| self.not_modelled())?, self.register(0)?);
+        let (ty, signs) = match product.result_format() {
+            Some(Format::Half) => (ValueType::F16, 0x8000_8000),
+            Some(Format::BFloat) => (ValueType::Bf16, 0x8000_8000),
+            _ => (ValueType::F32, 0x8000_0000),
+        };
+        let spread = |index: usize| -> Result<Spread> {
+            // The two masks negate the halves of a factor, and negate and take the magnitude of the addend.
+            let [low, high] = [low, high].map(|mask| if product.is_mixed() { 0 } else { mask >> (index - 1) & 1 });
+            let (cleared, flipped) = if index == 3 { (high * signs, low * signs) } else { (0, low << 15 | high << 31) };
+            let lane = |lane| {
+                let dwords = match self.source_as(index, ty)? {
+                    Source::Constant(bits) if ty != ValueType::F32 => {
+                        vec![(bits as u32 & 0xffff) * 0x1_0001; result.name.dwords() as usize]
+                    }
+                    Source::Constant(bits) => {
+                        vec![bits as u32; if index == 3 { result.name.dwords() as usize } else { 1 }]
+                    }
+                    Source::Register(_) => self.dwords(index, lane)?,
+                };
+                Ok(dwords.into_iter().map(|it| it & !cleared ^ flipped).collect())
             };
             (0..self.wave.size as usize).map(lane).collect()
         };

@@ -3,7 +3,7 @@
 use wavebolt_isa::{Flags, Opcode, Unit, ValueType};
 
 use super::access::Reach;
-use super::{Result, Step};
+use super::{Result, Step, set_bits};
 use crate::model::float::Format;
 use crate::model::float_alu;
 use crate::model::memory::{Place, Space};
@@ -24,30 +24,28 @@ impl Step<'_, '_, '_> {
 
     fn image(&mut self) -> Result {
         let name = self.name.to_ascii_lowercase();
-        if ["a16", "d16", "tfe", "lwe"].iter().any(|it| self.operation.has_modifier(it))
-            || name.ends_with("g16")
-            || self.opcode.is(Flags::BVH)
-        {
-            return Err(self.not_modelled());
+        let (image, data, has) =
+            (Image(name.trim_end_matches("_g16")), self.register(0)?, |flag| self.operation.has_modifier(flag));
+        let dmask = if self.opcode.is(Flags::BVH) { 15 } else { self.field("dmask") as u32 };
+        let mut addresses = (0..64).map(|lane| self.dwords(1, lane)).collect::<Result<Vec<_>>>()?;
+        if has("a16") || image.0 != name {
+            let half_empty =
+                self.machine.notes.half_empty.get(&(image.0.to_owned(), addresses[0].len())).copied().unwrap_or(0);
+            addresses
+                .iter_mut()
+                .for_each(|address| set_bits(half_empty.into()).for_each(|dword| address[dword] &= 0xffff));
         }
-        let (image, dmask, data) = (Image(&name), self.field("dmask") as u32, self.register(0)?);
-        let addresses = (0..64).map(|lane| self.dwords(1, lane)).collect::<Result<Vec<_>>>()?;
         let descriptors =
             (2..self.operation.operands.len()).map(|index| self.dwords(index, 0)).collect::<Result<Vec<_>>>()?.concat();
+        let moves = self.channel_moves(data, image.channels(dmask).map(|it| it as u32), has("d16"));
         for lane in self.active_lanes() {
             let neighbour = |corner: u32| addresses[lane & !3 | corner as usize].last().copied().unwrap_or(0);
-            let place = image.place(dmask, descriptors.iter().chain(&addresses[lane]).copied(), neighbour);
-            if self.opcode.is(Flags::ATOMIC) {
-                self.update(lane, Reach::Memory(place))?;
-                continue;
-            }
-            for (dword, channel) in (0..data.name.dwords()).zip(image.channels(dmask)) {
-                let place = place.plus(4 * channel);
-                if self.opcode.is(Flags::STORE) {
-                    self.machine.write(place, 4, self.wave.dword(data, dword, lane).into())
-                } else {
-                    self.wave.set_dword(data, dword, lane, self.machine.read(place, 4) as u32)
-                }
+            let reach =
+                Reach::Memory(image.place(dmask, descriptors.iter().chain(&addresses[lane]).copied(), neighbour));
+            match () {
+                () if self.opcode.is(Flags::ATOMIC) => self.update(lane, reach)?,
+                () if self.opcode.is(Flags::STORE) => self.store(lane, reach, &moves),
+                () => self.load(lane, reach, &moves),
             }
         }
         Ok(())
@@ -121,7 +119,7 @@ impl Step<'_, '_, '_> {
         } else {
             self.wave.exec()
         };
-        let values = super::state::set_bits(exec).map(|lane| Ok((lane, value(lane)?))).collect::<Result<Vec<_>>>()?;
+        let values = set_bits(exec).map(|lane| Ok((lane, value(lane)?))).collect::<Result<Vec<_>>>()?;
         values.into_iter().for_each(|(lane, value)| self.wave.set(result, lane, value));
         Ok(())
     }

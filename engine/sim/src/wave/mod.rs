@@ -6,6 +6,7 @@ mod cross_lane;
 mod graphics;
 mod operand;
 mod program;
+mod remark;
 mod scalar;
 mod state;
 mod vector;
@@ -16,11 +17,12 @@ use wavebolt_isa::asm::Operation;
 use wavebolt_isa::{Opcode, Target, Unit};
 
 use self::program::Part;
-pub use self::program::{Instruction, Program};
+pub use self::program::{CODE, Instruction, Program};
 pub use self::state::{Status, Wave, set_bits, slot_name, slots_of};
 use crate::launch::{Launch, function_address, function_at, variable_address};
 use crate::model::lines::Overlay;
 use crate::model::memory::{Contents, Place, Space};
+use crate::model::notes::{Notes, Showings};
 use crate::{Skip, Stop};
 
 /// Where a function that was called from outside returns to.
@@ -40,6 +42,8 @@ pub struct Machine<'m, 'a> {
     symbols: FxHashMap<&'m str, u64>,
     pub contents: &'m Contents<'m>,
     pub written: Overlay,
+    notes: &'m Notes,
+    showings: Showings,
 }
 
 /// One operation of one wave, about to run.
@@ -54,7 +58,7 @@ struct Step<'s, 'm, 'a> {
 }
 
 impl<'m, 'a> Machine<'m, 'a> {
-    pub fn new(launch: &'m Launch, program: &'m Program<'a>) -> Self {
+    pub fn new(launch: &'m Launch, program: &'m Program<'a>, notes: &'m Notes) -> Self {
         // Where the linker places LDS, it goes above what the compiler lays out itself.
         let address = |id, space| {
             if space == addrspace::LOCAL {
@@ -74,6 +78,8 @@ impl<'m, 'a> Machine<'m, 'a> {
             symbols,
             contents: &launch.contents,
             written: Overlay::default(),
+            notes,
+            showings: Showings::default(),
         }
     }
 
@@ -106,7 +112,7 @@ impl<'m, 'a> Machine<'m, 'a> {
                 wave.status = Status::Running;
                 while wave.status == Status::Running {
                     match self.program.instructions.get(wave.next) {
-                        Some(instruction) if !instruction.parts.is_empty() => {
+                        Some(instruction) if !instruction.text.is_empty() => {
                             self.step(wave, instruction)?;
                             watch(wave, instruction)?;
                         }
@@ -119,8 +125,12 @@ impl<'m, 'a> Machine<'m, 'a> {
     }
 
     fn step(&mut self, wave: &mut Wave, instruction: &'m Instruction<'a>) -> Result {
-        let (index, first) = (wave.next, &instruction.parts[0]);
+        let index = wave.next;
         wave.next += 1;
+        let Some(first) = instruction.parts.first() else {
+            wave.counters.pass();
+            return self.remark(wave, instruction);
+        };
         wave.counters.wait(instruction.wait);
         if let Some((register, earlier)) = wave.counters.conflict(&first.operation, &instruction.access) {
             let earlier = &self.program.instructions[earlier];

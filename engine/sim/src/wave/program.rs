@@ -10,13 +10,14 @@ use wavebolt_isa::{Opcode, Target, Wait};
 use super::{access, scalar, vector};
 use crate::model::float::Mode;
 
-const CODE: u64 = 0x7f00_0000_0000;
+pub const CODE: u64 = 0x7f00_0000_0000;
 
 pub struct Instruction<'a> {
-    /// One operation, or the two of a pair. None is the end of a function, where a shader goes on to its epilogue.
+    /// One operation, or the two of a pair. Inline assembly that is only a comment has none.
     pub parts: Vec<Part<'a>>,
     pub wait: Wait,
     pub access: Access,
+    /// Empty at the end of a function, where a shader that returns goes on to its epilogue.
     pub text: &'a str,
     /// From 1.
     pub line: usize,
@@ -59,7 +60,11 @@ impl<'a> Part<'a> {
             .and_then(|rest| Opcode::by_mnemonic(&format!("v_{rest}"), target));
         let opcode = alone.or(operation.opcode);
         let name = opcode.and_then(|it| it.name().split_once('_')).map_or("", |it| it.1);
-        let name = name.trim_start_matches("DUAL_").trim_end_matches("_gfx9").trim_end_matches("_gfx11");
+        let name = name
+            .trim_start_matches("DUAL_")
+            .trim_end_matches("_gfx9")
+            .trim_end_matches("_gfx11")
+            .trim_end_matches("_gfx80");
         Part { operation, opcode, name, vector: Cache::new(), scalar: Cache::new(), access: Cache::new() }
     }
 }
@@ -75,12 +80,24 @@ impl<'a> Program<'a> {
     pub fn parse(text: &'a str, target: &Target) -> Program<'a> {
         let mut program =
             Program { instructions: Vec::new(), labels: FxHashMap::default(), settings: FxHashMap::default() };
-        let (mut address, mut function) = (CODE, "");
+        let (mut address, mut function, mut remark) = (CODE, "", None);
         for (line, source) in (1..).zip(lines(text)) {
             program.labels.extend(source.label.map(|label| (label.trim_matches('"'), program.instructions.len())));
-            let statement = match source.content {
-                Content::Instruction(code) => Some(Statement::parse(code, target)),
-                _ if source.label.is_some_and(|label| label.starts_with(".Lfunc_end")) => None,
+            let at = source.text.as_ptr().addr() - text.as_ptr().addr();
+            let (statement, text) = match source.content {
+                Content::Instruction(code) => {
+                    remark = None;
+                    (Some(Statement::parse(code, target)), source.code.trim())
+                }
+                _ if source.label.is_some_and(|label| label.starts_with(".Lfunc_end")) => (None, ""),
+                _ if source.comment == ";#ASMSTART" => {
+                    remark = Some(at + source.text.len());
+                    continue;
+                }
+                _ if source.comment == ";#ASMEND" => match remark.take().map(|start| text[start..at].trim()) {
+                    None | Some("") => continue,
+                    Some(comment) => (None, comment),
+                },
                 Content::Directive { name: ".type", arguments } => {
                     function = arguments
                         .strip_suffix(",@function")
@@ -103,9 +120,16 @@ impl<'a> Program<'a> {
             let wait = statement.as_ref().map_or(Wait::NONE, |it| it.first.wait(target));
             let operations = statement.into_iter().flat_map(|it| [it.first].into_iter().chain(it.second.map(|it| *it)));
             let parts = operations.map(|it| Part::new(it, target)).collect();
-            program.instructions.push(Instruction { parts, wait, access, text: source.code.trim(), line, address });
+            program.instructions.push(Instruction {
+                parts,
+                wait,
+                access,
+                text,
+                line: line - usize::from(text.starts_with(';')),
+                address,
+            });
             // Only the distances within a computation of an address need to be the real ones.
-            address += if source.code.contains('@') { 8 } else { 4 };
+            address += if text.contains('@') { 8 } else { 4 };
         }
         program
     }

@@ -41,6 +41,7 @@ impl Step<'_, '_, '_> {
             S_CBRANCH_SCC0 | S_CBRANCH_SCC1 => self.branch(scc == (self.opcode == S_CBRANCH_SCC1))?,
             S_CBRANCH_VCCZ | S_CBRANCH_VCCNZ => self.branch((vcc == 0) == (self.opcode == S_CBRANCH_VCCZ))?,
             S_CBRANCH_EXECZ | S_CBRANCH_EXECNZ => self.branch((exec == 0) == (self.opcode == S_CBRANCH_EXECZ))?,
+            S_TRAP => return Err(Stop::Trap(self.instruction.to_string())),
             S_ENDPGM => self.wave.status = Status::Ended,
             S_BARRIER | S_BARRIER_WAIT => self.wave.status = Status::AtBarrier,
             _ if self.opcode.is(Flags::WAIT) => {}
@@ -101,12 +102,21 @@ impl Step<'_, '_, '_> {
     fn set_hardware_register(&mut self) -> Result {
         let Value::Call { arguments, .. } = self.argument(0)?.value else { return Err(self.not_modelled()) };
         match arguments.split(", ").collect::<Vec<_>>()[..] {
-            [name, "4", "2"] if name.ends_with("MODE") => {
-                self.wave.mode.denormals = self.wave.mode.denormals & !3 | self.value(1, 0)? as u32 & 3
+            [name, offset, width] if name.ends_with("_MODE") && !name.contains("SCHED") => {
+                let (Ok(offset @ 0..32), Ok(width)) = (offset.parse::<u32>(), width.parse()) else {
+                    return Err(self.not_modelled());
+                };
+                let (field, mode) = (ones(width) << offset, self.wave.mode);
+                let bits = u64::from(mode.denormals << 4) & !field | self.value(1, 0)? << offset & field;
+                // Rounding stays to nearest, and bit 25 only changes how accesses are replayed.
+                if bits & !(0xf0 | 1 << 25) != 0 || field & 0x300 != 0 {
+                    return Err(self.not_modelled());
+                }
+                self.wave.mode.denormals = bits as u32 >> 4 & 15;
             }
             // Private memory needs no base here, and replay and scheduling modes change no result.
             [name, ..] if name.contains("FLAT_SCR") || name.contains("SCHED_MODE") => {}
-            [_, "25", "1"] => {}
+
             _ => return Err(self.not_modelled()),
         }
         Ok(())

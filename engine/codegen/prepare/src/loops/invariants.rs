@@ -85,11 +85,15 @@ impl Loop<'_> {
             return;
         }
         // One copy for each exit, or a chain of squares would double at every link.
-let mut copies: Vec<InstId> = Vec::new();
-for phi in f.users(inst).collect::<IndexSet<_>>() { let (exit, sources, loc) = (f.block_of(phi), f[phi].blocks().to_vec(), f[inst].loc);
- if let Some(&copy) = copies.iter().find(|&&copy| f.block_of(copy) == exit) { f.replace(phi, copy.into()); continue; }
- let copy = f.insert(f.top(exit), f[inst].clone());
- copies.push(copy);
+        let mut copies: Vec<InstId> = Vec::new();
+        for phi in f.users(inst).collect::<IndexSet<_>>() {
+            let (exit, sources, loc) = (f.block_of(phi), f[phi].blocks().to_vec(), f[inst].loc);
+            if let Some(&copy) = copies.iter().find(|&&copy| f.block_of(copy) == exit) {
+                f.replace(phi, copy.into());
+                continue;
+            }
+            let copy = f.insert(f.top(exit), f[inst].clone());
+            copies.push(copy);
             for index in 0..f[copy].operands().len() {
                 let operand = f[copy].operand(index);
                 if !self.is_fixed(f, operand) {
