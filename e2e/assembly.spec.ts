@@ -20,9 +20,7 @@ test("a pasted listing sits beside the compiled code, and links keep it", async 
   const source = example("sample-and-load");
   const listing = wavebolt(["llc", "-mtriple=amdgcn-amd-amdpal", "-mcpu=gfx900"], source);
   await app.open(source, ["gfx900"]);
-  await app.button("Add a pasted listing").click();
-  await page.getByRole("textbox", { name: "Assembly", exact: true }).fill(listing.replace("vmcnt(1)", "vmcnt(2)"));
-  await page.getByRole("button", { name: "Add", exact: true }).click();
+  await app.pasteListing(listing.replace("vmcnt(1)", "vmcnt(2)"));
   await app.visit(await app.copyWith(app.button("Copy link")));
   await page.reload();
   const pasted = app.pane("gfx900 (pasted)");

@@ -71,6 +71,16 @@ for (const colorScheme of ["light", "dark"] as const) {
       if (view === "Passes") await app.view.getByText("si-fold-operands").first().click();
       await take(view);
     }
+    for (const [name, changes] of [
+      ["Run: helper", 1],
+      ["Run: a waterfall", 3],
+    ] as const) {
+      await app.openExample(name);
+      await take("run");
+      for (let count = 0; count < changes; count++) await app.button("Run until the exec mask changes").click();
+      for (let count = 0; count < 2; count++) await app.button("Step forward").click();
+      await take(name.replace(": ", " "));
+    }
     await app.openExample("Assembly with a missing wait");
     await app.hover(app.pane("gfx942"), "v_add_f32");
     await expect(app.card).toBeVisible();

@@ -6,6 +6,7 @@ import { readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { renderManual } from "./manual";
+import { trimMonaco } from "./trim-monaco";
 
 const site = process.env.TRUNK_STAGING_DIR;
 if (!site) throw new Error("Trunk runs this script; use `make site`.");
@@ -22,7 +23,7 @@ await build({
   bundle: true,
   minify: true,
   format: "esm",
-  loader: { ".ttf": "file" },
+  plugins: [trimMonaco],
 });
 
 for (const name of readdirSync(site).filter((name) => /\.(js|wasm)$/.test(name))) {

@@ -24,7 +24,7 @@ pub struct Details {
 impl Details {
     pub fn new(workspace: Workspace, focus: Focus) -> Self {
         let query = Memo::new(move |_| {
-            let subject = workspace.place.view.get()?.subject()?;
+            let subject = workspace.place.view.get()?.subject(workspace.place)?;
             Some(Query { subject, pane: workspace.inspected(), function: focus.function.get()? })
         });
         Self { query, answer: RwSignal::new(None), progress: RwSignal::new(None) }

@@ -3,11 +3,15 @@
 use wavebolt_link::State;
 use wavebolt_report::Pane;
 
+use crate::place::View;
+
 pub struct Example {
     pub title: &'static str,
     /// Each is a processor, then its flags if any.
     pub panes: &'static [&'static str],
     source: &'static str,
+    /// The view that opens with it, if any.
+    view: &'static [View],
 }
 
 impl Example {
@@ -16,13 +20,15 @@ impl Example {
             let (processor, flags) = text.split_once(' ').unwrap_or((text, ""));
             Pane::new(processor, flags)
         };
-        State::new(self.source.to_owned(), self.panes.iter().map(pane).collect())
+        let mut state = State::new(self.source.to_owned(), self.panes.iter().map(pane).collect());
+        state.place.view = self.view.iter().map(|view| view.name()).collect();
+        state
     }
 }
 
 macro_rules! examples {
-    ($($file:literal, $title:literal, $panes:expr;)*) => {
-        &[$(Example { title: $title, panes: &$panes, source: include_str!(concat!("../../public/examples/", $file)) }),*]
+    ($($file:literal, $title:literal, $panes:expr $(, $view:expr)?;)*) => {
+        &[$(Example { title: $title, panes: &$panes, view: &[$($view)?], source: include_str!(concat!("../../public/examples/", $file)) }),*]
     };
 }
 
@@ -41,8 +47,10 @@ pub const ALL: &[Example] = examples! {
     "image-cache-policy.ll", "unorm and cache policy", ["gfx900", "gfx1200"];
     "whole-quad-mode.ll", "Whole quad mode", ["gfx900", "gfx1100", "gfx1100 -mattr=+wavefrontsize64"];
     "waterfall.ll", "A waterfall loop for a divergent sampler", ["gfx900", "gfx1030", "gfx1200"];
+    "step-helper-lanes.ll", "Run: helper lanes switch on", ["gfx1100"], View::Run;
+    "step-waterfall.ll", "Run: a waterfall loop peels off lanes", ["gfx1100"], View::Run;
     "divergent-loop.ll", "A divergent branch in a loop", ["gfx900", "gfx1100"];
-        "reduction.ll", "A reduction through LDS", ["gfx942", "gfx1100", "gfx1200"];
+    "reduction.ll", "A reduction through LDS", ["gfx942", "gfx1100", "gfx1200"];
     "tiled-gemm.ll", "A tiled matrix multiplication", ["gfx942", "gfx1100", "gfx1200"];
     "mfma-and-wmma.ll", "MFMA against WMMA", ["gfx942", "gfx1100"];
     "bindless.ll", "A bindless pixel shader", ["gfx900", "gfx1030", "gfx1200"];

@@ -104,6 +104,8 @@ impl Focus {
                 let named = function.get().filter(|_| focus.place.view.read().is_some()).unwrap_or_default();
                 if *focus.place.function.read_untracked() != named {
                     focus.place.function.set(named);
+                    focus.place.trial.set(None);
+                    focus.place.step.set(0);
                 }
             }
         });

@@ -11,17 +11,19 @@ pub enum View {
     Waits,
     Graph,
     Registers,
+    Run,
     Passes,
     AllTargets,
     Table,
 }
 
 /// Each view with its name in links, which must not change, and its tab's title.
-const VIEWS: [(View, &str, &str); 7] = [
+const VIEWS: [(View, &str, &str); 8] = [
     (View::Line, "line", "Line"),
     (View::Waits, "waits", "Waits"),
     (View::Graph, "graph", "Graph"),
     (View::Registers, "registers", "Registers"),
+    (View::Run, "run", "Run"),
     (View::Passes, "passes", "Passes"),
     (View::AllTargets, "targets", "All targets"),
     (View::Table, "instructions", "Instructions"),
@@ -45,11 +47,12 @@ impl View {
     }
 
     /// What it needs from the engine beyond the comparison.
-    pub fn subject(self) -> Option<Subject> {
+    pub fn subject(self, place: Place) -> Option<Subject> {
         match self {
             Self::Line => Some(Subject::Selection),
             Self::Graph => Some(Subject::Graph),
             Self::Registers => Some(Subject::Registers),
+            Self::Run => Some(Subject::Run(place.trial.get())),
             Self::Passes => Some(Subject::Passes),
             Self::AllTargets => Some(Subject::AllTargets),
             Self::Waits | Self::Table => None,
@@ -68,6 +71,9 @@ pub struct Place {
     /// The function that the view is about.
     pub function: RwSignal<String>,
     pub search: RwSignal<String>,
+    /// The inputs chosen in the Run view, and how many steps it has run.
+    pub trial: RwSignal<Option<usize>>,
+    pub step: RwSignal<usize>,
 }
 
 impl Place {

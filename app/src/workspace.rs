@@ -36,7 +36,7 @@ impl Workspace {
 
     pub fn state(self) -> State {
         let Request { source, panes } = self.request();
-        let Place { view, line, source_line, function, search, .. } = self.place;
+        let Place { view, line, source_line, function, search, trial, step, .. } = self.place;
         let place = wavebolt_link::Place {
             view: view.get().map_or("", View::name).to_owned(),
             pane: self.inspected(),
@@ -44,6 +44,8 @@ impl Workspace {
             source_line: source_line.get(),
             function: function.get(),
             search: search.get(),
+            trial: trial.get(),
+            step: step.get(),
         };
         State { source, panes, filters: self.filters.get(), place }
     }
@@ -66,13 +68,15 @@ impl Workspace {
         self.source.set(state.source);
         self.filters.set(state.filters);
         self.set_panes(state.panes);
-        let wavebolt_link::Place { view, pane, line, source_line, function, search } = state.place;
+        let wavebolt_link::Place { view, pane, line, source_line, function, search, trial, step } = state.place;
         self.place.view.set(View::named(&view));
         self.place.pane.set(self.panes.read_untracked().get(pane).map(|&(id, _)| id));
         self.place.line.set(line);
         self.place.source_line.set(source_line);
         self.place.function.set(function);
         self.place.search.set(search);
+        self.place.trial.set(trial);
+        self.place.step.set(step);
     }
 
     pub fn set_panes(self, panes: Vec<Pane>) {

@@ -101,6 +101,12 @@ export class Playground {
     await this.page.keyboard.press("ControlOrMeta+v");
   }
 
+  async pasteListing(assembly: string) {
+    await this.button("Add a pasted listing").click();
+    await this.page.getByRole("textbox", { name: "Assembly", exact: true }).fill(assembly);
+    await this.page.getByRole("button", { name: "Add", exact: true }).click();
+  }
+
   async pick(query: string) {
     await this.page.getByRole("combobox", { name: "Search processors" }).fill(query);
     await this.page.keyboard.press("Enter");

@@ -6,6 +6,7 @@
 mod check;
 mod details;
 mod divergence;
+mod edit;
 mod flags;
 mod offers;
 mod run;

@@ -1,23 +1,31 @@
 //! Compiles one source for several panes, reusing what the last request has in common with this one.
 
 use wavebolt_analysis::Listing;
-use wavebolt_codegen::Options;
+use wavebolt_codegen::{Cache, Options};
 use wavebolt_isa::Origin;
 use wavebolt_isa::asm::Stated;
 use wavebolt_report::*;
 
 use crate::check::target_for;
+use crate::edit::Outline;
 use crate::{Compiled, Flags, Source, details, offers};
 
 #[derive(Default)]
 pub struct Session {
     parsed: Option<(String, Input)>,
-    /// The panes of the last request, if its source was that of `parsed`.
-    compiled: Vec<(Pane, Compiled)>,
+    slots: Vec<Slot>,
+}
+
+/// What is kept for one of the last request's panes.
+struct Slot {
+    pane: Pane,
+    /// `None` until it has been filled from the present source.
+    compiled: Option<Compiled>,
+    functions: Cache,
 }
 
 enum Input {
-    Ir(Box<Source>),
+    Ir(Box<Source>, Outline),
     Assembly(Stated),
 }
 
@@ -36,8 +44,8 @@ impl Session {
             return Err(vec![Diagnostic::general(format!("at most {MAX_PANES} panes can be compared"))]);
         }
         on_step(None);
-        let (input, cache) = self.read(request);
-        if let Input::Ir(source) = input
+        let (input, slots) = self.read(request);
+        if let Input::Ir(source, _) = input
             && source.is_unusable()
         {
             return Err(source.diagnostics().to_vec());
@@ -46,21 +54,21 @@ impl Session {
             |index| skipped.iter().find(|(pane, _)| *pane == index).map(|(_, why)| Compiled::failed(why.clone()));
         let stand_ins: Vec<_> = (0..request.panes.len()).map(skip).collect();
         for (index, pane) in request.panes.iter().enumerate() {
-            if stand_ins[index].is_none() && cached(cache, pane).is_none() {
+            if stand_ins[index].is_none() && cached(slots, pane).is_none() {
                 on_step(Some(index));
-                cache.push((pane.clone(), input.fill(pane, &request.source)));
+                input.fill(slots, pane, &request.source);
             }
         }
 
         on_step(None);
         let panes = request.panes.iter().zip(&stand_ins);
-        let panes: Vec<_> = panes.filter_map(|(pane, stand_in)| stand_in.as_ref().or(cached(cache, pane))).collect();
+        let panes: Vec<_> = panes.filter_map(|(pane, stand_in)| stand_in.as_ref().or(cached(slots, pane))).collect();
         let mut comparison = wavebolt_analysis::compare(&panes.iter().map(|pane| listing(pane)).collect::<Vec<_>>());
         for ((report, compiled), pane) in comparison.panes.iter_mut().zip(&panes).zip(&request.panes) {
             complete(report, compiled, pane.listing.is_none() && matches!(input, Input::Assembly(_)));
         }
         match input {
-            Input::Ir(source) => {
+            Input::Ir(source, _) => {
                 let target = panes.iter().find_map(|pane| pane.target.as_ref());
                 comparison.divergence = target.map(|(target, _)| source.divergence(target)).unwrap_or_default();
                 comparison.offers = offers::of_run_lines(&request.source);
@@ -76,19 +84,22 @@ impl Session {
     /// Works out one view. `on_step` hears that long work is still going on.
     pub fn detail(&mut self, request: &Request, query: &Query, on_step: impl FnMut()) -> Result<Detail, String> {
         let pane = request.panes.get(query.pane).ok_or("There is no such pane.")?;
-        let (input, cache) = self.read(request);
+        let (input, slots) = self.read(request);
         let function = query.function.as_str();
-        if let Subject::Graph | Subject::Registers = query.subject {
-            if cached(cache, pane).is_none() {
-                cache.push((pane.clone(), input.fill(pane, &request.source)));
-            }
-            let listing = cached(cache, pane).and_then(listing).ok_or("This pane has no code.")?;
-            return match query.subject {
-                Subject::Graph => wavebolt_analysis::control_flow(listing, function).map(Detail::Graph),
-                _ => wavebolt_analysis::register_pressure(listing, function).map(Detail::Registers),
-            };
+        if let Subject::Graph | Subject::Registers | Subject::Run(_) = query.subject {
+            input.fill(slots, pane, &request.source);
+            let listing = cached(slots, pane).and_then(listing).ok_or("This pane has no code.")?;
+            return match (query.subject, input) {
+(Subject::Run(trial), Input::Ir(source, _)) => {
+let run = source.record(&Flags::for_pane(pane)?, listing.text, function, 0, trial)?;
+Ok(Detail::Run(run.into()))
+}
+(Subject::Run(_), _) => Err("A run takes its inputs from the IR. Put that in the editor, and add this assembly as a pasted listing.".to_owned()),
+(Subject::Graph, _) => wavebolt_analysis::control_flow(listing, function).map(Detail::Graph),
+_ => wavebolt_analysis::register_pressure(listing, function).map(Detail::Registers),
+};
         }
-        let (Input::Ir(source), None) = (input, &pane.listing) else {
+        let (Input::Ir(source, _), None) = (input, &pane.listing) else {
             return Err("This view needs a pane that compiles IR, and this one holds assembly.".to_owned());
         };
         let options = Options { only_function: Some(function.to_owned()), ..Flags::for_pane(pane)? };
@@ -99,14 +110,27 @@ impl Session {
         })
     }
 
-    /// Parses the source unless that has been done, and forgets the panes that are gone.
-    fn read(&mut self, request: &Request) -> (&Input, &mut Vec<(Pane, Compiled)>) {
-        if self.parsed.take_if(|(text, _)| *text != request.source).is_some() {
-            self.compiled.clear();
+    /// Parses the source unless that has been done, and leaves one slot for each distinct pane.
+    fn read(&mut self, request: &Request) -> (&Input, &mut [Slot]) {
+        self.slots.retain(|slot| request.panes.contains(&slot.pane));
+        for pane in &request.panes {
+            if self.slots.iter().all(|slot| slot.pane != *pane) {
+                self.slots.push(Slot { pane: pane.clone(), compiled: None, functions: Cache::default() });
+            }
         }
-        self.compiled.retain(|(pane, _)| request.panes.contains(pane));
+        let earlier = self.parsed.take_if(|(text, _)| *text != request.source);
         let (_, input) = self.parsed.get_or_insert_with(|| (request.source.clone(), Input::read(&request.source)));
-        (input, &mut self.compiled)
+        if let Some((_, earlier)) = earlier {
+            let edit = match (&earlier, &*input) {
+                (Input::Ir(_, old), Input::Ir(_, new)) => old.edit_to(new),
+                _ => Default::default(),
+            };
+            for slot in &mut self.slots {
+                slot.compiled = None;
+                slot.functions.follow(|name| edit.spares(name), |line| edit.new_line(line));
+            }
+        }
+        (input, &mut self.slots)
     }
 }
 
@@ -115,24 +139,27 @@ impl Input {
         if text.len() <= MAX_SOURCE_BYTES && wavebolt_isa::asm::is_assembly(text) {
             Self::Assembly(Stated::read(text))
         } else {
-            Self::Ir(Box::new(Source::parse(text.as_bytes())))
+            let source = Source::parse(text.as_bytes());
+            let outline = Outline::of(text, &source);
+            Self::Ir(Box::new(source), outline)
         }
     }
 
-    /// What a pane shows. `text` is the source.
-    fn fill(&self, pane: &Pane, text: &str) -> Compiled {
+    /// Works out what a pane shows, unless that has been done. `text` is the source.
+    fn fill(&self, slots: &mut [Slot], pane: &Pane, text: &str) {
+        let Some(slot) = slots.iter_mut().find(|slot| slot.pane == *pane && slot.compiled.is_none()) else { return };
         let filled = Flags::for_pane(pane).and_then(|options| match (self, &pane.listing) {
             (_, Some(listing)) if listing.len() > MAX_SOURCE_BYTES => {
                 Err(format!("the listing is larger than the limit of {} MiB", MAX_SOURCE_BYTES >> 20))
             }
             (_, Some(listing)) => as_written(listing, &Stated::read(listing), &options),
-            (Self::Ir(source), None) => Ok(source.compile(&options)),
+            (Self::Ir(source, _), None) => Ok(source.compile_with(&options, Some(&mut slot.functions))),
             (Self::Assembly(stated), None) => {
                 let origins = (1..).zip(text.lines()).map(|(line, _)| Origin::at(line, 1)).collect();
                 Ok(Compiled { origins, ..as_written(text, stated, &options)? })
             }
         });
-        filled.unwrap_or_else(|message| Compiled::failed(Diagnostic::general(message)))
+        slot.compiled = Some(filled.unwrap_or_else(|message| Compiled::failed(Diagnostic::general(message))));
     }
 }
 
@@ -140,8 +167,8 @@ fn as_written(text: &str, stated: &Stated, options: &Options) -> Result<Compiled
     Ok(Compiled { text: text.to_owned(), target: Some(target_for(stated, options)?), ..Compiled::default() })
 }
 
-fn cached<'a>(cache: &'a [(Pane, Compiled)], pane: &Pane) -> Option<&'a Compiled> {
-    cache.iter().find(|(known, _)| known == pane).map(|(_, compiled)| compiled)
+fn cached<'a>(slots: &'a [Slot], pane: &Pane) -> Option<&'a Compiled> {
+    slots.iter().find(|slot| slot.pane == *pane)?.compiled.as_ref()
 }
 
 fn listing(compiled: &Compiled) -> Option<Listing<'_>> {

@@ -1,7 +1,9 @@
 //! A parsed module, and what compiling it gives, as plain data.
 
+use std::ops::Range;
+
 use wavebolt_codegen::trace::Trace;
-use wavebolt_codegen::{FunctionListing, Options, Settings};
+use wavebolt_codegen::{Cache, FunctionListing, Options, Settings};
 use wavebolt_ir::Module;
 use wavebolt_isa::{Origin, Target};
 use wavebolt_report::{Diagnostic, Divergent, Function, MAX_SOURCE_BYTES, Position, Severity};
@@ -9,6 +11,8 @@ use wavebolt_report::{Diagnostic, Divergent, Function, MAX_SOURCE_BYTES, Positio
 /// IR that has been parsed once, to be compiled for any number of targets.
 pub struct Source {
     pub(crate) module: Module,
+    /// The lines of each function's definition.
+    pub(crate) definitions: Vec<Range<u32>>,
     diagnostics: Vec<Diagnostic>,
 }
 
@@ -37,10 +41,18 @@ impl Source {
     pub fn parse(bytes: &[u8]) -> Self {
         if bytes.len() > MAX_SOURCE_BYTES {
             let message = format!("the input is larger than the limit of {} MiB", MAX_SOURCE_BYTES >> 20);
-            return Self { module: Module::default(), diagnostics: vec![Diagnostic::general(message)] };
+            return Self {
+                module: Module::default(),
+                definitions: Vec::new(),
+                diagnostics: vec![Diagnostic::general(message)],
+            };
         }
         let parsed = wavebolt_ir::parse_bytes(bytes);
-        Self { module: parsed.module, diagnostics: parsed.diagnostics.into_iter().map(plain_diagnostic).collect() }
+        Self {
+            module: parsed.module,
+            definitions: parsed.definitions,
+            diagnostics: parsed.diagnostics.into_iter().map(plain_diagnostic).collect(),
+        }
     }
 
     pub fn diagnostics(&self) -> &[Diagnostic] {
@@ -57,10 +69,14 @@ impl Source {
     }
 
     pub fn compile(&self, options: &Options) -> Compiled {
+        self.compile_with(options, None)
+    }
+
+    pub(crate) fn compile_with(&self, options: &Options, cache: Option<&mut Cache>) -> Compiled {
         if self.is_unusable() {
             return Compiled { diagnostics: self.diagnostics.clone(), ..Compiled::default() };
         }
-        let listing = wavebolt_codegen::compile(&self.module, options);
+        let listing = wavebolt_codegen::compile_with(&self.module, options, cache);
         let mut diagnostics = self.diagnostics.clone();
         diagnostics.extend(listing.diagnostics.into_iter().map(plain_diagnostic));
         diagnostics.sort_by_key(|diagnostic| diagnostic.position);

@@ -3,6 +3,9 @@
 import { readCorpus } from "./corpus";
 import { pinToOneCore } from "./measure";
 import { memory, native, scaling } from "./native";
+import { join } from "node:path";
+import { edit } from "./edit";
+import { wasm } from "./wasm";
 import { size } from "./size";
 
 const [folder, ...chosen] = process.argv.slice(2);
@@ -11,8 +14,9 @@ const corpus = () => (inputs ??= readCorpus(folder));
 
 const PARTS: Record<string, () => void | Promise<void>> = {
   native: () => native(corpus()),
-  scaling,
-  memory: () => memory(corpus()),
+  wasm: () => wasm(corpus()),
+edit: () => edit(process.env.EDITED ?? join(folder, "../core/image-sample.ll")),
+scaling, memory: () => memory(corpus()),
   size,
 };
 

@@ -26,6 +26,9 @@ pub mod icons {
     pub const UP: &str = "M4 10l4-4 4 4";
     pub const LEFT: &str = "M10 4L6 8l4 4";
     pub const RIGHT: &str = "M6 4l4 4-4 4";
+    pub const FIRST: &str = "M4 3.5v9M12 4L8 8l4 4";
+    pub const LAST: &str = "M12 3.5v9M4 4l4 4-4 4";
+    pub const SKIP: &str = "M3.5 4l4 4-4 4M8.5 4l4 4-4 4";
     pub const PLUS: &str = "M8 3v10M3 8h10";
     pub const LINK: &str = "M6 10l4-4M7 4.5l1-1a3.2 3.2 0 0 1 4.5 4.5l-1 1M9 11.5l-1 1A3.2 3.2 0 0 1 3.5 8l1-1";
     pub const EXTERNAL: &str = "M9 3h4v4M13 3L7.5 8.5M11 10v3H3V5h3";

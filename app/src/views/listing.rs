@@ -171,6 +171,7 @@ impl View {
                 ("needing", links.contains(&(Link::Served, line))),
                 ("selected-wait", difference.is_some_and(|group| group.members.contains(&(column as u32, line)))),
                 ("selected-line", selected == Some(line)),
+                ("running", selected == Some(line) && self.place.view.get() == Some(place::View::Run)),
             ];
             let classes = backgrounds.into_iter().filter(|&(_, applies)| applies);
             decorations.extend(classes.map(|(class, _)| Decoration::whole_line(number, class)));

@@ -1,5 +1,6 @@
 //! The code generator: a parsed module and options in, an assembly listing out.
 
+mod cache;
 mod emit;
 mod incompatible;
 mod listing;
@@ -10,12 +11,20 @@ pub mod trace;
 
 use wavebolt_ir::{Diagnostic, Loc, Module};
 
+pub use cache::Cache;
 pub use listing::{FunctionListing, Listing};
 pub use options::{DenormalMode, Options, Settings};
 pub use wavebolt_report::Resources;
 
-/// Compiles every function that has a body. One that cannot be compiled costs a diagnostic and is left out.
+/// [`compile_with`] no cache.
 pub fn compile(module: &Module, options: &Options) -> Listing {
+    compile_with(module, options, None)
+}
+
+/// Compiles every function that has a body. One that cannot be compiled costs a diagnostic and is left out.
+///
+/// Functions in the `cache` are not compiled again, and the others are added to it.
+pub fn compile_with(module: &Module, options: &Options, mut cache: Option<&mut Cache>) -> Listing {
     let settings = match Settings::new(module, options) {
         Ok(settings) => settings,
         Err(message) => {
@@ -29,8 +38,18 @@ pub fn compile(module: &Module, options: &Options) -> Listing {
 
     let mut preserved = pipeline::Preserved::new();
     for id in order::callees_first(module, options.only_function.as_deref()) {
+        let (name, warnings) = (&module.functions[id].name, diagnostics.len());
+        if let Some(kept) = cache.as_mut().and_then(|it| it.take(name, compiled.len(), &spellings, &mut preserved)) {
+            compiled.push(kept);
+            continue;
+        }
         let mut function = module.functions[id].clone();
         let machine = pipeline::run(module, &mut function, &settings, &mut diagnostics, &mut trace, &mut preserved);
+        if let (Some(cache), Ok(machine)) = (&mut cache, &machine)
+            && diagnostics.len() == warnings
+        {
+            cache.offer(name, machine, &preserved);
+        }
         match machine.and_then(|machine| emit::Compiled::new(function, machine, compiled.len(), &spellings)) {
             Ok(function) => compiled.push(function),
             Err(error) => {
@@ -41,6 +60,9 @@ pub fn compile(module: &Module, options: &Options) -> Listing {
         }
     }
     let mut listing = emit::listing(module, &settings, &compiled);
+    if let Some(cache) = cache {
+        cache.keep(compiled);
+    }
     listing.trace = trace;
     listing.diagnostics.append(&mut diagnostics);
     listing.diagnostics.sort_by_key(|diagnostic| diagnostic.loc);

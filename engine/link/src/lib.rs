@@ -50,6 +50,9 @@ pub struct Place {
     pub function: String,
     /// What the instruction table is searched for.
     pub search: String,
+    /// The inputs that the Run view has been told to use, and how many steps it has run.
+    pub trial: Option<usize>,
+    pub step: usize,
 }
 
 /// What is shown besides instructions and labels.

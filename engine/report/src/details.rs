@@ -1,10 +1,11 @@
 //! The views that are worked out only when someone opens them. Each is about one function in one pane.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Diagnostic, Resources};
+use crate::{Diagnostic, Resources, Run};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Query {
@@ -21,6 +22,8 @@ pub enum Subject {
     Graph,
     Registers,
     AllTargets,
+    /// With the trial to record, if one has been chosen.
+    Run(Option<usize>),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -30,6 +33,7 @@ pub enum Detail {
     Graph(Graph),
     Registers(Pressure),
     AllTargets(Vec<TargetGroup>),
+    Run(Arc<Run>),
 }
 
 /// How instruction selection dealt with one operation.

@@ -6,6 +6,7 @@ mod instructions;
 mod line;
 mod passes;
 mod registers;
+mod run;
 mod targets;
 mod waits;
 
@@ -89,6 +90,7 @@ fn Answer() -> impl IntoView {
         Some(Err(message)) => note(message),
         Some(Ok(Detail::Graph(laid_out))) => graph::draw(laid_out),
         Some(Ok(Detail::Registers(pressure))) => registers::plot(pressure),
+        Some(Ok(Detail::Run(recorded))) => run::stepper(recorded),
         Some(Ok(Detail::Passes(steps))) => passes::list(steps),
         Some(Ok(Detail::AllTargets(groups))) => targets::list(groups),
     };

@@ -18,7 +18,7 @@ use wavebolt_isa::Target;
 pub use analysis::alias::{AccessSummary, summarize_accesses};
 pub use analysis::{Cause, Uniformity};
 pub use memory::promote_to_lds::PROMOTED_LDS_END;
-pub use module::{BARRIER_ADDRESSES, CALLEES_USE_DYNAMIC_LDS, lower_module};
+pub use module::{BARRIER_ADDRESSES, CALLEES_USE_DYNAMIC_LDS, lower_module, visit_symbols};
 
 /// What a pass may know beyond its function.
 #[derive(Clone, Copy)]

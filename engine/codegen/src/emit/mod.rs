@@ -49,6 +49,15 @@ impl Spellings<'_> {
                 .collect(),
         )
     }
+
+    fn print(&self, machine: &mut MachineFunction, number: usize) -> Result<Body, Diagnostic> {
+        for name in machine.symbols.values_mut() {
+            if let Some(spelling) = self.0.get(name.as_str()) {
+                name.clone_from(spelling);
+            }
+        }
+        print_body(machine, number).map_err(diagnose)
+    }
 }
 
 impl Compiled {
@@ -60,14 +69,29 @@ impl Compiled {
         spellings: &Spellings<'_>,
     ) -> Result<Compiled, Diagnostic> {
         let usage = Usage::of(&machine);
-        for name in machine.symbols.values_mut() {
-            if let Some(spelling) = spellings.0.get(name.as_str()) {
-                name.clone_from(spelling);
-            }
-        }
-        let body = print_body(&machine, number).map_err(diagnose)?;
+        let body = spellings.print(&mut machine, number)?;
         ir.drop_body();
         Ok(Compiled { ir, info: machine.info, target: machine.target, usage, body })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.ir.name
+    }
+
+    /// Prints its labels again, for another place in the listing.
+    pub fn renumber(
+        &mut self,
+        mut machine: MachineFunction,
+        number: usize,
+        spellings: &Spellings<'_>,
+    ) -> Result<(), Diagnostic> {
+        self.body.text = spellings.print(&mut machine, number)?.text;
+        Ok(())
+    }
+
+    pub fn move_lines(&mut self, new_line: impl Fn(u32) -> u32) {
+        self.ir.loc.line = new_line(self.ir.loc.line);
+        self.body.origins.iter_mut().for_each(|origin| origin.line = new_line(origin.line));
     }
 }
 

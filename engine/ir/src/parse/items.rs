@@ -45,7 +45,8 @@ const IGNORED_PROPERTIES: [&str; 8] = [
 ];
 
 impl<'a> Parser<'a> {
-    pub(super) fn parse_module(&mut self) {
+    /// Gives [`super::Parsed::definitions`].
+    pub(super) fn parse_module(&mut self) -> Vec<Range<u32>> {
         let items = self.split_items();
         let of_kind = |kind| items.iter().filter(move |item| item.0 == kind).map(|item| item.1.clone());
         of_kind(Item::Type).for_each(|tokens| self.declare_type(tokens));
@@ -79,6 +80,15 @@ impl<'a> Parser<'a> {
                 Remainder::Alias(id) => p.alias_rest(id),
             });
         }
+        of_kind(Item::Function).filter_map(|tokens| self.definition_lines(tokens)).collect()
+    }
+
+    fn definition_lines(&self, tokens: Range<usize>) -> Option<Range<u32>> {
+        let (first, last) = (self.tokens[tokens.start], self.tokens[tokens.end - 1]);
+        let ends_before = |it: &Token<'_>| it.loc.line < first.loc.line && !it.text.contains('\n');
+        let has_own_lines = self.tokens[..tokens.start].last().is_none_or(ends_before)
+            && self.tokens[tokens.end..self.end].first().is_none_or(|next| next.loc.line > last.loc.line);
+        (first.text == "define" && last.text == "}" && has_own_lines).then_some(first.loc.line..last.loc.line + 1)
     }
 
     fn split_items(&mut self) -> Vec<(Item, Range<usize>)> {

@@ -32,6 +32,8 @@ pub struct Parsed {
     pub module: Module,
     /// In source order.
     pub diagnostics: Vec<Diagnostic>,
+    /// The runs of lines that hold one function's definition and nothing else, in order.
+    pub definitions: Vec<std::ops::Range<u32>>,
 }
 
 /// Parses and verifies a module.
@@ -44,7 +46,7 @@ pub fn parse(source: &str) -> Parsed {
         return refusal(message);
     }
     let mut parser = Parser::new(lexer::tokenize(source));
-    parser.parse_module();
+    let definitions = parser.parse_module();
     let Parser { mut module, mut diagnostics, func, .. } = { parser };
     module.cx = func.cx;
     module.share_context();
@@ -56,7 +58,7 @@ pub fn parse(source: &str) -> Parsed {
         return refusal(message);
     }
     diagnostics.sort_by_key(|diagnostic| diagnostic.loc);
-    Parsed { module, diagnostics }
+    Parsed { module, diagnostics, definitions }
 }
 
 /// Like [`parse`], for a file's bytes. They may be UTF-8 or, after a byte order mark, UTF-16.
@@ -78,7 +80,7 @@ pub fn decode_text(bytes: &[u8]) -> Cow<'_, str> {
 }
 
 fn refusal(message: impl Into<String>) -> Parsed {
-    Parsed { module: Module::default(), diagnostics: vec![Diagnostic::error(Loc { line: 1, column: 1 }, message)] }
+    Parsed { diagnostics: vec![Diagnostic::error(Loc { line: 1, column: 1 }, message)], ..Parsed::default() }
 }
 
 type Result<T> = std::result::Result<T, Box<Diagnostic>>;

@@ -34,7 +34,7 @@ pub fn lower_module(module: &Module) -> Cow<'_, Module> {
 }
 
 /// Calls `visit` on each function, variable and alias that a constant names.
-fn visit_symbols(cx: &wavebolt_ir::Context, constant: ConstId, visit: &mut impl FnMut(&Constant)) {
+pub fn visit_symbols(cx: &wavebolt_ir::Context, constant: ConstId, visit: &mut impl FnMut(&Constant)) {
     let mut work: SmallVec<[ConstId; 4]> = smallvec![constant];
     while let Some(constant) = work.pop() {
         match &cx[constant] {
