@@ -28,6 +28,22 @@ test("markup in assembly stays text in the graph, the card and the errors", asyn
   await expect(page.locator("#injected")).toHaveCount(0);
 });
 
+test("markup in inline assembly stays text in the pane and in every view", async ({ app, page }) => {
+  await app.open(`define void @"${MARKUP}"() {\n  call void asm sideeffect "s_nop ${MARKUP}", ""()\n  ret void\n}`, [
+    "gfx900",
+  ]);
+  await app.inspectLine(app.panes, `s_nop ${MARKUP}`);
+  for (const view of ["Line", "Waits", "Graph", "Registers", "Run", "Passes", "All targets"]) {
+    await app.inspect(view);
+    await expect(app.view).toHaveAttribute("aria-busy", "false");
+    await app.view.locator("details").evaluateAll((folds) => {
+      for (const fold of folds) fold.setAttribute("open", "");
+    });
+    await expect(app.view, view).toContainText(MARKUP);
+    await expect(page.locator("#injected")).toHaveCount(0);
+  }
+});
+
 test("an error's hover is not read as Markdown", async ({ app, page }) => {
   await page.goto(`./${link(`define float @f() {\n  ret float %"${MARKUP}"\n}`, ["gfx900"])}`);
   await app.expectStatus("invalid");
@@ -46,5 +62,29 @@ test.describe(() => {
       return "hasRun" in window;
     });
     expect(hasRun).toBe(false);
+  });
+
+  test("the content security policy allows no other origin", async ({ app, page }) => {
+    await app.visit();
+    const blocked = await page.evaluate(async () => {
+      // The tests' own server, under another name.
+      const other = new URL("favicon.svg", location.href.replace("127.0.0.1", "localhost")).href;
+      const directives: string[] = [];
+      const all = new Promise((resolve) =>
+        document.addEventListener(
+          "securitypolicyviolation",
+          (event) => directives.push(event.effectiveDirective) === 5 && resolve(null),
+        ),
+      );
+      fetch(other).catch(() => {});
+      for (const tag of ["img", "script", "iframe", "link"]) {
+        document.body.append(
+          Object.assign(document.createElement(tag), { src: other, href: other, rel: "stylesheet" }),
+        );
+      }
+      await all;
+      return directives.sort();
+    });
+    expect(blocked).toEqual(["connect-src", "frame-src", "img-src", "script-src-elem", "style-src-elem"]);
   });
 });

@@ -23,6 +23,26 @@ test("opening and editing a link in another tab leaves a draft alone", async ({ 
   await expect(other.source).toContainText("@mine");
 });
 
+test("two tabs that edit the same draft each keep their own work", async ({ app, page, context }) => {
+  await app.visit();
+  await app.setSource(shader("shared"));
+  const other = new Playground(await context.newPage());
+  await other.visit();
+  await expect(other.source).toContainText("@shared");
+  await other.setSource(shader("second"));
+  await page.bringToFront();
+  await app.setSource(shader("first"));
+  for (const [tab, name] of [
+    [app, "@first"],
+    [other, "@second"],
+  ] as const) {
+    await tab.page.reload();
+    await expect(tab.source).toContainText(name);
+  }
+  await app.button("Examples").click();
+  await expect(app.button("@second")).toBeVisible();
+});
+
 test("a damaged link says so and overwrites nothing", async ({ app, page, context }) => {
   const damaged = `./${link(shader("theirs"), ["gfx900"]).slice(0, -9)}`;
   await app.visit();

@@ -6,6 +6,7 @@ import { memory, native, scaling } from "./native";
 import { join } from "node:path";
 import { edit } from "./edit";
 import { wasm } from "./wasm";
+import { features } from "./features";
 import { size } from "./size";
 
 const [folder, ...chosen] = process.argv.slice(2);
@@ -17,8 +18,7 @@ const PARTS: Record<string, () => void | Promise<void>> = {
   wasm: () => wasm(corpus()),
 edit: () => edit(process.env.EDITED ?? join(folder, "../core/image-sample.ll")),
 scaling, memory: () => memory(corpus()),
-  size,
-};
+  size, features };
 
 try {
   const unknown = chosen.find((name) => !(name in PARTS));
