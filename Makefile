@@ -2,13 +2,16 @@
 
 PORT ?= 8080
 CORPUS ?= ../shared/corpus/real
+TARGET ?= ir
+SECONDS ?= 120
+SEEDS = $(if $(filter link,$(TARGET)),fuzz/seeds engine/link/tests,public/examples engine/tests/codegen)
 WEB := scripts/with-web-tools
 WEB_CRATES := -p wavebolt-app -p wavebolt-worker --target wasm32-unknown-unknown
 NODE_MODULES := node_modules/.package-lock.json
 SERVE := node --import tsx scripts/serve.ts $(PORT)
 PLAYWRIGHT := browser=$$(scripts/find-chromium) && CHROMIUM=$$browser npx playwright test
 
-.PHONY: run serve watch site cli test test-rust test-page bench lint format screenshots clean
+.PHONY: run serve watch site cli test test-rust test-page bench fuzz lint format screenshots clean
 
 run: site
 	$(SERVE)
@@ -36,6 +39,11 @@ test-page: site cli
 # The parts that need only the command line do not wait for the site.
 bench: cli $(NODE_MODULES) $(if $(filter-out native scaling memory,$(or $(PARTS),all)),site)
 	node --import tsx scripts/bench/main.ts $(CORPUS) $(PARTS)
+
+# The engine has no unsafe code, so it needs no sanitizer, and so no nightly Rust.
+fuzz:
+	mkdir -p target/fuzz/$(TARGET)
+	cargo fuzz run --sanitizer none $(TARGET) target/fuzz/$(TARGET) $(SEEDS) -- -max_total_time=$(SECONDS) -timeout=5 -max_len=4096
 
 screenshots: site cli
 	$(PLAYWRIGHT) --project=screenshots

@@ -20,7 +20,8 @@ pub fn assembly(bytes: &[u8]) {
     let (text, all) = (&*String::from_utf8_lossy(bytes), Processor::all());
     let stated = is_assembly(text).then(|| Stated::read(text).processor).flatten();
     let processors = [stated.unwrap_or(&all[all.len() / 2]), &all[bytes.len() % all.len()]];
-    let listing = |it: &Processor| Some(Listing { text, origins: &[], target: Target::new(Os::Unknown, it.name, "").unwrap() });
+    let listing =
+        |it: &Processor| Some(Listing { text, origins: &[], target: Target::new(Os::Unknown, it.name, "").unwrap() });
     for report in wavebolt_analysis::compare(&processors.map(listing)).panes {
         assert!(report.findings.iter().all(|it| (it.line as usize) < report.lines.len()));
         assert!(report.lines.is_sorted_by(|a, b| a.row < b.row));

@@ -1,5 +1,8 @@
 //! Half-typed and mangled input gives an error or a result, and never a panic.
 
+#[path = "../../fuzz/properties.rs"]
+mod properties;
+
 use std::path::Path;
 use std::{fs, panic};
 
@@ -37,11 +40,8 @@ fn open(source: &str, round: usize) {
 
 /// Swaps one word for another of the same text, or drops it, or repeats a line. The seed settles which.
 fn mutate(text: &str, seed: usize) -> String {
-    let mut state = seed as u64;
-    let mut pick = |count: usize| {
-        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        (state >> 33) as usize % count
-    };
+    let mut random = fastrand::Rng::with_seed(seed as u64);
+    let mut pick = |count: usize| random.usize(..count);
     let separators: &[char] = if seed.is_multiple_of(4) { &['\n'] } else { &[' ', '\n', '(', '['] };
     let mut pieces: Vec<_> = text.split_inclusive(separators).collect();
     let (to, from) = (pick(pieces.len()), pick(pieces.len()));
@@ -88,4 +88,27 @@ fn mutated_assembly_is_read() {
             );
         }
     }
+}
+
+#[test]
+fn the_fuzzers_properties_hold_for_damaged_bytes() {
+    let check = |property: fn(&[u8]), text: &str| {
+        for seed in 0..rounds() * 10 {
+            let (mut random, mut bytes) = (fastrand::Rng::with_seed(seed as u64), text.as_bytes().to_vec());
+            for _ in 0..random.usize(1..4) {
+                let (at, from) = (random.usize(..bytes.len()), random.usize(..text.len()));
+                let piece = if random.bool() {
+                    &[random.u8(..)]
+                } else {
+                    &text.as_bytes()[from..text.len().min(from + random.usize(..12))]
+                };
+                bytes.splice(at..at + usize::from(random.bool()), piece.iter().copied());
+            }
+            assert!(panic::catch_unwind(|| property(&bytes)).is_ok(), "{}", bytes.escape_ascii());
+        }
+    };
+    check(properties::ir, include_str!("../../public/examples/reduction.ll"));
+    check(properties::assembly, include_str!("../../public/examples/missing-wait.s"));
+    check(properties::link, include_str!("../../fuzz/seeds/state.txt"));
+    check(properties::link, include_str!("../link/tests/version-1.txt").trim());
 }

@@ -9,7 +9,9 @@ use std::process::Command;
 fn capped(name: &str, command: &str, input: &str) -> (String, Option<i32>) {
     let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
     fs::write(&path, input).unwrap();
-    let script = format!("ulimit -v 2000000 && ulimit -t 5 && ulimit -s 1024 && exec \"$0\" {command} -mcpu=gfx1100 \"$1\" 2>&1");
+    let script = format!(
+        "ulimit -v 2000000 && ulimit -t 5 && ulimit -s 1024 && exec \"$0\" {command} -mcpu=gfx1100 \"$1\" 2>&1"
+    );
     let output = Command::new("sh").args(["-c", &script, env!("CARGO_BIN_EXE_wavebolt")]).arg(&path).output().unwrap();
     fs::remove_file(path).unwrap();
     (String::from_utf8_lossy(&output.stdout).into_owned(), output.status.code())
@@ -50,7 +52,12 @@ fn nesting_is_limited() {
 
 #[test]
 fn types_are_limited() {
-    for (ty, limit) in [("i4097", "4096"), ("<4097 x i8>", "4096"), ("[4000000000 x i8]", "65536 bytes"), ("[4000000000 x {}]", "65536 bytes")] {
+    for (ty, limit) in [
+        ("i4097", "4096"),
+        ("<4097 x i8>", "4096"),
+        ("[4000000000 x i8]", "65536 bytes"),
+        ("[4000000000 x {}]", "65536 bytes"),
+    ] {
         refused("wide", "llc", &function("f", &format!("%v = load {ty}, ptr addrspace(1) %p")), limit);
     }
 }
@@ -58,11 +65,17 @@ fn types_are_limited() {
 #[test]
 fn expansion_is_limited() {
     let products = repeated(20, |n| format!("%v{} = mul i4096 %v{n}, %v{n}", n + 1));
-    let wide = function("f", &format!("%v0 = load i4096, ptr addrspace(1) %p\n{products}store i4096 %v20, ptr addrspace(1) %p"));
+    let wide = function(
+        "f",
+        &format!("%v0 = load i4096, ptr addrspace(1) %p\n{products}store i4096 %v20, ptr addrspace(1) %p"),
+    );
     refused("expanding", "llc", &wide, "function would expand to more than the limit of 250000");
 
     let calls = |callee: usize| format!("call void @f{callee}(ptr addrspace(1) %p)\n");
-    let doubling = |depth| function("f0", "store volatile i8 0, ptr addrspace(1) %p") + &repeated(depth, |n| function(&format!("f{}", n + 1), &calls(n).repeat(2)));
+    let doubling = |depth| {
+        function("f0", "store volatile i8 0, ptr addrspace(1) %p")
+            + &repeated(depth, |n| function(&format!("f{}", n + 1), &calls(n).repeat(2)))
+    };
     refused("expanding", "llc", &doubling(80), "would expand to more than the limit");
     let callers = repeated(100, |n| function(&format!("g{n}"), &calls(14)));
     refused("expanding", "llc", &(doubling(14) + &callers), "module would expand to more than the limit of 1000000");

@@ -3,6 +3,7 @@
 mod cache;
 mod emit;
 mod incompatible;
+mod limits;
 mod listing;
 mod options;
 mod order;
@@ -32,7 +33,11 @@ pub fn compile_with(module: &Module, options: &Options, mut cache: Option<&mut C
         }
     };
     let (mut diagnostics, mut trace) = (Vec::new(), trace::Trace::default());
-    let module = &*incompatible::remove(module, &settings, &mut diagnostics);
+    let module = match limits::remove_oversized(module, &mut diagnostics) {
+        Ok(module) => module,
+        Err(error) => return Listing { diagnostics: vec![error], ..Listing::default() },
+    };
+    let module = &*incompatible::remove(&module, &settings, &mut diagnostics);
     let module = &*wavebolt_prepare::lower_module(module);
     let (spellings, mut compiled) = (emit::Spellings::of(module), Vec::new());
 

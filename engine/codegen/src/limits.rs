@@ -28,9 +28,8 @@ pub fn remove_oversized<'a>(module: &'a Module, errors: &mut Vec<Diagnostic>) ->
         if sizes[id] > FUNCTION_SIZE {
             errors.push(refusal("function", FUNCTION_SIZE));
             kept.to_mut().functions[id].drop_body();
-        } else {
-            total += sizes[id];
         }
+        total = sizes[id].saturating_add(total);
         if total > MODULE_SIZE {
             return Err(refusal("module", MODULE_SIZE));
         }
@@ -44,7 +43,9 @@ fn expansion(function: &Function, inst: &Inst) -> u64 {
     let cx = &function.cx;
     let (lanes, words) = match inst.op {
         Op::Load(_) => return cx.store_size(inst.ty).div_ceil(16),
-        Op::Binary(_) | Op::Cast(_) | Op::Select => (cx.vector_len(inst.ty).unwrap_or(1), cx.scalar_bits(inst.ty).div_ceil(32)),
+        Op::Binary(_) | Op::Cast(_) | Op::Select => {
+            (cx.vector_len(inst.ty).unwrap_or(1), cx.scalar_bits(inst.ty).div_ceil(32))
+        }
         _ => return 1,
     };
     let each = match inst.op {

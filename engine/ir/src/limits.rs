@@ -1,6 +1,6 @@
 //! The largest inputs accepted. Past one of these, the answer is an error that states it.
 
-pub const SOURCE_BYTES: usize = 64 << 20;
+pub const SOURCE_BYTES: usize = 16 << 20;
 /// Levels of types, constants or metadata inside one another.
 pub const NESTING: u32 = 64;
 pub const INTEGER_BITS: u32 = 4096;
