@@ -9,7 +9,7 @@ const FAMILIES: [&str; 9] =
 
 fn main() {
     println!("cargo::rerun-if-changed=table");
-    let (mut variants, mut rows) = (String::new(), String::new());
+    let (mut names, mut rows) = (Vec::new(), String::new());
     for family in FAMILIES {
         let text = fs::read_to_string(format!("table/{family}.tbl")).expect("a table file");
         let mut lists = HashMap::new();
@@ -24,20 +24,23 @@ fn main() {
                 for row in expand(line, &lists, 1) {
                     let columns: Vec<&str> = row.split('|').map(str::trim).collect();
                     let [name, operands, attributes, description] = columns[..] else { panic!("four columns: {row}") };
-                    write!(variants, "{name},").unwrap();
+                    names.push(name.to_owned());
                     writeln!(rows, "{},", row_source(name, operands, shared, attributes, description)).unwrap();
                 }
             }
         }
     }
-    let count = rows.lines().count();
+    let (count, variants) = (names.len(), names.join(","));
+    names.sort_unstable();
+    let sorted = names.join(", Opcode::");
     let source = format!(
         "/// An instruction, under LLVM's name for it less any encoding or addressing suffix.
         #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[repr(u16)]
         pub enum Opcode {{ {variants} }}
-        static ROWS: [Row; {count}] = [\n{rows}];"
+        static ROWS: [Row; {count}] = [\n{rows}];
+        static BY_NAME: [Opcode; {count}] = [Opcode::{sorted}];"
     );
     fs::write(Path::new(&env::var("OUT_DIR").unwrap()).join("opcodes.rs"), source).unwrap();
 }

@@ -102,7 +102,9 @@ impl Opcode {
     /// The counters that track the completion of this instruction. `returns` says whether an atomic has a result.
     /// Scalar loads, and flat accesses before gfx10, may complete out of order.
     pub fn counters(self, target: &Target, returns: bool) -> SmallVec<[Counter; 2]> {
-        self.completions(returns).iter().map(|counter| counter.on(target)).collect()
+        let mut counters = self.completions(returns);
+        counters.iter_mut().for_each(|counter| *counter = counter.on(target));
+        counters
     }
 
     /// The same, on a target that has every counter.
@@ -132,7 +134,7 @@ impl Opcode {
                 _ => &[],
             },
         };
-        counters.into()
+        SmallVec::from_slice(counters)
     }
 }
 

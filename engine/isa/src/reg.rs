@@ -64,7 +64,8 @@ impl SubReg {
 
     /// Its lanes; every lane for the whole register.
     pub fn lanes(self) -> LaneMask {
-        if self.is_none() { u64::MAX } else { low_lanes(self.halves()) << self.offset }
+        // With no halves, the first shift is by nothing.
+        u64::MAX.wrapping_shr(64u32.wrapping_sub(self.halves())) << self.offset
     }
 
     /// `lanes` of this part, as lanes of the whole register.
@@ -296,18 +297,36 @@ impl PhysReg {
     }
 }
 
+impl PhysReg {
+    /// Writes its name in assembly. This is most of a listing, so it keeps clear of the formatting machinery.
+    pub(crate) fn write_to(self, out: &mut impl fmt::Write) -> fmt::Result {
+        let Some((file, first)) = self.numbering() else {
+            return out.write_str(
+                SPECIAL.iter().find(|special| special.0 == self.widened()).map_or("?", |special| special.1),
+            );
+        };
+        let mut digits = itoa::Buffer::new();
+        out.write_str(file)?;
+        if self.halves > 2 {
+            out.write_char('[')?;
+            out.write_str(digits.format(first))?;
+            out.write_char(':')?;
+            out.write_str(digits.format(first + self.dwords() - 1))?;
+            return out.write_char(']');
+        }
+        out.write_str(digits.format(first))?;
+        match (self.halves, self.is_hi16()) {
+            (1, true) => out.write_str(".h"),
+            // Assembly has no name for the low half of an SGPR, which is what a 16-bit operand reads anyway.
+            (1, false) if !self.is_scalar() => out.write_str(".l"),
+            _ => Ok(()),
+        }
+    }
+}
+
 impl fmt::Display for PhysReg {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.numbering() {
-            // Assembly has no name for the low half of an SGPR, which is what a 16-bit operand reads anyway.
-            Some((file, n)) if self.halves == 1 && self.is_scalar() && !self.is_hi16() => write!(f, "{file}{n}"),
-            Some((file, n)) if self.halves == 1 => write!(f, "{file}{n}.{}", if self.is_hi16() { 'h' } else { 'l' }),
-            Some((file, n)) if self.halves == 2 => write!(f, "{file}{n}"),
-            Some((file, n)) => write!(f, "{file}[{n}:{}]", n + self.dwords() - 1),
-            None => {
-                f.write_str(SPECIAL.iter().find(|special| special.0 == self.widened()).map_or("?", |special| special.1))
-            }
-        }
+        self.write_to(f)
     }
 }
 
@@ -353,14 +372,20 @@ impl RegSet {
     /// The first word that `reg` lies in, and its bits in that word and the next.
     #[inline]
     fn locate(reg: PhysReg) -> (usize, u64, u64) {
-        let bits = u128::from(low_lanes(reg.halves())) << (reg.unit % 64);
-        (usize::from(reg.unit / 64), bits as u64, (bits >> 64) as u64)
+        let (lanes, shift) = (low_lanes(reg.halves()), reg.unit % 64);
+        (usize::from(reg.unit / 64).min(PhysReg::UNITS / 64 - 1), lanes << shift, lanes >> 1 >> (63 - shift))
     }
 
     pub fn insert(&mut self, reg: PhysReg) {
         let (word, low, high) = Self::locate(reg);
         self.0[word] |= low;
         self.0[word + 1] |= high;
+    }
+
+    /// Adds `count` registers from the single register `first` on.
+    pub fn insert_run(&mut self, first: PhysReg, count: u32) {
+        let (start, end) = (first.units().start, first.units().start + 2 * count as usize);
+        (start..end).step_by(64).for_each(|unit| self.insert(PhysReg::from_units(unit, (end - unit).min(64) as u32)));
     }
 
     pub fn remove(&mut self, reg: PhysReg) {

@@ -32,11 +32,12 @@ impl Names for Labels<'_> {
 
 /// Prints `f`, which is function `number` (from 0) of its module.
 pub fn print_body(f: &MachineFunction, number: usize) -> Result<Body> {
+    let lines = f.all_insts().count() + 3 * f.layout().len();
     let mut printer = Printer {
         f,
         labels: Labels { f, number },
         loops: Loops::of(f),
-        body: Body::default(),
+        body: Body { text: String::with_capacity(32 * lines), origins: Vec::with_capacity(lines) },
         line_start: 0,
         long_branches: 0,
     };

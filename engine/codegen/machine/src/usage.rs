@@ -34,10 +34,11 @@ impl Usage {
                 usage.code_bytes += inst_size(f, inst);
                 // A VGPR that is only handed on to a callee counts as the callee's.
                 let is_counted = |reg: &PhysReg| !reg.is_vgpr() || !inst.is(Flags::CALL);
-                inst.ops.iter().filter_map(Operand::phys).filter(is_counted).for_each(|reg| named.insert(reg));
-                // Every flat instruction implies FLAT_SCRATCH, whether or not it can reach private memory.
-                names_flat_scratch |=
-                    !inst.opcode.is_flat_family() && (inst.reads(PhysReg::FLAT_SCR) || inst.writes(PhysReg::FLAT_SCR));
+                for reg in inst.ops.iter().filter_map(Operand::phys).filter(is_counted) {
+                    named.insert(reg);
+                    // Every flat instruction implies FLAT_SCRATCH, whether or not it can reach private memory.
+                    names_flat_scratch |= reg.overlaps(PhysReg::FLAT_SCR) && !inst.opcode.is_flat_family();
+                }
                 if inst.is(Flags::CALL) {
                     usage.add_call(f, inst);
                 }
@@ -52,7 +53,8 @@ impl Usage {
             };
             *count = (*count).max(reg.index() + 1);
         }
-        let mut masks = f.all_insts().filter_map(|id| f[id].ops.iter().find_map(Operand::reg_mask));
+        let mut masks =
+            f.find_flagged(Flags::CALL).into_iter().filter_map(|id| f[id].ops.iter().find_map(Operand::reg_mask));
         usage.uses_vcc = named.overlaps(PhysReg::VCC) || masks.any(|mask| !f.reg_masks[mask].overlaps(PhysReg::VCC));
         let is_initialized = f.info.input(Input::FlatScratchInit).is_some();
         usage.uses_flat_scratch = names_flat_scratch

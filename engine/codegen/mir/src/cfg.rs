@@ -179,6 +179,22 @@ impl MachineFunction {
         &self.blocks[block].preds
     }
 
+    /// Without one, there is no loop.
+    pub fn has_backward_branch(&self) -> bool {
+        self.layout
+            .iter()
+            .any(|&block| self.succs(block).iter().any(|&succ| self.position(succ) <= self.position(block)))
+    }
+
+    /// The physical registers that are live into the block's successors.
+    pub fn live_out(&self, block: BlockId) -> RegSet {
+        let mut live = RegSet::default();
+        for &succ in self.succs(block) {
+            self[succ].live_ins.iter().for_each(|&reg| live.insert(reg));
+        }
+        live
+    }
+
     /// The block's successors with their probabilities.
     pub fn edges(&self, block: BlockId) -> impl Iterator<Item = (BlockId, Probability)> + '_ {
         self.succs(block).iter().copied().zip(self.blocks[block].probabilities.iter().copied())

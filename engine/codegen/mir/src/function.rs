@@ -6,6 +6,7 @@
 use std::ops::Index;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
+use fixedbitset::FixedBitSet;
 use smallvec::SmallVec;
 
 use crate::vregs::VRegData;
@@ -50,6 +51,9 @@ pub struct MachineFunction {
     pub current_pass: &'static str,
     insts: PrimaryMap<InstId, Inst>,
     links: PrimaryMap<InstId, Link>,
+    opcodes_seen: FixedBitSet,
+    flags_seen: Flags,
+    units_seen: u32,
     pub(crate) blocks: PrimaryMap<BlockId, Block>,
     pub(crate) layout: Vec<BlockId>,
     pub(crate) vregs: PrimaryMap<VReg, VRegData>,
@@ -79,10 +83,20 @@ impl MachineFunction {
             current_pass: "",
             insts: PrimaryMap::new(),
             links: PrimaryMap::new(),
+            opcodes_seen: FixedBitSet::with_capacity(Opcode::COUNT),
+            flags_seen: Flags::empty(),
+            units_seen: 0,
             blocks: PrimaryMap::new(),
             layout: Vec::new(),
             vregs: PrimaryMap::new(),
         }
+    }
+
+    /// Makes room for about `count` instructions, which are too large to be moved whenever the arena grows.
+    pub fn reserve(&mut self, count: usize) {
+        self.insts.reserve(count);
+        self.links.reserve(count);
+        self.vregs.reserve(count);
     }
 
     pub fn symbol(&mut self, name: &str) -> SymbolId {
@@ -111,10 +125,14 @@ impl MachineFunction {
         }
         inst.origin.pass = self.current_pass;
         let id = self.insts.push(inst);
-        self.links.push(Link { block: self.block_at(pos), prev: None, next: None, is_live: true, vacancies: 0 });
+        self.links.push(Link { block: BlockId::new(0), prev: None, next: None, is_live: true, vacancies: 0 });
         self.link(id, pos);
-        for (reg, is_def) in virtual_operands(&self.insts[id]) {
-            self.vregs[reg].add(id, is_def);
+        self.note_opcode(id);
+        for op in &self.insts[id].ops {
+            if let Some(reg) = op.vreg() {
+                self.vregs[reg].add(id, op.is_def());
+                self.vregs[reg].may_be_killed |= op.is_kill();
+            }
         }
         id
     }
@@ -143,19 +161,64 @@ impl MachineFunction {
 
     /// Changes an instruction in any way.
     pub fn edit<R>(&mut self, id: InstId, change: impl FnOnce(&mut Inst) -> R) -> R {
-        let mut before: SmallVec<[(VReg, bool); 8]> = virtual_operands(&self.insts[id]).collect();
+        let before = self.listed_operands(id);
         let result = change(&mut self.insts[id]);
-        if !self.links[id].is_live {
-            return result;
+        self.relist(id, before);
+        result
+    }
+
+    fn listed_operands(&self, id: InstId) -> Listed {
+        let mut listed = Listed::new();
+        virtual_operands(&self.insts[id]).for_each(|operand| listed.push(operand));
+        listed
+    }
+
+    /// Brings the registers' lists up to date with an instruction that had the operands `before`.
+    fn relist(&mut self, id: InstId, mut before: Listed) {
+        if self.is_erased(id) {
+            return;
         }
-        for operand in virtual_operands(&self.insts[id]) {
-            match before.iter().position(|&old| old == operand) {
+        self.note_opcode(id);
+        for op in &self.insts[id].ops {
+            let Some(reg) = op.vreg() else { continue };
+            match before.iter().position(|&old| old == (reg, op.is_def())) {
                 Some(index) => drop(before.swap_remove(index)),
-                None => self.vregs[operand.0].add(id, operand.1),
+                None => self.vregs[reg].add(id, op.is_def()),
+            }
+            self.vregs[reg].may_be_killed |= op.is_kill();
+        }
+        before.iter().for_each(|&(reg, is_def)| self.vregs[reg].remove(id, is_def));
+    }
+
+    /// Puts `new`, flags and all, in the place of one operand.
+    pub fn replace_operand(&mut self, id: InstId, index: usize, new: Operand) {
+        let old = std::mem::replace(&mut self.insts[id].ops[index], new);
+        let is_moved = (old.vreg(), old.is_def()) != (new.vreg(), new.is_def()) && !self.is_erased(id);
+        if let Some(reg) = new.vreg() {
+            self.vregs[reg].may_be_killed |= new.is_kill();
+            if is_moved {
+                self.vregs[reg].add(id, new.is_def());
             }
         }
-        before.into_iter().for_each(|(reg, is_def)| self.vregs[reg].remove(id, is_def));
-        result
+        if let Some(reg) = old.vreg().filter(|_| is_moved) {
+            self.vregs[reg].remove(id, old.is_def());
+        }
+    }
+
+    /// Replaces every operand that names one of the registers in `places` by what `physical` makes of it.
+    pub fn retire_vregs(
+        &mut self,
+        places: &SecondaryMap<VReg, Option<PhysReg>>,
+        mut physical: impl FnMut(InstId, &Operand, VReg, PhysReg) -> Operand,
+    ) {
+        for (id, inst) in self.insts.iter_mut().filter(|(id, _)| self.links[*id].is_live) {
+            for op in &mut inst.ops {
+                if let Some((reg, place)) = op.vreg().and_then(|reg| Some((reg, places[reg]?))) {
+                    *op = physical(id, op, reg, place);
+                }
+            }
+        }
+        places.iter().filter(|(_, place)| place.is_some()).for_each(|(reg, _)| self.vregs[reg].clear());
     }
 
     /// Puts `inst` in the place of `id`, under the same id. If it has no line, it keeps the old origin.
@@ -163,6 +226,12 @@ impl MachineFunction {
         let kept = Origin { reason: inst.origin.reason.or(self[id].origin.reason), ..self[id].origin };
         let origin = if inst.origin.line == 0 { kept } else { inst.origin };
         self.edit(id, |old| *old = inst.at(origin));
+    }
+
+    /// Puts `inst`, which reads and writes the same registers, in the place of `id`.
+    pub(crate) fn replace_keeping_registers(&mut self, id: InstId, inst: Inst) {
+        self.insts[id] = inst;
+        self.note_opcode(id);
     }
 
     /// [`Inst::change_opcode`] in place.
@@ -173,12 +242,46 @@ impl MachineFunction {
 
     /// [`Operand::set_value`] in place.
     pub fn set_operand(&mut self, id: InstId, index: usize, value: impl Into<Operand>) {
-        self.edit(id, |inst| inst.ops[index].set_value(value));
+        let mut op = self[id].ops[index];
+        op.set_value(value);
+        self.replace_operand(id, index, op);
+    }
+
+    /// [`Operand::set_reg`] in place.
+    pub fn set_reg(&mut self, id: InstId, index: usize, reg: impl Into<Reg>) {
+        self.replace_operand(id, index, Operand { kind: OperandKind::Reg(reg.into()), ..self[id].ops[index] });
     }
 
     /// Sets or clears flags other than `DEF` on one operand.
+    #[inline]
     pub fn set_op_flags(&mut self, id: InstId, index: usize, flags: OpFlags, on: bool) {
-        self.insts[id].ops[index].flags.set(flags - OpFlags::DEF, on);
+        let op = &mut self.insts[id].ops[index];
+        op.flags.set(flags - OpFlags::DEF, on);
+        if let Some(reg) = op.vreg().filter(|_| on && flags.contains(OpFlags::KILL)) {
+            self.vregs[reg].may_be_killed = true;
+        }
+    }
+
+    /// Sets or clears `flag` on each operand for which `decide` has an answer.
+    #[inline]
+    pub fn mark_operands(&mut self, id: InstId, flag: OpFlags, mut decide: impl FnMut(&Operand) -> Option<bool>) {
+        for op in &mut self.insts[id].ops {
+            let Some(on) = decide(op) else { continue };
+            op.flags.set(flag - OpFlags::DEF, on);
+            if let Some(reg) = op.vreg().filter(|_| on && flag == OpFlags::KILL) {
+                self.vregs[reg].may_be_killed = true;
+            }
+        }
+    }
+
+    /// Forgets where `reg` is last used.
+    pub fn clear_kill_flags(&mut self, reg: VReg) {
+        if std::mem::take(&mut self.vregs[reg].may_be_killed) {
+            for &user in self.vregs[reg].users() {
+                let uses = self.insts[user].ops.iter_mut().filter(|op| op.vreg() == Some(reg));
+                uses.for_each(|op| op.flags -= OpFlags::KILL);
+            }
+        }
     }
 
     pub fn fields_mut(&mut self, id: InstId) -> &mut Fields {
@@ -192,6 +295,28 @@ impl MachineFunction {
     /// One more than the greatest instruction id, for dense side tables.
     pub fn inst_capacity(&self) -> usize {
         self.insts.len()
+    }
+
+    /// Whether an instruction has ever had one of `opcodes`, so that a pass with no work can leave at once.
+    pub fn may_have(&self, opcodes: &[Opcode]) -> bool {
+        opcodes.iter().any(|&opcode| self.opcodes_seen[opcode as usize])
+    }
+
+    /// Whether an instruction has ever had one of `flags`.
+    pub fn may_have_flags(&self, flags: Flags) -> bool {
+        self.flags_seen.intersects(flags)
+    }
+
+    /// Whether an instruction has ever belonged to `unit`.
+    pub fn may_have_unit(&self, unit: Unit) -> bool {
+        self.units_seen >> unit as u32 & 1 != 0
+    }
+
+    fn note_opcode(&mut self, id: InstId) {
+        let opcode = self.insts[id].opcode;
+        self.opcodes_seen.insert(opcode as usize);
+        self.flags_seen |= opcode.row().flags;
+        self.units_seen |= 1 << opcode.unit() as u32;
     }
 
     #[inline]
@@ -246,17 +371,43 @@ impl MachineFunction {
 
     /// A snapshot of the block, to walk while changing it.
     pub fn inst_list(&self, block: BlockId) -> Vec<InstId> {
-        self.insts(block).collect()
+        let mut list = Vec::with_capacity(32);
+        self.insts(block).for_each(|id| list.push(id));
+        list
     }
 
     /// Every instruction, in layout order.
     pub fn all_insts(&self) -> impl Iterator<Item = InstId> + '_ {
-        self.layout.iter().flat_map(|&block| self.insts(block))
+        let (mut blocks, mut next) = (self.layout.iter(), None);
+        std::iter::from_fn(move || {
+            let id = next.or_else(|| blocks.find_map(|&block| self.first(block)))?;
+            next = self.links[id].next;
+            Some(id)
+        })
     }
 
     /// A snapshot of the instructions that pass `filter`, in layout order.
     pub fn find_all(&self, filter: impl Fn(&Inst) -> bool) -> Vec<InstId> {
-        self.all_insts().filter(|&id| filter(&self[id])).collect()
+        let mut found = Vec::new();
+        for &block in &self.layout {
+            self.insts(block).filter(|&id| filter(&self[id])).for_each(|id| found.push(id));
+        }
+        found
+    }
+
+    /// Likewise, those with one of `opcodes`.
+    pub fn find_opcodes(&self, opcodes: &[Opcode]) -> Vec<InstId> {
+        if self.may_have(opcodes) { self.find_all(|inst| opcodes.contains(&inst.opcode)) } else { Vec::new() }
+    }
+
+    /// Likewise, those with one of `flags`.
+    pub fn find_flagged(&self, flags: Flags) -> Vec<InstId> {
+        if self.may_have_flags(flags) { self.find_all(|inst| inst.is(flags)) } else { Vec::new() }
+    }
+
+    /// A snapshot of the phis, in layout order.
+    pub fn phis(&self) -> Vec<InstId> {
+        self.layout.iter().flat_map(|&block| self.insts(block).take_while(|&id| self[id].is_phi())).collect()
     }
 
     pub fn block_at(&self, pos: Pos) -> BlockId {
@@ -317,6 +468,12 @@ impl MachineFunction {
         self.inst_at(pos).map_or(self.blocks[self.block_at(pos)].trailing_vacancies, |id| self.links[id].vacancies)
     }
 
+    /// The same, just before an instruction.
+    #[inline]
+    pub fn vacancies_before(&self, id: InstId) -> u32 {
+        self.links[id].vacancies
+    }
+
     /// Starts counting vacancies afresh.
     pub fn clear_vacancies(&mut self) {
         self.links.values_mut().for_each(|link| link.vacancies = 0);
@@ -339,7 +496,8 @@ impl MachineFunction {
     }
 
     fn link(&mut self, id: InstId, pos: Pos) {
-        let (block, prev, next) = (self.block_at(pos), self.inst_before(pos), self.inst_at(pos));
+        let (block, next) = (self.block_at(pos), self.inst_at(pos));
+        let prev = next.map_or(self.last(block), |next| self.links[next].prev);
         self.links[id] = Link { block, prev, next, is_live: true, vacancies: 0 };
         *prev.map_or(&mut self.blocks[block].first, |prev| &mut self.links[prev].next) = Some(id);
         *next.map_or(&mut self.blocks[block].last, |next| &mut self.links[next].prev) = Some(id);
@@ -353,6 +511,8 @@ impl MachineFunction {
         *next.map_or(&mut block.trailing_vacancies, |next| &mut self.links[next].vacancies) += vacancies + 1;
     }
 }
+
+type Listed = SmallVec<[(VReg, bool); 8]>;
 
 /// Each virtual register operand, with whether it is a definition.
 fn virtual_operands(inst: &Inst) -> impl Iterator<Item = (VReg, bool)> {

@@ -438,19 +438,18 @@ impl MachineFunction {
 
     /// The registers that the allocator must never hand out.
     pub fn reserved_regs(&self) -> RegSet {
-        let (info, target) = (&self.info, &self.target);
-        let (vgprs, agprs) = info.max_vgprs_and_agprs(target);
-        let sgprs = info.max_sgprs(target);
-        let is_free_scalar = |reg: &PhysReg| reg.index() < sgprs || PhysReg::VCC.contains(*reg) || *reg == PhysReg::SCC;
-        let mut reserved: RegSet = (0..256).map(PhysReg::sgpr).filter(|reg| !is_free_scalar(reg)).collect();
-        let vector = (vgprs..256).map(PhysReg::vgpr).chain((agprs..256).map(|index| PhysReg::agprs(index, 1)));
+        let (info, target, mut reserved) = (&self.info, &self.target, RegSet::default());
+        let ((vgprs, agprs), sgprs) = (info.max_vgprs_and_agprs(target), info.max_sgprs(target));
+        reserved.insert_run(PhysReg::sgpr(sgprs), 256 - sgprs);
+        reserved.insert_run(PhysReg::vgpr(vgprs), 256 - vgprs);
+        reserved.insert_run(PhysReg::agprs(agprs, 1), 256u32.saturating_sub(agprs));
+        reserved.remove(PhysReg::VCC);
+        reserved.remove(PhysReg::SCC);
         let frame = [info.scratch_rsrc, info.stack_pointer, info.frame_pointer];
         let optional = [info.exec_copy, info.long_branch_sgprs, self.agpr_copy_vgpr(), self.base_pointer()];
-        let special = frame
-            .into_iter()
-            .chain(optional.into_iter().flatten())
-            .chain(info.whole_wave_vgprs.iter().chain(&info.spill_homes).copied());
-        vector.chain(special).for_each(|reg| reserved.insert(reg));
+        let special =
+            frame.iter().chain(optional.iter().flatten()).chain(&info.whole_wave_vgprs).chain(&info.spill_homes);
+        special.for_each(|&reg| reserved.insert(reg));
         reserved
     }
 }

@@ -54,6 +54,15 @@ impl MachineFunction {
     /// `class` narrowed to what operand `index` needs of the part `sub` of it; `None` if nothing would do.
     pub fn constrained_class(&self, inst: &Inst, index: usize, class: RegClass, sub: SubReg) -> Option<RegClass> {
         let Some(ty) = self.operand_type(inst, index).filter(OperandType::accepts_register) else { return Some(class) };
+        // By far the most common case.
+        if class.sub_class(sub) == RegClass::VGPR_32
+            && sub.offset() % 2 == 0
+            && ty.width == Width::Bits(32)
+            && ty.accepts.contains(Accepts::VGPR)
+            && sub.offset() < class.halves()
+        {
+            return Some(class);
+        }
         let banks = [class.bank, Bank::Vgpr, Bank::Agpr].into_iter().filter_map(|bank| class.bank.common(bank));
         let bank = banks.into_iter().find(|&bank| ty.accepts_bank(bank, &self.target))?;
         let actual = class.sub_class(sub).bits();
@@ -169,6 +178,6 @@ impl MachineFunction {
 
     /// Swaps the first two sources in place; false, with no change, if that cannot be done.
     pub fn commute(&mut self, id: InstId) -> bool {
-        self.commuted(&self[id]).map(|swapped| self.replace(id, swapped)).is_some()
+        self.commuted(&self[id]).map(|swapped| self.replace_keeping_registers(id, swapped)).is_some()
     }
 }

@@ -10,6 +10,7 @@ mod info;
 mod legal;
 mod pointers;
 mod query;
+mod tables;
 mod verify;
 mod vregs;
 
@@ -22,6 +23,7 @@ pub use function::{InstId, MachineFunction, Pos};
 pub use info::*;
 pub use pointers::{Pointer, Pointers};
 pub use query::{Address, spaces_may_alias};
+pub use tables::{SparseMap, register_key};
 pub use wavebolt_isa::*;
 
 /// A step of the pipeline, under LLVM's name for it.

@@ -4,35 +4,53 @@ use smallvec::SmallVec;
 
 use crate::*;
 
+/// Operands, as (instruction, index).
+type Places = SmallVec<[(InstId, usize); 8]>;
+
 #[derive(Clone, Debug)]
 pub(crate) struct VRegData {
     class: RegClass,
     hint: Option<Reg>,
     /// One entry for each operand, oldest first.
-    defs: SmallVec<[InstId; 2]>,
+    defs: SmallVec<[InstId; 4]>,
     uses: SmallVec<[InstId; 4]>,
+    /// False if no use is marked as the last.
+    pub(crate) may_be_killed: bool,
 }
 
 impl VRegData {
+    pub(crate) fn users(&self) -> &[InstId] {
+        &self.uses
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.defs.clear();
+        self.uses.clear();
+    }
+
     pub(crate) fn add(&mut self, id: InstId, is_def: bool) {
         if is_def { self.defs.push(id) } else { self.uses.push(id) }
     }
 
     pub(crate) fn remove(&mut self, id: InstId, is_def: bool) {
-        let list: &[InstId] = if is_def { &self.defs } else { &self.uses };
-        if let Some(index) = list.iter().rposition(|&other| other == id) {
-            if is_def {
-                self.defs.remove(index)
-            } else {
-                self.uses.remove(index)
-            };
+        let list = if is_def { &mut self.defs } else { &mut self.uses };
+        match list.iter().rposition(|&other| other == id) {
+            Some(index) if index + 1 == list.len() => _ = list.pop(),
+            Some(index) => _ = list.remove(index),
+            None => {}
         }
     }
 }
 
 impl MachineFunction {
     pub fn new_vreg(&mut self, class: RegClass) -> VReg {
-        self.vregs.push(VRegData { class, hint: None, defs: SmallVec::new(), uses: SmallVec::new() })
+        self.vregs.push(VRegData {
+            class,
+            hint: None,
+            defs: SmallVec::new(),
+            uses: SmallVec::new(),
+            may_be_killed: false,
+        })
     }
 
     /// Every virtual register made so far, used or not.
@@ -123,29 +141,34 @@ impl MachineFunction {
     }
 
     /// A snapshot of the uses of `reg`, as (instruction, operand index), in the order of [`Self::users`].
-    pub fn uses(&self, reg: VReg) -> SmallVec<[(InstId, usize); 4]> {
-        self.operands_in(self.users(reg), reg, false)
+    pub fn uses(&self, reg: VReg) -> Places {
+        let mut found = Places::with_capacity(self.users(reg).len());
+        self.find_operands(self.users(reg), reg, false, &mut found);
+        found
     }
 
     /// A snapshot of the definitions (newest first) and then the uses of `reg`, as LLVM lists them.
-    pub fn operands_of(&self, reg: VReg) -> SmallVec<[(InstId, usize); 4]> {
-        let mut operands = self.operands_in(self.defs(reg), reg, true);
-        operands.reverse();
-        operands.extend(self.uses(reg));
-        operands
+    pub fn operands_of(&self, reg: VReg) -> Places {
+        let mut found = Places::with_capacity(self.defs(reg).len() + self.users(reg).len());
+        self.find_operands(self.defs(reg), reg, true, &mut found);
+        found.reverse();
+        self.find_operands(self.users(reg), reg, false, &mut found);
+        found
     }
 
-    fn operands_in(&self, insts: &[InstId], reg: VReg, is_def: bool) -> SmallVec<[(InstId, usize); 4]> {
-        let mut found = SmallVec::<[(InstId, usize); 4]>::with_capacity(insts.len());
+    /// An instruction is listed once for each operand, and its n-th entry stands for the n-th.
+    fn find_operands(&self, insts: &[InstId], reg: VReg, is_def: bool, found: &mut Places) {
+        let (start, is_wanted) = (found.len(), |op: &Operand| op.vreg() == Some(reg) && op.is_def() == is_def);
         for &id in insts {
-            let ops = self[id].ops.iter().enumerate();
-            let mut indices =
-                ops.filter(|(_, op)| op.vreg() == Some(reg) && op.is_def() == is_def).map(|(index, _)| index);
-            let repeated = indices.clone().nth(1).is_some();
-            let earlier = if repeated { found.iter().filter(|entry| entry.0 == id).count() } else { 0 };
-            found.extend(indices.nth(earlier).map(|index| (id, index)));
+            let ops = &self[id].ops[..];
+            let Some(mut index) = ops.iter().position(is_wanted) else { continue };
+            if ops[index + 1..].iter().any(is_wanted)
+                && let Some(&(_, last)) = found[start..].iter().rfind(|entry| entry.0 == id)
+            {
+                index = (last + 1..ops.len()).find(|&index| is_wanted(&ops[index])).unwrap_or(last);
+            }
+            found.push((id, index));
         }
-        found
     }
 
     pub fn has_one_use(&self, reg: VReg) -> bool {
@@ -161,16 +184,8 @@ impl MachineFunction {
     pub fn replace_reg(&mut self, from: VReg, to: impl Into<Reg>) {
         let to = to.into();
         for (id, index) in self.operands_of(from) {
-            self.edit(id, |inst| {
-                let op = &mut inst.ops[index];
-                *op = Operand { flags: op.flags, mods: op.mods, ..(to, op.sub).into() };
-            });
-        }
-    }
-
-    pub fn clear_kill_flags(&mut self, reg: VReg) {
-        for (id, index) in self.uses(reg) {
-            self.set_op_flags(id, index, OpFlags::KILL, false);
+            let op = self[id].ops[index];
+            self.replace_operand(id, index, Operand { flags: op.flags, mods: op.mods, ..(to, op.sub).into() });
         }
     }
 }

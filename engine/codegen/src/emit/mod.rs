@@ -99,6 +99,9 @@ pub fn listing(module: &Module, settings: &Settings<'_>, compiled: &[Compiled]) 
     let (target, version, target_id) =
         (&settings.target, settings.passes.code_object_version, target_id(settings, compiled));
     let (mut out, mut functions, mut diagnostics) = (Text::default(), Vec::new(), Vec::new());
+    let framing = 200 * compiled.len();
+    out.origins.reserve(compiled.iter().map(|function| function.body.origins.len()).sum::<usize>() + framing);
+    out.text.reserve(compiled.iter().map(|function| function.body.text.len()).sum::<usize>() + 40 * framing);
     let has_loader = matches!(target.os(), Os::AmdHsa | Os::AmdPal);
     if has_loader {
         line!(out, "\t.amdgcn_target \"{target_id}\"");

@@ -26,6 +26,13 @@ impl Text {
         self.origins.push(Origin::default());
     }
 
+    /// A line made of `pieces`.
+    pub fn joined(&mut self, pieces: &[&str]) {
+        pieces.iter().for_each(|piece| self.text.push_str(piece));
+        self.text.push('\n');
+        self.origins.push(Origin::default());
+    }
+
     /// Adds a comment to the line just ended.
     pub fn comment(&mut self, comment: Arguments<'_>) {
         self.text.pop();

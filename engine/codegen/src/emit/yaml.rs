@@ -63,26 +63,28 @@ impl Yaml {
 
     /// `lead` opens the first line; the rest are indented by `depth`.
     fn print(&self, lead: &str, depth: usize, out: &mut Text) {
-        let indent = " ".repeat(depth);
-        let start = |index: usize| if index == 0 { lead } else { &indent };
+        const SPACES: &str = "                                ";
+        let spaces = |count: usize| &SPACES[..count.min(SPACES.len())];
+        let start = |index: usize| if index == 0 { lead } else { spaces(depth) };
         match self {
-            Yaml::Scalar(text) => line!(out, "{lead}{text}"),
+            Yaml::Scalar(text) => out.joined(&[lead, text]),
             Yaml::List(items) => items
                 .iter()
                 .enumerate()
-                .for_each(|(index, item)| item.print(&format!("{}- ", start(index)), depth + 2, out)),
+                .for_each(|(index, item)| item.print(&[start(index), "- "].concat(), depth + 2, out)),
             Yaml::Map(entries) => {
                 for (index, (key, value)) in entries.iter().enumerate() {
-                    let padded = format!("{}{:KEY_WIDTH$} ", start(index), format!("{key}:"));
-                    match value {
-                        Yaml::Scalar(text) => line!(out, "{padded}{text}"),
-                        Yaml::List(items) if items.is_empty() => line!(out, "{padded}[]"),
-                        Yaml::Map(entries) if entries.is_empty() => line!(out, "{padded}{{}}"),
+                    let text = match value {
+                        Yaml::Scalar(text) => text,
+                        Yaml::List(items) if items.is_empty() => "[]",
+                        Yaml::Map(entries) if entries.is_empty() => "{}",
                         _ => {
-                            line!(out, "{}", padded.trim_end());
-                            value.print(&format!("{indent}  "), depth + 2, out);
+                            out.joined(&[start(index), key, ":"]);
+                            value.print(spaces(depth + 2), depth + 2, out);
+                            continue;
                         }
-                    }
+                    };
+                    out.joined(&[start(index), key, ": ", spaces(KEY_WIDTH.saturating_sub(key.len() + 1)), text]);
                 }
             }
         }

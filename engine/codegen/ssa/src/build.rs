@@ -65,23 +65,13 @@ pub fn scalar_class(class: RegClass) -> RegClass {
 /// Renames `from` everywhere, and forgets where `to` was last used.
 pub fn merge_regs(f: &mut MachineFunction, from: VReg, to: VReg) {
     f.replace_reg(from, to);
-    forget_kills(f, to);
-}
-
-/// Like `clear_kill_flags`, but it builds no list of uses.
-pub fn forget_kills(f: &mut MachineFunction, reg: VReg) {
-    for position in 0..f.users(reg).len() {
-        let user = f.users(reg)[position];
-        while let Some(index) = f[user].ops.iter().position(|op| op.is_kill() && op.vreg() == Some(reg)) {
-            f.set_op_flags(user, index, OpFlags::KILL, false);
-        }
-    }
+    f.clear_kill_flags(to);
 }
 
 pub fn forget_kills_in(f: &mut MachineFunction, id: InstId) {
     for index in 0..f[id].ops.len() {
         if let Some(reg) = f[id].ops[index].vreg().filter(|_| f[id].ops[index].is_use()) {
-            forget_kills(f, reg);
+            f.clear_kill_flags(reg);
         }
     }
 }

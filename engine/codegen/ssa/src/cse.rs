@@ -3,13 +3,13 @@
 //! A first walk copies an instruction that two blocks share into their common dominator. The second walks the dominator
 //! tree with a table of what is available, and keeps a repetition where reuse would stretch a live range for little.
 
-use std::hash::{Hash, Hasher};
+use std::hash::BuildHasher;
 
-use rustc_hash::{FxHashMap, FxHasher};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 use wavebolt_mir::*;
 
-use crate::build::{forget_kills, merge_regs};
+use crate::build::merge_regs;
 use crate::query::{FixedRegs, is_copy_like, reaches};
 
 /// How many instructions are searched for what happens to a physical register.
@@ -17,7 +17,7 @@ const LOOKAHEAD: usize = 500;
 
 /// Instructions by what they compute.
 #[derive(Default)]
-pub struct Expressions(FxHashMap<u64, SmallVec<[InstId; 2]>>);
+pub struct Expressions(FxHashMap<Key, SmallVec<[InstId; 2]>>);
 
 fn inputs(inst: &Inst) -> impl Iterator<Item = (OperandKind, SubReg, Mods)> {
     inst.ops.iter().filter(|op| !op.is_def() || op.vreg().is_none()).map(|op| (op.kind, op.sub, op.mods))
@@ -29,27 +29,56 @@ pub fn computes_same(a: &Inst, b: &Inst) -> bool {
         && a.fields == b.fields
 }
 
-fn hash(inst: &Inst) -> u64 {
-    let mut hasher = FxHasher::default();
-    (inst.opcode as u32, inst.fields.offset).hash(&mut hasher);
-    inputs(inst).for_each(|input| input.hash(&mut hasher));
-    hasher.finish()
+/// The same for an instruction and for its form with the sources swapped.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Key(u64);
+
+impl Key {
+    pub fn of(inst: &Inst) -> Key {
+        let number = |op: &Operand| match op.kind {
+            OperandKind::Reg(Reg::Virt(reg)) if !op.is_def() => {
+                (reg.index() as u64) << 32 | 1 << 31 | u64::from(op.sub.offset())
+            }
+            OperandKind::Reg(Reg::Phys(reg)) => (reg.units().start as u64) << 16,
+            OperandKind::Imm(value) => value as u64,
+            OperandKind::Frame(index) => index.index() as u64,
+            OperandKind::Symbol { symbol, offset, .. } => (symbol.index() as u64) << 32 ^ offset as u64,
+            _ => 0,
+        };
+        // The first operands may be swapped. The order of the rest tells tuples of the same parts apart.
+        let mix = |(index, op): (usize, &Operand)| FxBuildHasher.hash_one((number(op), index.saturating_sub(3)));
+        let opcode = (inst.opcode as u64).min(inst.row().reverse.unwrap_or(inst.opcode) as u64);
+        Key(inst.ops.iter().enumerate().map(mix).fold(opcode << 32 ^ inst.fields.offset as u64, u64::wrapping_add))
+    }
 }
 
 impl Expressions {
-    pub fn insert(&mut self, f: &MachineFunction, id: InstId) {
-        self.0.entry(hash(&f[id])).or_default().push(id);
+    pub fn with_capacity(count: usize) -> Expressions {
+        Expressions(FxHashMap::with_capacity_and_hasher(count, FxBuildHasher))
     }
 
-    /// The recorded instructions that compute what `inst` does, oldest first.
-    pub fn matches<'a>(&'a self, f: &'a MachineFunction, inst: &'a Inst) -> impl DoubleEndedIterator<Item = InstId> {
-        let bucket = self.0.get(&hash(inst)).map_or(&[][..], |bucket| bucket);
+    pub fn insert(&mut self, key: Key, id: InstId) {
+        self.0.entry(key).or_default().push(id);
+    }
+
+    /// The recorded instructions that compute what `inst`, which has `key`, does; oldest first.
+    pub fn matches<'a>(
+        &'a self,
+        f: &'a MachineFunction,
+        key: Key,
+        inst: &'a Inst,
+    ) -> impl DoubleEndedIterator<Item = InstId> {
+        let bucket = self.0.get(&key).map_or(&[][..], |bucket| bucket);
         bucket.iter().copied().filter(move |&id| !f.is_erased(id) && computes_same(&f[id], inst))
     }
 }
 
 pub fn run(f: &mut MachineFunction) -> Result<()> {
-    let mut pass = Cse { dominators: Dominators::new(f), fixed: FixedRegs::new(f), available: Expressions::default() };
+    let mut pass = Cse {
+        dominators: Dominators::new(f),
+        fixed: FixedRegs::new(f),
+        available: Expressions::with_capacity(f.vreg_count() / 2),
+    };
     if f.layout().len() > 2 {
         pass.hoist_partial_redundancies(f);
     }
@@ -77,43 +106,50 @@ struct Cse {
 }
 
 impl Cse {
-    fn find(&self, f: &MachineFunction, id: InstId, inst: &Inst) -> Option<InstId> {
-        self.available.matches(f, inst).rfind(|&other| self.dominators.dominates(f.block_of(other), f.block_of(id)))
+    fn find(&self, f: &MachineFunction, id: InstId, key: Key, inst: &Inst) -> Option<InstId> {
+        self.available
+            .matches(f, key, inst)
+            .rfind(|&other| self.dominators.dominates(f.block_of(other), f.block_of(id)))
     }
 
     fn visit(&mut self, f: &mut MachineFunction, id: InstId) {
-        let mut found = self.find(f, id, &f[id]);
+        let mut key = Key::of(&f[id]);
+        let mut found = self.find(f, id, key, &f[id]);
         if found.is_none() && propagate_copies(f, id) {
-            found = self.find(f, id, &f[id]);
+            key = Key::of(&f[id]);
+            found = self.find(f, id, key, &f[id]);
         }
         if found.is_none()
             && f[id].is(Flags::COMMUTABLE)
-            && let Some(swapped) = self.swapped_match(f, id)
+            && self.available.0.contains_key(&key)
+            && let Some(swapped) = self.swapped_match(f, id, key)
         {
-            found = self.find(f, id, &swapped);
+            found = self.find(f, id, key, &swapped);
             f.replace(id, swapped);
         }
         // LLVM tries each swap in place, and cannot undo one that has put a literal first.
         let has_late_literal = |inst: &Inst| {
-            inst.index_of(Role::Src1).is_some_and(|index| inst.needs_literal(index, &inst.ops[index], &f.target))
+            inst.index_of(Role::Src1).is_some_and(|index| {
+                !inst.ops[index].is_reg() && inst.needs_literal(index, &inst.ops[index], &f.target)
+            })
         };
         if found.is_none() && f[id].opcode.is_valu() && has_late_literal(&f[id]) {
             f.commute(id);
         }
         match found.filter(|&earlier| self.can_reuse(f, earlier, id)) {
             Some(earlier) => reuse(f, earlier, id),
-            None => self.available.insert(f, id),
+            None => self.available.insert(key, id),
         }
     }
 
     /// Looks for the swapped form before asking whether it is legal, which costs more.
-    fn swapped_match(&self, f: &MachineFunction, id: InstId) -> Option<Inst> {
+    fn swapped_match(&self, f: &MachineFunction, id: InstId, key: Key) -> Option<Inst> {
         let mut swapped = f[id].clone();
         swapped.opcode = swapped.opcode.commuted(&f.target)?;
         let (first, second) = (swapped.index_of(Role::Src0)?, swapped.index_of(Role::Src1)?);
         swapped.ops.swap(first, second);
         swapped.fields.src_sel.swap(0, 1);
-        self.find(f, id, &swapped).and_then(|_| f.commuted(&f[id]))
+        self.find(f, id, key, &swapped).and_then(|_| f.commuted(&f[id]))
     }
 
     fn can_reuse(&self, f: &MachineFunction, earlier: InstId, id: InstId) -> bool {
@@ -145,7 +181,8 @@ impl Cse {
     }
 
     fn hoist_partial_redundancies(&mut self, f: &mut MachineFunction) {
-        let (mut seen, mut homes) = (Expressions::default(), FxHashMap::<InstId, BlockId>::default());
+        let (mut seen, mut homes) =
+            (Expressions::with_capacity(f.vreg_count() / 2), FxHashMap::<InstId, BlockId>::default());
         let mut stack = vec![f.entry()];
         while let Some(block) = stack.pop() {
             stack.extend(self.dominators.children(block));
@@ -160,8 +197,9 @@ impl Cse {
                 else {
                     continue;
                 };
-                let Some(first) = seen.matches(f, inst).next() else {
-                    seen.insert(f, id);
+                let key = Key::of(inst);
+                let Some(first) = seen.matches(f, key, inst).next() else {
+                    seen.insert(key, id);
                     continue;
                 };
                 let home = homes.get(&first).copied().unwrap_or(f.block_of(first));
@@ -193,8 +231,8 @@ fn propagate_copies(f: &mut MachineFunction, id: InstId) -> bool {
         let Some(source) = f[copy].ops[1].vreg().filter(|&source| f.constrain_class(source, f.class(reg))) else {
             continue;
         };
-        f.edit(id, |inst| inst.ops[index].set_reg(source));
-        forget_kills(f, source);
+        f.set_reg(id, index, source);
+        f.clear_kill_flags(source);
         if f.users(reg).is_empty() {
             f.erase(copy);
         }

@@ -6,7 +6,7 @@
 use wavebolt_mir::Opcode::*;
 use wavebolt_mir::*;
 
-use crate::build::{Build, forget_kills, plain};
+use crate::build::{Build, plain};
 use crate::query::{constant_value, exec_may_change, through_copies};
 
 pub fn run(f: &mut MachineFunction) -> Result<()> {
@@ -46,7 +46,7 @@ fn combine(f: &mut MachineFunction, id: InstId) -> Option<()> {
         f.replace(user, if has_old { inst.with_tied_input(kept) } else { inst });
     }
     f.erase(id);
-    source.vreg().map(|reg| forget_kills(f, reg))
+    source.vreg().map(|reg| f.clear_kill_flags(reg))
 }
 
 /// `user` with `reg` as its first source and nowhere else.

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use wavebolt_mir::*;
 
-use crate::build::{Build, forget_kills, plain};
+use crate::build::{Build, plain};
 use crate::query::{def_of, has_divergent_branch, input_indices};
 use crate::ssa_updater::SsaUpdater;
 
@@ -229,7 +229,7 @@ fn constant_mask(f: &MachineFunction, mask: Operand) -> Option<bool> {
 /// `result = (earlier & !EXEC) | (current & EXEC)`, simplified where either is constant.
 fn merge_masks(f: &mut MachineFunction, pos: Pos, result: VReg, earlier: Operand, current: Operand) {
     let (masks, exec, class) = (f.target.mask_ops(), Operand::from(f.target.exec()), f.target.bool_class());
-    current.vreg().into_iter().for_each(|reg| forget_kills(f, reg));
+    current.vreg().into_iter().for_each(|reg| f.clear_kill_flags(reg));
     let (old, new) = (constant_mask(f, earlier), constant_mask(f, current));
     let mut masked = |opcode, value| Operand::from(f.emit(pos, class, opcode, [value, exec]));
     let kept = if old.is_none() && new != Some(true) { masked(masks.andn2, earlier) } else { earlier };

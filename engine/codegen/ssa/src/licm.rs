@@ -4,10 +4,10 @@
 //! recompute always moves; the rest moves while no block on the way from the header would run short of registers.
 
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 use wavebolt_mir::*;
 
-use crate::build::forget_kills;
-use crate::cse::{Expressions, reuse};
+use crate::cse::{Expressions, Key, reuse};
 use crate::query::{FixedRegs, is_copy_like};
 
 /// Registers in use: SGPRs, VGPRs and AGPRs.
@@ -15,7 +15,11 @@ type Pressure = [i32; 3];
 
 pub fn run(f: &mut MachineFunction) -> Result<()> {
     let outermost = |loops: &Loops| loops.iter().filter(|&id| loops[id].parent.is_none()).collect::<Vec<_>>();
-    let mut loops = Loops::of(f);
+    if !f.has_backward_branch() {
+        return Ok(());
+    }
+    let (mut dominators, block_count) = (Dominators::new(f), f.block_capacity());
+    let mut loops = Loops::new(f, &dominators);
     if loops.is_empty() {
         return Ok(());
     }
@@ -24,13 +28,16 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
             f.split_edge(from, loops[id].header);
         }
     }
-    let dominators = Dominators::new(f);
-    loops = Loops::new(f, &dominators);
+    if f.block_capacity() != block_count {
+        dominators = Dominators::new(f);
+        loops = Loops::new(f, &dominators);
+    }
     let waves = f.target.occupancy_with_workgroup_sizes(f.info.lds_bytes, f.info.workgroup_size).1;
     let vectors = f.target.max_vgprs(waves).min(f.info.max_vector_registers(&f.target)) as i32;
     let limit = [f.target.max_sgprs(waves, true).min(f.info.max_sgprs(&f.target)) as i32, vectors, vectors];
     let writes = |inst: &Inst| inst.may_store() || inst.is(Flags::CALL) || inst.has_ordered_access();
-    let writing = f.all_insts().filter(|&id| writes(&f[id])).flat_map(|id| loops.enclosing(f.block_of(id))).collect();
+    let has_writes = |block: &&BlockId| loops.innermost(**block).is_some() && f.insts(**block).any(|id| writes(&f[id]));
+    let writing = f.layout().iter().filter(has_writes).flat_map(|&block| loops.enclosing(block)).collect();
     let (fixed, hoisted) = (FixedRegs::new(f), Expressions::default());
     let mut pass = Hoister {
         loops: &loops,
@@ -40,7 +47,7 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
         writing,
         hoisted,
         trail: Vec::new(),
-        seen: FxHashSet::default(),
+        seen: SparseMap::default(),
     };
     outermost(&loops).into_iter().for_each(|id| pass.hoist_out_of(f, id));
     Ok(())
@@ -57,7 +64,7 @@ struct Hoister<'a> {
     hoisted: Expressions,
     /// The pressure on entry to each block from the header down to the present one.
     trail: Vec<Pressure>,
-    seen: FxHashSet<VReg>,
+    seen: SparseMap<bool>,
 }
 
 fn add(pressure: &mut Pressure, change: Pressure) {
@@ -86,7 +93,7 @@ impl Hoister<'_> {
     fn hoist_out_of(&mut self, f: &mut MachineFunction, outer: LoopId) {
         let Some(preheader) = self.loops.preheader(f, outer) else { return };
         let mut pressure = self.initial_pressure(f, preheader);
-        f.insts(preheader).for_each(|id| self.hoisted.insert(f, id));
+        f.insts(preheader).for_each(|id| self.hoisted.insert(Key::of(&f[id]), id));
         let mut stack = vec![(self.loops[outer].header, 0)];
         while let Some((block, depth)) = stack.pop() {
             let children =
@@ -94,11 +101,14 @@ impl Hoister<'_> {
             stack.extend(children.map(|&child| (child, depth + 1)));
             self.trail.truncate(depth);
             self.trail.push(pressure);
-            let nest: Vec<LoopId> = self.loops.enclosing(block).collect();
+            let nest: SmallVec<[LoopId; 8]> = self.loops.enclosing(block).collect();
             for id in f.inst_list(block) {
                 nest.iter().rev().any(|&level| self.hoist(f, id, level));
                 if !f.is_erased(id) {
-                    add(&mut pressure, cost(f, &f[id], false, |reg| self.seen.insert(reg)));
+                    add(
+                        &mut pressure,
+                        cost(f, &f[id], false, |reg| !std::mem::replace(self.seen.entry(reg.index()), true)),
+                    );
                 }
             }
         }
@@ -113,15 +123,18 @@ impl Hoister<'_> {
         let mut pressure = [0; 3];
         self.seen.clear();
         for id in blocks.into_iter().rev().flat_map(|block| f.insts(block)) {
-            add(&mut pressure, cost(f, &f[id], true, |reg| self.seen.insert(reg)));
+            add(&mut pressure, cost(f, &f[id], true, |reg| !std::mem::replace(self.seen.entry(reg.index()), true)));
         }
         pressure
     }
 
     fn hoist(&mut self, f: &mut MachineFunction, id: InstId, level: LoopId) -> bool {
         let inst = &f[id];
-        let can_move = f.is_safe_to_move(inst, &mut self.writing.contains(&level)) && !inst.is_convergent();
-        if !can_move || !self.is_invariant(f, inst, level, None) || (inst.may_load() && !self.always_runs(f, id, level))
+        let can_move = || f.is_safe_to_move(inst, &mut self.writing.contains(&level)) && !inst.is_convergent();
+        if inst.is_phi()
+            || !self.is_invariant(f, inst, level, None)
+            || !can_move()
+            || (inst.may_load() && !self.always_runs(f, id, level))
         {
             return false;
         }
@@ -136,9 +149,9 @@ impl Hoister<'_> {
         let change = cost(f, &f[id], false, |_| false);
         self.trail.iter_mut().for_each(|pressure| add(pressure, change));
         for reg in f[id].ops.iter().filter(|op| op.is_def()).filter_map(Operand::vreg).collect::<Vec<_>>() {
-            forget_kills(f, reg);
+            f.clear_kill_flags(reg);
         }
-        self.hoisted.insert(f, id);
+        self.hoisted.insert(Key::of(&f[id]), id);
         true
     }
 
@@ -156,7 +169,7 @@ impl Hoister<'_> {
             home != f.block_of(id) && self.dominators.dominates(home, f.block_of(id)) && classes_agree(&f[other])
         };
         let is_unique = inst.opcode == Opcode::IMPLICIT_DEF || (inst.may_load() && !f.is_invariant_load(inst));
-        self.hoisted.matches(f, inst).find(is_usable).filter(|_| !is_unique)
+        self.hoisted.matches(f, Key::of(inst), inst).find(is_usable).filter(|_| !is_unique)
     }
 
     fn is_invariant(&self, f: &MachineFunction, inst: &Inst, level: LoopId, ignored: Option<VReg>) -> bool {

@@ -8,7 +8,7 @@ use crate::query::{def_of, input_indices};
 const LARGEST_CYCLE: usize = 16;
 
 pub fn run(f: &mut MachineFunction) -> Result<()> {
-    for phi in f.find_all(Inst::is_phi) {
+    for phi in f.phis() {
         let Some(result) = f[phi].ops[0].vreg().filter(|_| !f.is_erased(phi)) else { continue };
         if let Some(value) = single_value(f, phi) {
             if f.constrain_class(value, f.class(result)) {

@@ -136,7 +136,8 @@ pub struct FixedRegs {
 
 impl FixedRegs {
     pub fn new(f: &MachineFunction) -> FixedRegs {
-        let written = f.all_insts().flat_map(|id| f[id].defs()).filter_map(Operand::phys).collect();
+        let mut written = RegSet::default();
+        f.all_insts().for_each(|id| f[id].defs().filter_map(Operand::phys).for_each(|reg| written.insert(reg)));
         FixedRegs { reserved: f.reserved_regs(), written }
     }
 
@@ -150,13 +151,13 @@ impl FixedRegs {
 
     /// Whether a use of a physical register ties its instruction to where it is.
     pub fn pins(&self, f: &MachineFunction, inst: &Inst, op: &Operand) -> bool {
-        op.is_use() && op.phys().is_some_and(|reg| !self.contains(reg)) && !f.is_ignorable_use(inst, op)
+        op.phys().is_some_and(|reg| !op.is_def() && !f.is_ignorable_use(inst, op) && !self.contains(reg))
     }
 }
 
 /// The reachable blocks in depth-first preorder.
 pub fn depth_first(f: &MachineFunction) -> Vec<BlockId> {
-    let (mut order, mut seen, mut stack) = (Vec::new(), SecondaryMap::<BlockId, bool>::new(), vec![f.entry()]);
+    let (mut order, mut seen, mut stack) = (Vec::new(), f.block_map::<bool>(), vec![f.entry()]);
     while let Some(block) = stack.pop() {
         if !std::mem::replace(&mut seen[block], true) {
             order.push(block);
@@ -168,7 +169,7 @@ pub fn depth_first(f: &MachineFunction) -> Vec<BlockId> {
 
 /// Whether a path of at least one edge leads from `from` to `to` without passing through `barrier`.
 pub fn reaches(f: &MachineFunction, from: BlockId, to: BlockId, barrier: Option<BlockId>) -> bool {
-    let (mut seen, mut stack) = (SecondaryMap::<BlockId, bool>::new(), f.preds(to).to_vec());
+    let (mut seen, mut stack) = (f.block_map::<bool>(), f.preds(to).to_vec());
     while let Some(block) = stack.pop() {
         if block == from {
             return true;

@@ -4,6 +4,7 @@
 //! edge is split after the sweep, if that is worth it, and the next sweep uses the new block.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 use wavebolt_mir::*;
 
 use crate::build::{forget_kills_in, merge_regs};
@@ -160,8 +161,13 @@ impl Sinker {
         }
         let mut results = inst.defs().filter_map(Operand::vreg);
         let first = results.next()?;
-        let mut candidates = f.succs(from).to_vec();
-        candidates.extend(self.dominators.children(from).iter().filter(|child| !f.succs(from).contains(child)));
+        // Most results are used where they are made.
+        if f.users(first).first().is_some_and(|&user| f.block_of(user) == from && !f[user].is_phi()) {
+            return None;
+        }
+        let mut candidates = SmallVec::<[BlockId; 8]>::from_slice(f.succs(from));
+        candidates
+            .extend(self.dominators.children(from).iter().copied().filter(|child| !f.succs(from).contains(child)));
         candidates.sort_by(|&a, &b| self.frequencies.of(a).total_cmp(&self.frequencies.of(b)));
         let (to, uses) = candidates
             .into_iter()

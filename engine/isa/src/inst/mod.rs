@@ -76,21 +76,36 @@ bitflags::bitflags! {
     }
 }
 
-#[derive(Clone, Debug)]
+type Operands = SmallVec<[Operand; 6]>;
+
+#[derive(Debug)]
 pub struct Inst {
     pub opcode: Opcode,
     pub encoding: Encoding,
-    pub ops: SmallVec<[Operand; 6]>,
+    pub ops: Operands,
     pub fields: Fields,
     pub flags: InstFlags,
     pub mem: Vec<MemOperand>,
     pub origin: Origin,
 }
 
+// The derived one would copy the operands one by one.
+impl Clone for Inst {
+    fn clone(&self) -> Inst {
+        Inst { ops: Operands::from_slice(&self.ops), mem: self.mem.clone(), ..*self }
+    }
+}
+
 impl Inst {
     /// An instruction from its explicit operands, in VOP3 if it has that encoding. Results, ties and early
     /// clobbers are marked, missing optional operands at the end are `Off`, and the row's implicit operands added.
     pub fn new(target: &Target, opcode: Opcode, explicit: impl IntoIterator<Item = Operand>) -> Inst {
+        let mut ops = Operands::new();
+        explicit.into_iter().for_each(|op| ops.push(op));
+        Inst::of_operands(target, opcode, ops)
+    }
+
+    fn of_operands(target: &Target, opcode: Opcode, ops: Operands) -> Inst {
         let row = opcode.row();
         let encoding = match row.e32 {
             _ if opcode.is(Flags::VOP3) => Encoding::E64,
@@ -98,13 +113,12 @@ impl Inst {
             None => Encoding::Plain,
         };
         let (fields, flags, origin) = Default::default();
-        let mut inst =
-            Inst { opcode, encoding, ops: explicit.into_iter().collect(), fields, flags, mem: Vec::new(), origin };
+        let mut inst = Inst { opcode, encoding, ops, fields, flags, mem: Vec::new(), origin };
         while inst.ops.len() < row.operands.len() {
             inst.ops.push(Operand::OFF);
         }
         inst.mark_operands();
-        inst.ops.extend(row.implicit_operands(target));
+        row.implicit_operands(target).for_each(|op| inst.ops.push(op));
         inst
     }
 
@@ -115,16 +129,21 @@ impl Inst {
 
     /// Sets the flags that the row dictates on each explicit operand.
     fn mark_operands(&mut self) {
-        let present = |index: usize, inst: &Inst| inst.info(index).filter(|_| !inst.ops[index].is_off());
-        let tied = (0..self.ops.len()).filter(|&index| present(index, self).is_some_and(|info| info.tied)).count() > 1;
+        let (defs, mut tied) = (self.row().defs, 0);
         for index in 0..self.ops.len() {
-            let Some(info) = present(index, self) else { continue };
-            let is_result = index < self.row().defs;
+            let Some(info) = self.info(index) else { break };
             let op = &mut self.ops[index];
-            op.flags.set(OpFlags::DEF, is_result);
-            op.flags.set(OpFlags::TIED, info.tied && tied);
-            op.flags -= if is_result { OpFlags::KILL } else { OpFlags::DEAD | OpFlags::EARLY_CLOBBER };
-            *op = op.with_if(OpFlags::EARLY_CLOBBER, info.early_clobber);
+            if !op.is_off() {
+                op.flags.set(OpFlags::DEF, index < defs);
+                op.flags.set(OpFlags::TIED, info.tied);
+                op.flags -= if index < defs { OpFlags::KILL } else { OpFlags::DEAD | OpFlags::EARLY_CLOBBER };
+                *op = op.with_if(OpFlags::EARLY_CLOBBER, info.early_clobber);
+                tied += u32::from(info.tied);
+            }
+        }
+        // The other end of the tie is absent.
+        if tied == 1 {
+            self.ops.iter_mut().for_each(|op| op.flags -= OpFlags::TIED);
         }
     }
 
@@ -234,10 +253,12 @@ impl Inst {
         self.opcode == Opcode::COPY
     }
 
+    #[inline]
     pub fn is_phi(&self) -> bool {
         self.opcode == Opcode::PHI
     }
 
+    #[inline]
     pub fn is_terminator(&self) -> bool {
         self.is(Flags::TERMINATOR)
     }
@@ -258,6 +279,10 @@ impl Inst {
     /// What the row says of operand `index`.
     #[inline]
     pub fn info(&self, index: usize) -> Option<&'static OperandInfo> {
+        if self.unit() == Unit::Image { self.image_info(index) } else { self.row().operands.get(index) }
+    }
+
+    fn image_info(&self, index: usize) -> Option<&'static OperandInfo> {
         let operands = self.row().operands;
         match self.extra_addresses() {
             0 => operands.get(index),
@@ -331,11 +356,13 @@ impl Inst {
     }
 
     /// The register operands that are written.
+    #[inline]
     pub fn defs(&self) -> impl Iterator<Item = &Operand> {
         self.ops.iter().filter(|op| op.is_def())
     }
 
     /// The register operands that are not written, undefined ones included.
+    #[inline]
     pub fn uses(&self) -> impl Iterator<Item = &Operand> {
         self.ops.iter().filter(|op| op.is_use())
     }
@@ -349,7 +376,7 @@ impl Inst {
     /// Whether some definition overlaps `reg`. A call's clobbers are not counted.
     pub fn writes(&self, reg: impl Into<Reg>) -> bool {
         let reg = reg.into();
-        self.defs().any(|op| op.reg().is_some_and(|written| written.overlaps(reg)))
+        self.ops.iter().any(|op| op.is_def() && op.reg().is_some_and(|written| written.overlaps(reg)))
     }
 
     /// Whether it writes `reg`, and nothing uses what it writes there.
@@ -362,18 +389,22 @@ impl Inst {
         self.ops.iter().find_map(Operand::block)
     }
 
+    #[inline]
     pub fn may_load(&self) -> bool {
         self.is(Flags::LOAD) || self.flags.contains(InstFlags::MAY_LOAD)
     }
 
+    #[inline]
     pub fn may_store(&self) -> bool {
         self.is(Flags::STORE) || self.flags.contains(InstFlags::MAY_STORE)
     }
 
+    #[inline]
     pub fn may_access_memory(&self) -> bool {
         self.may_load() || self.may_store()
     }
 
+    #[inline]
     pub fn has_side_effects(&self) -> bool {
         self.is(Flags::SIDE_EFFECTS) || self.flags.contains(InstFlags::SIDE_EFFECTS)
     }
@@ -410,7 +441,12 @@ impl Inst {
     }
 
     /// Whether `op`, as operand `index`, would need a literal after the instruction.
+    #[inline]
     pub fn needs_literal(&self, index: usize, op: &Operand, target: &Target) -> bool {
+        !op.is_reg() && self.constant_needs_literal(index, op, target)
+    }
+
+    fn constant_needs_literal(&self, index: usize, op: &Operand, target: &Target) -> bool {
         let Some(info) = self.info(index) else { return false };
         let is_constant_slot =
             matches!(info.ty.value, ValueType::Literal16 | ValueType::Literal32) || info.ty == crate::OperandType::K64;

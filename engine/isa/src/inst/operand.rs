@@ -340,6 +340,9 @@ impl Operand {
     /// The lanes of its register that matter to it.
     #[inline]
     pub fn lanes(&self) -> u64 {
+        if self.ignored == 0 {
+            return self.sub.lanes();
+        }
         let ignored = (0..32 - self.ignored.leading_zeros()).filter(|dword| self.ignored >> dword & 1 != 0);
         self.sub.lanes_in_whole(!ignored.fold(0, |lanes, dword| lanes | 3 << (2 * dword)))
     }

@@ -33,7 +33,12 @@ impl Inst {
     }
 
     fn literal_size(&self, target: &Target) -> u32 {
-        let literal = self.explicit().iter().enumerate().find(|(index, op)| self.needs_literal(*index, op, target));
+        let literal = self
+            .ops
+            .iter()
+            .take_while(|op| !op.is_implicit())
+            .enumerate()
+            .find(|(index, op)| self.needs_literal(*index, op, target));
         let Some((index, op)) = literal else { return 0 };
         let is_long = |value| self.info(index).is_some_and(|info| !info.ty.value.fits_literal32(value));
         if target.has(Feature::Literals64Bit) && op.imm().is_some_and(is_long) { 8 } else { 4 }

@@ -99,7 +99,7 @@ impl Printer<'_> {
 
     fn value(&mut self, op: &Operand, ty: ValueType) -> Result {
         match op.kind {
-            OperandKind::Reg(Reg::Phys(reg)) => write!(self.out, "{reg}"),
+            OperandKind::Reg(Reg::Phys(reg)) => reg.write_to(self.out),
             OperandKind::Imm(value) => self.immediate(value, ty),
             OperandKind::Off => self.out.write_str("off"),
             OperandKind::Block(block) => {
@@ -135,7 +135,7 @@ impl Printer<'_> {
     fn constant(&mut self, value: i64, ty: ValueType) -> Result {
         use ValueType::*;
         if (-16..=64).contains(&ty.signed(value)) {
-            return write!(self.out, "{}", ty.signed(value));
+            return self.out.write_str(itoa::Buffer::new().format(ty.signed(value)));
         }
         if let Some(spelling) = ty.inline_float(value, self.target) {
             return self.out.write_str(spelling);

@@ -90,6 +90,9 @@ impl Printer<'_> {
 
     /// An operand inside its `-`, `|..|` or `sext(..)`.
     pub(super) fn modified_value(&mut self, op: &Operand, ty: ValueType) -> Result {
+        if let Some(reg) = op.phys().filter(|reg| op.mods.is_empty() && reg.halves() > 1) {
+            return reg.write_to(self.out);
+        }
         let listed = self.inst.is(Flags::PACKED) && !self.inst.is(Flags::MIX);
         let mods = if listed { Mods::empty() } else { op.mods };
         let (before, after) = match (mods.contains(Mods::NEG), mods.contains(Mods::ABS)) {
@@ -102,7 +105,7 @@ impl Printer<'_> {
         };
         self.out.push_str(before);
         match op.phys() {
-            Some(reg) if !self.names_halves() => write!(self.out, "{}", reg.widened())?,
+            Some(reg) if !self.names_halves() => reg.widened().write_to(self.out)?,
             _ => self.value(op, ty)?,
         }
         self.out.write_str(after)

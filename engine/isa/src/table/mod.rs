@@ -4,10 +4,6 @@ mod operand;
 mod sched;
 mod summary;
 
-use std::sync::LazyLock;
-
-use rustc_hash::FxHashMap;
-
 use crate::{PhysReg, Predicate, Target, Term};
 pub use operand::{Accepts, OperandInfo, OperandType, Role, ValueType, Width};
 pub use sched::{Resource, SchedClass, SchedModel};
@@ -149,6 +145,8 @@ pub struct Row {
 }
 
 impl Opcode {
+    pub const COUNT: usize = ROWS.len();
+
     pub fn all() -> impl Iterator<Item = Opcode> {
         ROWS.iter().map(|row| row.opcode)
     }
@@ -199,9 +197,7 @@ impl Opcode {
 
     /// Looks up LLVM's name, such as `V_ADD_F32`.
     pub fn by_name(name: &str) -> Option<Opcode> {
-        static NAMES: LazyLock<FxHashMap<&str, Opcode>> =
-            LazyLock::new(|| ROWS.iter().map(|row| (row.name, row.opcode)).collect());
-        NAMES.get(name).copied()
+        BY_NAME.binary_search_by_key(&name, |opcode| opcode.name()).ok().map(|index| BY_NAME[index])
     }
 
     pub fn is_salu(self) -> bool {

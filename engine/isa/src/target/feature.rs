@@ -11,7 +11,15 @@ macro_rules! features {
 
             /// The spelling in `-mattr` and `"target-features"`.
             pub fn name(self) -> &'static str {
-                [$($name,)*][self as usize]
+                static NAMES: &[&str] = &[$($name,)*];
+                NAMES[self as usize]
+            }
+
+            pub fn from_name(name: &str) -> Option<Feature> {
+                match name {
+                    $($name => Some(Feature::$variant),)*
+                    _ => None,
+                }
             }
         }
     };
@@ -117,10 +125,6 @@ features! {
 }
 
 impl Feature {
-    pub fn from_name(name: &str) -> Option<Feature> {
-        Feature::ALL.iter().copied().find(|feature| feature.name() == name)
-    }
-
     /// The features that enabling this one also enables.
     #[rustfmt::skip]
     pub fn implies(self) -> &'static [Feature] {
@@ -214,12 +218,18 @@ impl FeatureSet {
 
     /// Enables `feature` and all that it implies.
     pub fn enable(&mut self, feature: Feature) {
+        if self.contains(feature) {
+            return;
+        }
         self.0[feature as usize / 64] |= 1 << (feature as usize % 64);
         feature.implies().iter().for_each(|&implied| self.enable(implied));
     }
 
     /// Disables `feature` and all that imply it.
     pub fn disable(&mut self, feature: Feature) {
+        if !self.contains(feature) {
+            return;
+        }
         self.0[feature as usize / 64] &= !(1 << (feature as usize % 64));
         for &other in Feature::ALL.iter().filter(|other| other.implies().contains(&feature)) {
             self.disable(other);

@@ -20,7 +20,8 @@ macro_rules! terms {
             pub const ALL: &[Term] = &[$(Term::$name,)*];
 
             pub fn name(self) -> &'static str {
-                [$(stringify!($name),)*][self as usize]
+                static NAMES: &[&str] = &[$(stringify!($name),)*];
+                NAMES[self as usize]
             }
 
             /// The term holds if all the literals of any one alternative do.

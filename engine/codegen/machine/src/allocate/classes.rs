@@ -4,7 +4,10 @@ use wavebolt_mir::*;
 
 /// `amdgpu-prepare-agpr-alloc`: a move of an inline constant takes the form that can write either file.
 pub fn free_constants(f: &mut MachineFunction) -> Result<()> {
-    for id in f.find_all(|inst| f.target.has(Feature::MaiInsts) && inst.is(Flags::MOVE_IMM)) {
+    if !f.target.has(Feature::MaiInsts) {
+        return Ok(());
+    }
+    for id in f.find_flagged(Flags::MOVE_IMM) {
         let (inst, is_inline) = (&f[id], |value: i64| ValueType::I32.is_inline(value, &f.target));
         let opcode = match (inst.opcode, inst.ops[1].imm()) {
             (Opcode::V_MOV_B32, Some(value)) if inst.encoding == Encoding::E32 && is_inline(value) => {

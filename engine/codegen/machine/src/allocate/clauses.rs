@@ -15,12 +15,15 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
                 .find(|&next| !f[next].is(Flags::META))
                 .is_some_and(|next| kind(&f[next]) == kind(&f[id]))
     };
-    let starts: Vec<InstId> = f.all_insts().filter(|&id| f.target.xnack().may_be_on() && is_pair(id)).collect();
+    let starts: Vec<InstId> =
+        if f.target.xnack().may_be_on() { f.all_insts().filter(|&id| is_pair(id)).collect() } else { Vec::new() };
     if starts.is_empty() {
         return Ok(());
     }
     let intervals = Intervals::new(f);
-    let (pressures, mut done) = (pressure_before_each(f, &intervals), None);
+    let mut blocks: Vec<BlockId> = starts.iter().map(|&id| f.block_of(id)).collect();
+    blocks.dedup();
+    let (pressures, mut done) = (pressure_before_each(f, &intervals, &blocks), None);
     let mut kills = Vec::new();
     for start in starts {
         if done.is_some_and(|last| intervals.slots.of(start) <= intervals.slots.of(last)) {

@@ -30,11 +30,12 @@ pub(super) enum Stage {
     Done,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct State {
     pub stage: Stage,
     pub weight: f32,
-    pub hints: SmallVec<[Reg; 2]>,
+    /// Where its hints are in `Greedy::hints`.
+    pub hints: (u32, u32),
     /// A register can evict only those of an earlier cascade, so evictions end.
     cascade: u32,
     /// The register that it is a piece of.
@@ -63,6 +64,7 @@ pub(super) struct Greedy<'a> {
     pub intervals: Intervals,
     pub matrix: Matrix,
     pub states: SecondaryMap<VReg, State>,
+    pub hints: Vec<Reg>,
     pub families: SecondaryMap<VReg, Family>,
     /// Computed when a split first needs them.
     pub dominators: Option<Dominators>,
@@ -85,12 +87,13 @@ impl<'a> Greedy<'a> {
         Greedy {
             matrix: Matrix::new(f, &intervals, &reserved),
             intervals,
-            states: SecondaryMap::with_capacity(f.vreg_count()),
+            states: f.vreg_map(),
             frequencies: BlockFrequencies::new(f, &loops),
             loops,
             reserved,
             callee_saved: f.info.convention.callee_saved(&f.target),
             is_scalar,
+            hints: Vec::new(),
             families: SecondaryMap::new(),
             dominators: None,
             bundles: None,
@@ -125,23 +128,27 @@ impl<'a> Greedy<'a> {
         if let Some(known) = self.orders.iter().find(|entry| entry.0 == class) {
             return known.1.clone();
         }
-        let files = match class.bank {
-            Bank::Vgpr => vec![PhysReg::vgprs(0, 1)],
-            Bank::Agpr => vec![PhysReg::agprs(0, 1)],
-            Bank::Av => vec![PhysReg::vgprs(0, 1), PhysReg::agprs(0, 1)],
-            _ => vec![PhysReg::sgprs(0, 1)],
+        let files: &[PhysReg] = match class.bank {
+            Bank::Vgpr => &[PhysReg::vgpr(0)],
+            Bank::Agpr => &[PhysReg::agprs(0, 1)],
+            Bank::Av => &[PhysReg::vgpr(0), PhysReg::agprs(0, 1)],
+            _ => &[PhysReg::sgpr(0)],
         };
-        let (halves, step) =
-            (class.halves(), if class.halves() == 1 { 1 } else { 2 * class.alignment(&self.f.target) as usize });
+        let (halves, target) = (class.halves(), &self.f.target);
+        let step = if halves == 1 { 1 } else { 2 * class.alignment(target) as usize };
         let size = if class.is_sgpr() { PhysReg::VCC.units().end } else { 512 };
-        let starts = files
-            .iter()
-            .flat_map(|file| (file.units().start..=file.units().start + size - halves as usize).step_by(step));
-        let usable = starts
-            .map(|unit| PhysReg::from_units(unit, halves))
-            .filter(|&reg| !self.reserved.overlaps(reg) && class.contains(reg, &self.f.target));
-        let (free, saved): (Vec<_>, Vec<_>) = usable.partition(|&reg| !self.callee_saved.overlaps(reg));
-        let order: Rc<[PhysReg]> = free.into_iter().chain(saved).collect();
+        let (mut free, mut saved) = (Vec::with_capacity(files.len() * size / step), Vec::new());
+        for first in files.iter().map(|file| file.units().start) {
+            for reg in
+                (first..first + size + 1 - halves as usize).step_by(step).map(|unit| PhysReg::from_units(unit, halves))
+            {
+                if !self.reserved.overlaps(reg) && (class.is_vector() || class.contains(reg, target)) {
+                    if self.callee_saved.overlaps(reg) { saved.push(reg) } else { free.push(reg) }
+                }
+            }
+        }
+        free.append(&mut saved);
+        let order: Rc<[PhysReg]> = free.into();
         self.orders.push((class, order.clone()));
         order
     }
@@ -150,15 +157,21 @@ impl<'a> Greedy<'a> {
         reg.phys().or_else(|| self.matrix.assigned[reg.virt()?])
     }
 
+    /// Best first.
+    pub fn hints_of(&self, reg: VReg) -> &[Reg] {
+        let (start, end) = self.states[reg].hints;
+        &self.hints[start as usize..end as usize]
+    }
+
     /// Where the first hint of `reg` points, if anywhere yet.
     fn preference(&self, reg: VReg) -> Option<PhysReg> {
-        self.physical(*self.states[reg].hints.first()?)
+        self.physical(*self.hints_of(reg).first()?)
     }
 
     /// The usable registers that `reg` is hinted to, best first.
     fn hinted(&self, reg: VReg, order: &[PhysReg]) -> SmallVec<[PhysReg; 4]> {
         let (class, mut hinted) = (self.f.class(reg), SmallVec::<[PhysReg; 4]>::new());
-        for &hint in &self.states[reg].hints {
+        for &hint in self.hints_of(reg) {
             let physical = match (class.bits(), self.f.reg_class(hint).bits(), self.physical(hint)) {
                 (16, 32, None) => return order.iter().copied().filter(|reg| !reg.is_hi16()).collect(),
                 (16, 32, Some(whole)) => Some(whole.sub(SubReg::LO16)),
@@ -199,6 +212,7 @@ impl<'a> Greedy<'a> {
         self.queue.push((if stage == Stage::Split { range.size() } else { priority }, Reverse(reg)));
     }
 
+    #[inline]
     pub fn is_free(&self, reg: VReg, physical: PhysReg) -> bool {
         !self.matrix.is_occupied(&self.intervals[reg], physical)
             && !self.matrix.is_ruled_out(self.f, &self.intervals, reg, physical)
@@ -212,8 +226,9 @@ impl<'a> Greedy<'a> {
         let order = self.order(self.f.class(reg));
         let hinted = self.hinted(reg, &order);
         let candidates = || hinted.iter().chain(order.iter().filter(|physical| !hinted.contains(physical))).copied();
-        let wanted = self.states[reg].hints.first().and_then(|hint| hint.phys());
-        if let Some(free) = candidates().find(|&physical| self.is_free(reg, physical)) {
+        let wanted = self.hints_of(reg).first().and_then(|hint| hint.phys());
+        let first_free = |among: &[PhysReg]| among.iter().copied().find(|&physical| self.is_free(reg, physical));
+        if let Some(free) = first_free(&hinted).or_else(|| first_free(&order)) {
             match wanted.filter(|wanted| !hinted.contains(&free) && hinted.contains(wanted)) {
                 Some(wanted) if self.eviction_cost(reg, wanted, true, Some((1, 0.0))).is_some() => {
                     self.evict_for(reg, wanted)
@@ -237,8 +252,8 @@ impl<'a> Greedy<'a> {
         }
         match (best, stage) {
             (Some((physical, _)), _) => {
-                self.missed_hints
-                    .extend((!self.states[reg].hints.is_empty() && wanted != Some(physical)).then_some(reg));
+                let is_missed = !self.hints_of(reg).is_empty() && wanted != Some(physical);
+                self.missed_hints.extend(is_missed.then_some(reg));
                 self.evict_for(reg, physical);
             }
             (None, Stage::Assign) => {
@@ -262,13 +277,12 @@ impl<'a> Greedy<'a> {
         }
         let State { weight, cascade, .. } = self.states[reg];
         let cascade = if cascade == 0 { self.next_cascade } else { cascade };
-        let per_unit: SmallVec<[_; 4]> =
-            self.matrix.interference(&self.intervals[reg], physical, EVICTION_LIMIT).collect();
+        let others = self.matrix.interference(&self.intervals[reg], physical, EVICTION_LIMIT)?;
         let mut cost: Cost = (0, 0.0);
-        for other in per_unit.iter().flatten().copied() {
-            let theirs = self.states[other].clone();
-            let has_more_choice = self.order(self.f.class(reg)).len() < self.order(self.f.class(other)).len();
-            let is_urgent = weight.is_infinite() && (theirs.weight.is_finite() || has_more_choice);
+        for other in others {
+            let theirs = self.states[other];
+            let mut choices = |reg| self.order(self.f.class(reg)).len();
+            let is_urgent = weight.is_infinite() && (theirs.weight.is_finite() || choices(reg) < choices(other));
             let breaks_hint = self.preference(other).is_some() && self.preference(other) == self.matrix.assigned[other];
             cost = (
                 cost.0 + u32::from(breaks_hint) + if cascade < theirs.cascade { 10 } else { 0 },
@@ -292,7 +306,7 @@ impl<'a> Greedy<'a> {
                     .find(|&&elsewhere| elsewhere != physical && !self.matrix.is_occupied(&whole, elsewhere))?;
             }
         }
-        per_unit.iter().all(|regs| regs.len() < EVICTION_LIMIT).then_some(cost)
+        Some(cost)
     }
 
     fn evict_for(&mut self, reg: VReg, physical: PhysReg) {
@@ -300,8 +314,7 @@ impl<'a> Greedy<'a> {
             self.states[reg].cascade = self.next_cascade;
             self.next_cascade += 1;
         }
-        let mut evicted: Vec<VReg> =
-            self.matrix.interference(&self.intervals[reg], physical, usize::MAX).flatten().collect();
+        let mut evicted = self.matrix.interference(&self.intervals[reg], physical, usize::MAX).unwrap_or_default();
         evicted.sort_unstable();
         evicted.dedup();
         evicted.iter().for_each(|&other| self.matrix.unassign(other));
@@ -315,7 +328,7 @@ impl<'a> Greedy<'a> {
     /// The last resort for a register that cannot be spilled: evict whatever can be.
     fn make_room(&mut self, reg: VReg, order: &[PhysReg]) -> Result<()> {
         let can_clear = |&physical: &PhysReg| {
-            let mut others = self.matrix.interference(&self.intervals[reg], physical, usize::MAX).flatten();
+            let mut others = self.matrix.interference(&self.intervals[reg], physical, usize::MAX).into_iter().flatten();
             !self.matrix.is_ruled_out(self.f, &self.intervals, reg, physical)
                 && others.all(|other| self.states[other].weight.is_finite())
         };

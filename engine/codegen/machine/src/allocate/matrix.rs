@@ -3,11 +3,14 @@
 use smallvec::SmallVec;
 use wavebolt_mir::*;
 
-use crate::liveness::{FixedRanges, Interval, Intervals, LiveRange, Slot};
+use crate::liveness::{FixedRanges, Interval, Intervals, LiveRange, Segment, Slot};
+
+/// A start, an end, and the register that is there between them.
+type Occupant = (Slot, Slot, VReg);
 
 pub(super) struct Matrix {
-    /// For each unit, the sorted (start, end, occupant).
-    occupants: Vec<Vec<(Slot, Slot, VReg)>>,
+    /// By unit, sorted.
+    occupants: SparseMap<Vec<Occupant>>,
     /// A unit is a half where halves are allocated, and a dword otherwise.
     halves_per_unit: usize,
     pub fixed: FixedRanges,
@@ -18,81 +21,90 @@ impl Matrix {
     pub fn new(f: &MachineFunction, intervals: &Intervals, reserved: &RegSet) -> Matrix {
         let halves_per_unit = if f.target.uses_real_true16() { 1 } else { 2 };
         let fixed = FixedRanges::new(f, &intervals.slots, reserved);
-        Matrix {
-            occupants: vec![Vec::new(); PhysReg::UNITS / halves_per_unit],
-            halves_per_unit,
-            fixed,
-            assigned: SecondaryMap::new(),
-        }
+        Matrix { occupants: SparseMap::default(), halves_per_unit, fixed, assigned: f.vreg_map() }
     }
 
-    /// Each unit of `physical`, with a range that `interval` would put there.
-    fn placed<'a>(
-        &self,
+    /// Whether `test` holds for some unit of `physical` and a range that `interval` would put there.
+    #[inline]
+    fn any_placed<'a>(
+        halves_per_unit: usize,
         interval: &'a Interval,
         physical: PhysReg,
-    ) -> impl Iterator<Item = (usize, &'a LiveRange)> + use<'a> {
-        let step = self.halves_per_unit;
-        physical.units().step_by(step).flat_map(move |half| {
-            let unit_lanes = ((1 << step) - 1) << (half - physical.units().start);
-            interval
-                .lane_ranges()
-                .filter(move |(lanes, _)| lanes & unit_lanes != 0)
-                .map(move |(_, range)| (half / step, range))
+        mut test: impl FnMut(usize, &'a LiveRange) -> bool,
+    ) -> bool {
+        let (start, shift) = (physical.units().start, halves_per_unit - 1);
+        let units = start >> shift..(physical.units().end + shift) >> shift;
+        if interval.parts.is_empty() {
+            return { units }.any(|unit| test(unit, &interval.main));
+        }
+        units.zip(0..).any(|(unit, index)| {
+            let unit_lanes: LaneMask = ((1 << halves_per_unit) - 1) << (index << shift);
+            interval.parts.iter().any(|(lanes, range)| lanes & unit_lanes != 0 && test(unit, range))
         })
+    }
+
+    fn list(&self, unit: usize) -> &[Occupant] {
+        self.occupants.get(unit).map_or(&[], Vec::as_slice)
     }
 
     pub fn assign(&mut self, reg: VReg, interval: &Interval, physical: PhysReg) {
         self.assigned[reg] = Some(physical);
-        for (unit, range) in self.placed(interval, physical) {
-            let list = &mut self.occupants[unit];
-            for segment in &range.0 {
-                let (mut start, mut end) = (segment.start, segment.end);
-                // Both halves of a dword may be live at once, as parts of one unit.
+        Matrix::any_placed(self.halves_per_unit, interval, physical, |unit, range| {
+            let list = self.occupants.get_or_insert_with(unit, || Vec::with_capacity(16));
+            for &Segment { start, end, .. } in &range.0 {
                 let from = list.partition_point(|entry| entry.1 <= start);
-                let count = list[from..].iter().take_while(|entry| entry.0 < end).count();
-                list[from..from + count].iter().for_each(|entry| (start, end) = (start.min(entry.0), end.max(entry.1)));
-                list.splice(from..from + count, [(start, end, reg)]);
+                // Both halves of a dword may be live at once, as parts of one unit.
+                match list[from..].iter().take_while(|entry| entry.0 < end).count() {
+                    0 => list.insert(from, (start, end, reg)),
+                    count => {
+                        list[from] = (start.min(list[from].0), end.max(list[from + count - 1].1), reg);
+                        list.drain(from + 1..from + count);
+                    }
+                }
             }
-        }
+            false
+        });
     }
 
     pub fn unassign(&mut self, reg: VReg) {
         let step = self.halves_per_unit;
         for half in self.assigned[reg].take().into_iter().flat_map(|physical| physical.units().step_by(step)) {
-            self.occupants[half / step].retain(|entry| entry.2 != reg);
+            self.occupants.entry(half / step).retain(|entry| entry.2 != reg);
         }
     }
 
     fn overlapping<'a>(&'a self, unit: usize, range: &'a LiveRange) -> impl Iterator<Item = VReg> + 'a {
-        let list = &self.occupants[unit];
+        let list = self.list(unit);
         range.0.iter().flat_map(move |segment| {
             let later = &list[list.partition_point(|entry| entry.1 <= segment.start)..];
             later.iter().take_while(|entry| entry.0 < segment.end).map(|entry| entry.2)
         })
     }
 
+    #[inline]
     pub fn is_occupied(&self, interval: &Interval, physical: PhysReg) -> bool {
-        self.placed(interval, physical).any(|(unit, range)| self.overlapping(unit, range).next().is_some())
+        Matrix::any_placed(self.halves_per_unit, interval, physical, |unit, range| {
+            let mut later = self.list(unit);
+            range.0.iter().any(|segment| {
+                later = &later[later.partition_point(|entry| entry.1 <= segment.start)..];
+                later.first().is_some_and(|entry| entry.0 < segment.end)
+            })
+        })
     }
 
-    /// For each unit, the registers in the way, up to `limit` of them.
-    pub fn interference<'a>(
-        &'a self,
-        interval: &'a Interval,
-        physical: PhysReg,
-        limit: usize,
-    ) -> impl Iterator<Item = SmallVec<[VReg; 4]>> + 'a {
-        self.placed(interval, physical).map(move |(unit, range)| {
-            let mut regs = SmallVec::<[VReg; 4]>::new();
-            for reg in self.overlapping(unit, range) {
-                if regs.len() == limit {
-                    break;
+    /// For each unit in turn, the registers in the way; none if some unit has `limit` of them.
+    pub fn interference(&self, interval: &Interval, physical: PhysReg, limit: usize) -> Option<SmallVec<[VReg; 16]>> {
+        let mut regs = SmallVec::<[VReg; 16]>::new();
+        let is_crowded = Matrix::any_placed(self.halves_per_unit, interval, physical, |unit, range| {
+            let first = regs.len();
+            self.overlapping(unit, range).any(|reg| {
+                if !regs[first..].contains(&reg) {
+                    regs.push(reg);
                 }
-                regs.extend((!regs.contains(&reg)).then_some(reg));
-            }
-            regs
-        })
+                regs.len() - first == limit
+            })
+        });
+        (!is_crowded).then_some(regs)
     }
 
     /// What takes `physical` between two slots: virtual registers, and as none the code's own uses and calls.
@@ -110,8 +122,8 @@ impl Matrix {
         assigned.chain(self.fixed_occupation(f, physical, from, to).map(|(start, end)| (start, end, None)))
     }
 
-    fn lists(&self, physical: PhysReg) -> impl Iterator<Item = &[(Slot, Slot, VReg)]> {
-        physical.units().step_by(self.halves_per_unit).map(|half| &self.occupants[half / self.halves_per_unit][..])
+    fn lists(&self, physical: PhysReg) -> impl Iterator<Item = &[Occupant]> {
+        physical.units().step_by(self.halves_per_unit).map(|half| self.list(half / self.halves_per_unit))
     }
 
     fn fixed_occupation<'a>(
@@ -121,10 +133,9 @@ impl Matrix {
         from: Slot,
         to: Slot,
     ) -> impl Iterator<Item = (Slot, Slot)> + 'a {
-        let named = self
-            .fixed
-            .of(physical)
-            .iter()
+        let named = physical
+            .dword_slots()
+            .filter_map(|dword| self.fixed.of(dword))
             .flat_map(move |range| range.from(from).iter().take_while(move |segment| segment.start < to));
         let calls = self.fixed.calls[self.fixed.calls.partition_point(|call| call.0 <= from)..]
             .iter()
@@ -143,7 +154,7 @@ impl Matrix {
     }
 
     pub fn is_used(&self, physical: PhysReg) -> bool {
-        physical.units().any(|half| !self.occupants[half / self.halves_per_unit].is_empty())
+        physical.units().any(|half| !self.list(half / self.halves_per_unit).is_empty())
     }
 
     /// Whether a call or the code's own use of `physical` rules it out. An overlap that starts at a copy between
@@ -157,21 +168,19 @@ impl Matrix {
             let place = |op: &Operand| if op.vreg() == Some(reg) { Some(physical.sub(op.sub)) } else { op.phys() };
             place(&copy.ops[0]).is_some() && place(&copy.ops[0]) == place(&copy.ops[1])
         };
-        let clashes = |(unit, range): (usize, &LiveRange)| {
-            let fixed = &self.fixed.of(PhysReg::from_units(unit * self.halves_per_unit, 1))[0];
-            !fixed.is_empty()
-                && range.0.iter().any(|segment| {
-                    let mut overlapping =
-                        fixed.from(segment.start).iter().take_while(|other| other.start < segment.end);
-                    overlapping.any(|other| !is_shared_copy(other.start.max(segment.start)))
-                })
+        let clashes = |unit: usize, range: &LiveRange| {
+            let Some(fixed) = self.fixed.of(unit * self.halves_per_unit / 2) else { return false };
+            range.0.iter().any(|segment| {
+                let mut overlapping = fixed.from(segment.start).iter().take_while(|other| other.start < segment.end);
+                overlapping.any(|other| !is_shared_copy(other.start.max(segment.start)))
+            })
         };
         self.fixed.calls_across(&interval.main).any(|mask| !f.reg_masks[mask].contains(physical))
-            || self.placed(interval, physical).any(clashes)
+            || Matrix::any_placed(self.halves_per_unit, interval, physical, clashes)
     }
 }
 
-fn within(list: &[(Slot, Slot, VReg)], from: Slot, to: Slot) -> &[(Slot, Slot, VReg)] {
+fn within(list: &[Occupant], from: Slot, to: Slot) -> &[Occupant] {
     let later = &list[list.partition_point(|entry| entry.1 <= from)..];
     &later[..later.partition_point(|entry| entry.0 < to)]
 }

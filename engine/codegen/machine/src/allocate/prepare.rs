@@ -5,7 +5,10 @@ use wavebolt_mir::*;
 
 pub fn run(f: &mut MachineFunction) -> Result<()> {
     f.vregs().for_each(|reg| _ = join_halves(f, reg));
-    for id in f.find_all(|inst| inst.is_copy() && f.target.uses_real_true16()) {
+    if !f.target.uses_real_true16() {
+        return Ok(());
+    }
+    for id in f.find_all(Inst::is_copy) {
         let (Some(to), Some(from)) = (f[id].ops[0].reg(), f[id].ops[1].reg()) else { continue };
         let classes = (f.reg_class(to), f.reg_class(from));
         if classes != (RegClass::VGPR_16, RegClass::VGPR_32) && classes != (RegClass::VGPR_32, RegClass::VGPR_16) {

@@ -11,50 +11,39 @@ impl Greedy<'_> {
         if self.f.info.options.verify {
             super::check::check(&self)?;
         }
-        let assigned: Vec<(VReg, PhysReg)> =
-            self.matrix.assigned.iter().filter_map(|(reg, physical)| Some((reg, (*physical)?))).collect();
-        substitute(self.f, &self.intervals, &assigned, OpFlags::RENAMABLE);
+        substitute(self.f, &self.intervals, &self.matrix.assigned, OpFlags::RENAMABLE);
         Ok(())
     }
 }
 
 /// Replaces each virtual register by its physical one, whose operands get `flags`.
-pub(super) fn substitute(f: &mut MachineFunction, intervals: &Intervals, assigned: &[(VReg, PhysReg)], flags: OpFlags) {
-    let (slots, mut places) = (&intervals.slots, SecondaryMap::<VReg, Option<PhysReg>>::new());
-    for &(reg, physical) in assigned {
-        places[reg] = Some(physical);
+pub(super) fn substitute(
+    f: &mut MachineFunction,
+    intervals: &Intervals,
+    places: &SecondaryMap<VReg, Option<PhysReg>>,
+    flags: OpFlags,
+) {
+    let mut copies = Vec::<InstId>::new();
+    for (reg, physical) in places.iter().filter_map(|(reg, physical)| Some((reg, (*physical)?))) {
+        copies.extend(f.defs(reg).iter().chain(f.users(reg)).filter(|&&id| f[id].is_copy()));
         if intervals.only_block(reg).is_none() {
             add_live_ins(f, intervals, reg, physical);
         }
     }
-    // Going backwards takes each operand from the end of its register's list.
-    for id in f
-        .find_all(|inst| inst.ops.iter().any(|op| op.vreg().is_some_and(|reg| places[reg].is_some())))
-        .into_iter()
-        .rev()
-    {
-        let slot = slots.of(id);
-        f.edit(id, |inst| {
-            for op in &mut inst.ops {
-                let Some((interval, physical)) = op.vreg().and_then(|reg| Some((&intervals[reg], places[reg]?))) else {
-                    continue;
-                };
-                op.flags.set(
-                    OpFlags::UNDEF,
-                    op.is_use() && (op.is_undef() || interval.lanes_at(slot) & op.sub.lanes() == 0),
-                );
-                op.flags.set(OpFlags::KILL, op.is_use() && interval.lanes_across(slot) == 0);
-                op.flags.set(OpFlags::DEAD, op.is_def() && !interval.main.is_live_at(slot.dead()));
-                *op = Operand {
-                    flags: op.flags | flags,
-                    mods: op.mods,
-                    ignored: op.ignored,
-                    ..physical.sub(op.sub).into()
-                };
-            }
-        });
+    f.retire_vregs(places, |id, op, reg, physical| {
+        let (interval, slot) = (&intervals[reg], intervals.slots.of(id));
+        let kept =
+            Operand { flags: op.flags | flags, mods: op.mods, ignored: op.ignored, ..physical.sub(op.sub).into() };
+        let new = kept.without(OpFlags::UNDEF | OpFlags::KILL | OpFlags::DEAD);
+        if op.is_def() {
+            return new.with_if(OpFlags::DEAD, !interval.main.is_live_at(slot.dead()));
+        }
+        new.with_if(OpFlags::UNDEF, op.is_undef() || interval.live_among(op.sub.lanes(), slot) == 0)
+            .with_if(OpFlags::KILL, !interval.is_live_across(slot))
+    });
+    for id in copies {
         let inst = &f[id];
-        if inst.is_copy() && inst.ops[0].same_value(&inst.ops[1]) {
+        if inst.ops[0].same_value(&inst.ops[1]) {
             // It may still be what defines a register.
             if inst.ops[1].is_undef() || inst.ops.len() > 2 {
                 f.edit(id, |inst| inst.opcode = Opcode::KILL)

@@ -15,7 +15,7 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
     for slot in save_preserved(f) {
         lanes[slot].extend(next_saved_lane(f, true));
     }
-    let spills = f.find_all(|inst| matches!(inst.opcode, Opcode::SI_SPILL_S_SAVE | Opcode::SI_SPILL_S_RESTORE));
+    let spills = f.find_opcodes(&[Opcode::SI_SPILL_S_SAVE, Opcode::SI_SPILL_S_RESTORE]);
     let vgprs = assign_lanes(f, &spills, &mut lanes);
     let mut writes = Vec::new();
     for id in spills {

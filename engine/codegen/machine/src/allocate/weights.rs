@@ -9,22 +9,23 @@ impl Greedy<'_> {
     /// Sets the weight and the hints of `reg`.
     pub(super) fn weigh(&mut self, reg: VReg) {
         let (f, range, slots) = (&*self.f, &self.intervals[reg].main, &self.intervals.slots);
-        let mut insts: SmallVec<[InstId; 8]> = f.defs(reg).iter().chain(f.users(reg)).copied().collect();
+        let mut insts = SmallVec::<[InstId; 16]>::from_slice(f.defs(reg));
+        insts.extend_from_slice(f.users(reg));
         insts.sort_unstable();
-        insts.dedup();
         let (mut total, mut hints) = (0f32, SmallVec::<[(Reg, f32); 4]>::new());
-        for id in insts {
+        for id in insts.chunk_by(InstId::eq).map(|same| same[0]) {
             let (inst, block) = (&f[id], f.block_of(id));
             if inst.opcode == Opcode::IMPLICIT_DEF || (inst.is_copy() && inst.ops[0].same_value(&inst.ops[1])) {
                 continue;
             }
-            let (reads, writes) =
-                (inst.ops.iter().any(|op| op.vreg() == Some(reg) && op.reads_reg()), inst.writes(reg));
-            let leaves_loop = self
-                .loops
-                .innermost(block)
-                .is_some_and(|id| f.succs(block).iter().any(|&succ| !self.loops.contains(id, succ)));
-            let is_induction = writes && leaves_loop && range.is_live_at(slots.end(block).previous());
+            let own = inst.ops.iter().filter(|op| op.vreg() == Some(reg));
+            let (reads, writes) = own.fold((false, false), |seen, op| (seen.0 | op.reads_reg(), seen.1 | op.is_def()));
+            let leaves_loop = || {
+                self.loops
+                    .innermost(block)
+                    .is_some_and(|id| f.succs(block).iter().any(|&succ| !self.loops.contains(id, succ)))
+            };
+            let is_induction = writes && leaves_loop() && range.is_live_at(slots.end(block).previous());
             let weight = (f32::from(reads) + f32::from(writes))
                 * self.frequencies.of(block) as f32
                 * if is_induction { 3.0 } else { 1.0 };
@@ -45,28 +46,28 @@ impl Greedy<'_> {
         total *= if self.is_repeatable(reg) { 0.5 } else { 1.0 };
         let spans_nothing = range.0.iter().all(|segment| {
             slots.between(segment.start.dead(), segment.end.base()).all(|id| f.is_erased(id))
-                && slots.block_at(segment.start) == slots.block_at(segment.end.previous())
+                && segment.end <= slots.end(slots.block_at(segment.start))
         });
         let state = &mut self.states[reg];
         let is_unspillable = state.weight == f32::INFINITY
             || state.stage == Stage::Done
             || (spans_nothing && self.matrix.fixed.calls_across(range).next().is_none());
         state.weight = if is_unspillable { f32::INFINITY } else { total / (range.size() + 25 * 16) as f32 };
-        state.hints = hints.iter().map(|hint| hint.0).collect();
+        let start = self.hints.len() as u32;
         // A hint of another width pairs a half with a whole register, and outranks the copies.
-        if let Some(hint) =
-            f.hint(reg).filter(|&hint| hints.is_empty() || f.reg_class(hint).bits() != f.class(reg).bits())
-        {
-            state.hints = SmallVec::from_slice(&[hint]);
+        match f.hint(reg).filter(|&hint| hints.is_empty() || f.reg_class(hint).bits() != f.class(reg).bits()) {
+            Some(hint) => self.hints.push(hint),
+            None => self.hints.extend(hints.iter().map(|hint| hint.0)),
         }
+        state.hints = (start, self.hints.len() as u32);
     }
 
     /// What `reg` would have to be for the copy `inst` to move nothing.
     pub(super) fn copy_partner(&self, inst: &Inst, reg: VReg) -> Option<Reg> {
-        let &[a, b, ..] = &inst.ops[..] else { return None };
+        let (true, [a, b, ..]) = (inst.is_copy(), &inst.ops[..]) else { return None };
         let (own, other) = if a.vreg() == Some(reg) { (a, b) } else { (b, a) };
         let (class, target) = (self.f.class(reg), &self.f.target);
-        match other.reg().filter(|_| inst.is_copy())? {
+        match other.reg()? {
             Reg::Virt(partner) => (own.sub == other.sub && partner != reg).then_some(partner.into()),
             Reg::Phys(physical) => {
                 let whole = if own.sub.is_none() { physical } else { physical.containing(own.sub, class.halves())? };
@@ -86,6 +87,7 @@ impl Greedy<'_> {
         };
         let is_repeatable =
             |value| slots.inst_at(value).is_some_and(|def| f.is_rematerializable(&f[def]) && is_available(def));
-        self.constant_of(reg).is_some() || self.intervals[reg].main.values().all(is_repeatable)
+        let may_be = f.defs(reg).iter().any(|&def| f[def].is(Flags::REMAT)) || self.intervals[reg].main.is_empty();
+        self.constant_of(reg).is_some() || (may_be && self.intervals[reg].main.values().all(is_repeatable))
     }
 }

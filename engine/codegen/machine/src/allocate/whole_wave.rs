@@ -10,6 +10,9 @@ use crate::liveness::Intervals;
 
 pub fn run(f: &mut MachineFunction) -> Result<()> {
     use Opcode::*;
+    if !f.may_have(&[ENTER_STRICT_WWM, ENTER_STRICT_WQM]) {
+        return Ok(());
+    }
     let mut regs = Vec::new();
     for block in reverse_post_order(f) {
         let mut is_inside = false;
@@ -27,7 +30,7 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
     }
     let (intervals, mut taken) = (Intervals::of_some(f, |reg| regs.contains(&reg)), named_registers(f, false));
     taken.union_with(&f.reserved_regs());
-    let (mut matrix, mut assigned) = (Matrix::new(f, &intervals, &f.reserved_regs()), Vec::new());
+    let mut matrix = Matrix::new(f, &intervals, &f.reserved_regs());
     for reg in regs {
         if matrix.assigned[reg].is_some() {
             continue;
@@ -43,10 +46,9 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
             (0..256).map(|index| PhysReg::vgpr(index).sub(SubReg::halves_at(0, class.halves()))).find(is_free);
         let physical = physical.ok_or_else(|| Error::invalid(f.info.origin, "ran out of VGPRs for whole wave mode"))?;
         matrix.assign(reg, interval, physical);
-        assigned.push((reg, physical));
     }
-    substitute(f, &intervals, &assigned, OpFlags::empty());
-    let dwords: RegSet = assigned.iter().map(|entry| entry.1.widened()).collect();
+    substitute(f, &intervals, &matrix.assigned, OpFlags::empty());
+    let dwords: RegSet = matrix.assigned.values().flatten().map(|reg| reg.widened()).collect();
     f.info.whole_wave_vgprs.extend(dwords.iter());
     Ok(())
 }

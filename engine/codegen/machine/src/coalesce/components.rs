@@ -7,12 +7,11 @@ use wavebolt_mir::*;
 use crate::liveness::{Intervals, Slot};
 
 pub fn run(f: &mut MachineFunction) -> Result<()> {
-    let may_split = |f: &MachineFunction, reg| f.defs(reg).len() > 1;
-    let mut intervals = Intervals::of_some(f, |reg| may_split(f, reg));
-    for reg in f.vregs() {
-        if may_split(f, reg) {
-            separate(f, &mut intervals, reg, true);
-        }
+    let regs: Vec<VReg> = f.vregs().filter(|&reg| f.defs(reg).len() > 1).collect();
+    let mut intervals = Intervals::unfilled(f);
+    for reg in regs {
+        intervals.update(f, reg);
+        separate(f, &mut intervals, reg, true);
     }
     Ok(())
 }
@@ -88,7 +87,7 @@ pub fn separate(f: &mut MachineFunction, intervals: &mut Intervals, reg: VReg, b
     let made: Vec<VReg> = roots.iter().skip(1).map(|_| f.new_vreg(f.class(reg))).collect();
     for anchor @ &(id, index, _) in &anchors {
         if let Ok(position @ 1..) = roots.binary_search(&root(anchor)) {
-            f.edit(id, |inst| inst.ops[index].set_reg(made[position - 1]));
+            f.set_reg(id, index, made[position - 1]);
         }
     }
     drop(parts);

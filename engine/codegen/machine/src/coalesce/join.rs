@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use wavebolt_mir::*;
 
 use super::Coalescer;
-use crate::liveness::Slot;
+use crate::liveness::{Interval, Slot, Transfer};
 
 /// The two sides of a copy, and the part of the joined register that each becomes.
 pub(super) struct Pair {
@@ -82,66 +82,94 @@ impl Pair {
 impl Coalescer<'_> {
     /// Joins the pair, unless its sides interfere.
     pub(super) fn join(&mut self, pair: &Pair) -> bool {
-        let mut erased = SmallVec::<[InstId; 4]>::new();
-        if !self.check(pair, pair.merged, pair.kept, &mut erased)
-            || !self.check(pair, pair.kept, pair.merged, &mut erased)
-        {
+        let (kept, merged, mut erased) = (pair.kept, pair.merged, SmallVec::<[InstId; 4]>::new());
+        if !self.check(pair, merged, kept, &mut erased) || !self.check(pair, kept, merged, &mut erased) {
             return false;
         }
+        let transfers: Option<SmallVec<[Transfer; 4]>> = erased.iter().map(|&id| self.transfer(pair, id)).collect();
         let mut sources = SmallVec::<[VReg; 2]>::new();
-        for id in erased {
-            sources.extend(
-                self.f[id].uses().filter_map(Operand::vreg).filter(|&reg| reg != pair.kept && reg != pair.merged),
-            );
+        for &id in &erased {
+            sources.extend(self.f[id].uses().filter_map(Operand::vreg).filter(|&reg| reg != kept && reg != merged));
             self.f.erase(id);
         }
-        let (kept, merged) = (pair.kept, pair.merged);
-        for (reg, other) in [(kept, merged), (merged, kept)] {
-            let operands = if reg == kept && !pair.is_partial && self.intervals[kept].parts.is_empty() {
-                SmallVec::new()
-            } else {
-                self.f.operands_of(reg)
-            };
-            for (id, index) in operands {
-                let op = self.f[id].ops[index];
-                let mut renamed = Operand { sub: pair.place(reg).compose(op.sub), ..op };
-                renamed.set_reg(kept);
-                if op.is_def() && renamed.sub.is_some() {
-                    let slot = self.intervals.slots.of(id);
-                    let keeps_lanes = op.reads_reg()
-                        || self.intervals[other].main.is_live_at(slot)
-                        || self.intervals[reg].lanes_across(slot) != 0;
-                    renamed.flags.set(OpFlags::UNDEF, !keeps_lanes);
-                }
-                if op.is_use() && !op.is_undef() && pair.is_partial && !self.f[id].is_copy() {
-                    let live = op.sub.lanes_in_part(self.intervals[reg].lanes_at(self.intervals.slots.of(id)));
-                    let dwords = self.f.class(reg).sub_class(op.sub).dwords();
-                    renamed.ignored |=
-                        (0..dwords).filter(|dword| live >> (2 * dword) & 3 == 0).fold(0, |all, dword| all | 1 << dword);
-                }
-                if renamed != op {
-                    self.f.edit(id, |inst| inst.ops[index] = renamed);
-                }
-            }
+        // A wide register takes many joins, and must not be gone through for each.
+        let is_settled = transfers.is_some() && pair.kept_place.is_none() && (self.is_marked[kept] || !pair.is_partial);
+        if !is_settled && (pair.is_partial || !self.intervals[kept].parts.is_empty()) {
+            self.rename(pair, kept, merged);
         }
+        self.rename(pair, merged, kept);
+        self.is_marked[kept] = pair.is_partial || (self.is_marked[kept] && self.is_marked[merged]);
+        let [ours, theirs] =
+            [kept, merged].map(|reg| (std::mem::take(&mut self.intervals[reg]), self.f.class(reg).lanes()));
         self.f.set_class(kept, pair.class);
         self.joined.push(kept);
-        self.intervals.update(self.f, merged);
-        sources.into_iter().chain([kept]).for_each(|reg| self.refresh(reg));
+        let overlaid = transfers.and_then(|copies| {
+            let (ours, theirs) =
+                (ours.0.into_parts(ours.1, pair.kept_place), theirs.0.into_parts(theirs.1, pair.merged_place));
+            Interval::joined(ours, theirs, &copies, pair.class.lanes())
+        });
+        match overlaid {
+            Some(interval) => {
+                self.intervals[kept] = interval;
+                self.intervals.fix_def_flags(self.f, kept);
+            }
+            None => sources.into_iter().chain([kept]).for_each(|reg| self.refresh(reg)),
+        }
         true
+    }
+
+    /// `id` as a copy between the pair, if every lane that it moves is both defined and needed. Removing only such
+    /// copies shortens nothing.
+    fn transfer(&self, pair: &Pair, id: InstId) -> Option<Transfer> {
+        let (inst, slot) = (&self.f[id], self.intervals.slots.of(id));
+        let is_live = |op: &Operand, slot: Slot| {
+            op.vreg().is_some_and(|reg| {
+                let lanes = self.f.lanes(reg, op.sub);
+                self.intervals[reg].live_among(lanes, slot) == lanes
+            })
+        };
+        let is_whole = pair.absorbs(inst) && !inst.ops[1].is_undef() && inst.ops[1].ignored == 0 && inst.ops.len() == 2;
+        (is_whole && is_live(&inst.ops[1], slot) && is_live(&inst.ops[0], slot.dead()))
+            .then(|| (slot.register(), inst.ops[1].vreg() == Some(pair.kept)))
+    }
+
+    /// Makes the operands of `reg` name its place in the joined register.
+    fn rename(&mut self, pair: &Pair, reg: VReg, other: VReg) {
+        let interval = &self.intervals[reg];
+        for &(id, index) in &self.f.operands_of(reg) {
+            let (op, slot) = (self.f[id].ops[index], self.intervals.slots.of(id));
+            let mut renamed = Operand { sub: pair.place(reg).compose(op.sub), ..op };
+            renamed.set_reg(pair.kept);
+            if op.is_def() && renamed.sub.is_some() {
+                let keeps_lanes =
+                    op.reads_reg() || self.intervals[other].main.is_live_at(slot) || interval.is_live_across(slot);
+                renamed.flags.set(OpFlags::UNDEF, !keeps_lanes);
+            } else if op.is_use() && !op.is_undef() {
+                let lanes = self.f.lanes(reg, op.sub);
+                let live = interval.live_among(lanes, slot);
+                renamed.flags.set(OpFlags::UNDEF, live == 0);
+                if live != lanes && pair.is_partial && !self.f[id].is_copy() {
+                    let (live, dwords) = (op.sub.lanes_in_part(live), self.f.class(reg).sub_class(op.sub).dwords());
+                    let undefined = (0..dwords).filter(|dword| live >> (2 * dword) & 3 == 0);
+                    renamed.ignored |= undefined.fold(0, |all, dword| all | 1 << dword);
+                }
+            }
+            self.f.replace_operand(id, index, renamed);
+        }
     }
 
     /// Checks each definition of `reg` against what is live of `other`, adding those that can go to `erased`.
     fn check(&self, pair: &Pair, reg: VReg, other: VReg, erased: &mut SmallVec<[InstId; 4]>) -> bool {
         let (f, theirs) = (&*self.f, &self.intervals[other]);
+        let is_partly_undefined = || f.defs(other).iter().any(|&def| f[def].opcode == Opcode::IMPLICIT_DEF);
+        let mut has_undefined = None;
         for &id in f.defs(reg) {
             let (inst, slot) = (&f[id], self.intervals.slots.of(id));
             if pair.absorbs(inst) {
                 erased.push(id);
                 continue;
             }
-            let is_live_through = theirs.main.is_live_at(slot.early());
-            if !is_live_through && !theirs.main.is_live_at(slot.register()) {
+            if !theirs.main.overlaps_span(slot.early(), slot.dead()) {
                 continue;
             }
             if inst.opcode == Opcode::IMPLICIT_DEF || (!pair.is_partial && self.copies_same_value(inst, other, slot)) {
@@ -152,14 +180,17 @@ impl Coalescer<'_> {
                 let written = pair.place(reg).lanes_in_whole(f.lanes(reg, op.sub));
                 let from = if op.is_early_clobber() { slot.early() } else { slot.register() };
                 for (lanes, range) in theirs.lane_ranges() {
+                    let is_overwritten =
+                        pair.place(other).lanes_in_whole(lanes & f.class(other).lanes()) & written != 0;
+                    if !is_overwritten && !*has_undefined.get_or_insert_with(is_partly_undefined) {
+                        continue;
+                    }
                     let Some(segment) = range.from(from).first().filter(|segment| segment.start <= slot.register())
                     else {
                         continue;
                     };
                     let undefined = self.local_implicit_def(segment.value, id, other);
-                    if undefined.is_none()
-                        && pair.place(other).lanes_in_whole(lanes & f.class(other).lanes()) & written != 0
-                    {
+                    if undefined.is_none() && is_overwritten {
                         return false;
                     }
                     erased.extend(undefined);

@@ -17,8 +17,8 @@ pub use remat::{erase_dead_defs, operands_available};
 pub fn run(f: &mut MachineFunction) -> Result<()> {
     mark_kills(f);
     f.clear_vacancies();
-    let (intervals, reserved) = (Intervals::new(f), f.reserved_regs());
-    let mut coalescer = Coalescer { f, intervals, reserved, joined: Vec::new() };
+    let (intervals, reserved, is_marked) = (Intervals::new(f), f.reserved_regs(), f.vreg_map());
+    let mut coalescer = Coalescer { f, intervals, reserved, joined: Vec::new(), is_marked };
     coalescer.join_all();
     let mut joined = coalescer.joined;
     joined.sort_unstable();
@@ -33,6 +33,8 @@ struct Coalescer<'a> {
     reserved: RegSet,
     /// The results of joins, whose classes may be narrower than they now need to be.
     joined: Vec<VReg>,
+    /// Whether every use of a register already says which of its dwords are undefined.
+    is_marked: SecondaryMap<VReg, bool>,
 }
 
 enum Outcome {
@@ -104,6 +106,7 @@ impl Coalescer<'_> {
     }
 
     fn refresh(&mut self, reg: VReg) {
+        self.is_marked[reg] = false;
         self.intervals.update(self.f, reg);
         self.intervals.fix_flags(self.f, reg);
     }
@@ -125,7 +128,7 @@ impl Coalescer<'_> {
             return Outcome::Removed;
         }
         let slot = self.intervals.slots.of(copy);
-        if from.is_undef() || from.vreg().is_some_and(|reg| self.intervals[reg].lanes_at(slot) & from.sub.lanes() == 0)
+        if from.is_undef() || from.vreg().is_some_and(|reg| self.intervals[reg].live_among(from.sub.lanes(), slot) == 0)
         {
             return self.remove_undefined_copy(copy);
         }

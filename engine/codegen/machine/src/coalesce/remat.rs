@@ -62,6 +62,9 @@ impl Coalescer<'_> {
         let Some((source, def)) = from.vreg().and_then(|reg| Some((reg, self.defining_inst(reg, slot)?))) else {
             return false;
         };
+        if !self.f[def].is(Flags::CHEAP) {
+            return false;
+        }
         let (inst, f) = (self.f[def].clone(), &mut *self.f);
         // A whole copy of a tuple that has one part defined needs only that part.
         let is_whole = from.sub.is_none() && to.sub.is_none() && to.vreg().is_some();
@@ -72,8 +75,7 @@ impl Coalescer<'_> {
             (to, from)
         };
         let defines_all = inst.ops[0].vreg() == Some(source) && (inst.ops[0].sub.is_none() || inst.ops[0].is_undef());
-        let is_possible = inst.is(Flags::CHEAP)
-            && defines_all
+        let is_possible = defines_all
             && inst.ops[0].sub == from.sub
             && (to.sub.is_none() || to.is_undef())
             && f.is_rematerializable(&inst)

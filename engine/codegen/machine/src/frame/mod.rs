@@ -47,7 +47,7 @@ pub fn frame_register(f: &MachineFunction) -> Option<PhysReg> {
 }
 
 pub fn run(f: &mut MachineFunction) -> Result<()> {
-    let brackets = f.find_all(|inst| matches!(inst.opcode, Opcode::ADJCALLSTACKUP | Opcode::ADJCALLSTACKDOWN));
+    let brackets = f.find_opcodes(&[Opcode::ADJCALLSTACKUP, Opcode::ADJCALLSTACKDOWN]);
     brackets.into_iter().for_each(|id| f.erase(id));
     registers::move_whole_wave_registers_down(f);
     let saves = saves::Saves::plan(f);

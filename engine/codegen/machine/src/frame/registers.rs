@@ -4,7 +4,8 @@ use wavebolt_mir::*;
 
 /// The physical registers that the code names, and with `calls` those that calls overwrite.
 pub fn named_registers(f: &MachineFunction, calls: bool) -> RegSet {
-    let mut named: RegSet = f.all_insts().flat_map(|id| f[id].ops.iter().filter_map(Operand::phys)).collect();
+    let mut named = RegSet::default();
+    f.all_insts().for_each(|id| f[id].ops.iter().filter_map(Operand::phys).for_each(|reg| named.insert(reg)));
     if calls {
         named.union_with(&clobbered_by_calls(f, true));
     }
@@ -14,7 +15,7 @@ pub fn named_registers(f: &MachineFunction, calls: bool) -> RegSet {
 /// The registers that are not kept by some call, `with_tail_calls` or without.
 pub fn clobbered_by_calls(f: &MachineFunction, with_tail_calls: bool) -> RegSet {
     let mut clobbered = RegSet::default();
-    let calls = f.all_insts().map(|id| &f[id]).filter(|inst| inst.is(Flags::CALL));
+    let calls = f.find_flagged(Flags::CALL).into_iter().map(|id| &f[id]);
     for preserved in
         calls.filter(|call| with_tail_calls || !call.is(Flags::RETURN)).filter_map(|call| f.preserved_by(call))
     {
@@ -108,7 +109,7 @@ pub fn preserved_registers(f: &MachineFunction) -> RegSet {
 /// `reg-usage-propagation`: a call to a function that is already compiled, and cannot be replaced at link time,
 /// clobbers only what that function writes. `known` gives [`preserved_registers`] of such a callee.
 pub fn propagate_register_usage(f: &mut MachineFunction, known: impl Fn(&str) -> Option<RegSet>) {
-    for id in f.find_all(|inst| inst.is(Flags::CALL)) {
+    for id in f.find_flagged(Flags::CALL) {
         let callee = f[id].ops.iter().find_map(|op| match op.kind {
             OperandKind::Symbol { symbol, .. } => known(&f.symbols[symbol]),
             _ => None,

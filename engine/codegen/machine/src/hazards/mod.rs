@@ -19,7 +19,6 @@ pub fn wait_states(inst: &Inst) -> u32 {
 }
 
 /// What was issued in the last few slots, latest first; `None` is an idle one.
-#[derive(Clone)]
 pub struct Recent {
     slots: VecDeque<Option<InstId>>,
     depth: usize,
@@ -34,8 +33,13 @@ impl Recent {
         Recent {
             slots: VecDeque::new(),
             depth: if has_agprs { 19 } else { 5 },
-            has_matrix: has_agprs || any(&|inst| inst.is(Flags::MFMA | Flags::DOT)),
+            has_matrix: has_agprs
+                || (f.may_have_flags(Flags::MFMA | Flags::DOT) && any(&|inst| inst.is(Flags::MFMA | Flags::DOT))),
         }
+    }
+
+    pub fn clear(&mut self) {
+        self.slots.clear();
     }
 
     pub fn issue(&mut self, f: &MachineFunction, id: InstId) {
@@ -68,6 +72,11 @@ struct Past<'a> {
 /// The idle slots still needed, and for what.
 type Shortfall = (u32, &'static str);
 
+/// The greater of two shortfalls; of equal ones, the first.
+fn greater(a: Shortfall, b: Shortfall) -> Shortfall {
+    if b.0 > a.0 { b } else { a }
+}
+
 impl Past<'_> {
     /// The most that any earlier instruction still needs, where `distance` says how far back it must be.
     fn worst(&self, limit: u32, distance: impl Fn(&Inst) -> Option<u32>) -> u32 {
@@ -95,17 +104,19 @@ impl Past<'_> {
     }
 
     /// The slots missing for `needed` to lie between this instruction and the last that passes `test`.
+    #[inline]
     fn after(&self, needed: u32, test: impl Fn(&Inst) -> bool) -> u32 {
-        self.worst(needed, |inst| test(inst).then_some(needed))
+        if needed == 0 { 0 } else { self.worst(needed, |inst| test(inst).then_some(needed)) }
     }
 
     /// Likewise, from a write of `reg` by an instruction that passes `test`.
+    #[inline]
     fn after_write(&self, needed: u32, reg: PhysReg, test: impl Fn(&Inst) -> bool) -> u32 {
         self.after(needed, |inst| test(inst) && inst.writes(reg))
     }
 
     fn shortfall(&self) -> Shortfall {
-        self.spacing().max(if self.recent.has_matrix { self.matrix() } else { (0, "") })
+        if self.recent.has_matrix { greater(self.spacing(), self.matrix()) } else { self.spacing() }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use wavebolt_mir::{Generation::*, Opcode::*, *};
 
-use super::{Past, Shortfall};
+use super::{Past, Shortfall, greater};
 
 fn is_valu(inst: &Inst) -> bool {
     inst.opcode.is_valu()
@@ -34,14 +34,14 @@ impl Past<'_> {
         let (inst, target) = (self.inst, &self.f.target);
         if target.has(Feature::NoDataDepHazard) {
             let clause = if inst.unit() == Unit::Smem { self.replayed_clause() } else { 0 };
-            return (clause, "a replayed clause must not overwrite its own sources").max(self.gfx10());
+            return greater((clause, "a replayed clause must not overwrite its own sources"), self.gfx10());
         }
         let own = match inst.unit() {
             Unit::Smem | Unit::Flat | Unit::Global | Unit::Scratch | Unit::Mubuf | Unit::Mtbuf | Unit::Image => {
                 self.memory()
             }
             Unit::Valu | Unit::Interp => self.vector(),
-            Unit::Generic if inst.opcode == INLINEASM => self.overwritten_store_data().max(self.partial_write()),
+            Unit::Generic if inst.opcode == INLINEASM => greater(self.overwritten_store_data(), self.partial_write()),
             Unit::Salu => {
                 let needed = if inst.row().defs == 0 && target.generation() < Gfx8 { 1 } else { 2 };
                 let sets = |id| {
@@ -51,7 +51,7 @@ impl Past<'_> {
             }
             _ => (0, ""),
         };
-        own.max(self.m0())
+        greater(own, self.m0())
     }
 
     /// The greatest of `check` over the registers read from `bank`.
@@ -96,8 +96,10 @@ impl Past<'_> {
             _ if generation >= Gfx8 => self.over_uses(true, |reg| self.after_write(5, reg, is_valu)),
             _ => return (0, ""),
         };
-        (stale, "a memory instruction reads an SGPR that was just written")
-            .max((self.replayed_clause(), "a replayed clause must not overwrite its own sources"))
+        greater(
+            (self.replayed_clause(), "a replayed clause must not overwrite its own sources"),
+            (stale, "a memory instruction reads an SGPR that was just written"),
+        )
     }
 
     fn vector(&self) -> Shortfall {
@@ -121,7 +123,7 @@ impl Past<'_> {
             }
             _ => (0, ""),
         };
-        own.max(self.overwritten_store_data()).max(self.partial_write()).max(self.forwarding())
+        [self.partial_write(), self.overwritten_store_data(), self.forwarding()].into_iter().fold(own, greater)
     }
 
     /// A store of more than 64 bits reads its data late.
@@ -129,9 +131,10 @@ impl Past<'_> {
         let target = &self.f.target;
         let needed = if target.generation() == Gfx6 { 0 } else { 1 + u32::from(target.has(Feature::Gfx940Insts)) };
         let reads_late = |store: &Inst| {
-            let is_exposed = store.opcode.is_flat_family() || store.get(Role::Soffset).is_some_and(|op| !op.is_reg());
+            let is_exposed =
+                || store.opcode.is_flat_family() || store.get(Role::Soffset).is_some_and(|op| !op.is_reg());
             store.may_store()
-                && is_exposed
+                && is_exposed()
                 && store
                     .get(Role::Vdata)
                     .and_then(Operand::phys)

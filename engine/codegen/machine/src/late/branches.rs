@@ -3,17 +3,17 @@
 use wavebolt_mir::{Opcode::*, *};
 
 pub fn run(f: &mut MachineFunction) -> Result<()> {
-    for id in f.find_all(|inst| inst.opcode == S_BRANCH) {
+    for id in f.find_opcodes(&[S_BRANCH]) {
         if f[id].branch_target() == f.next_block(f.block_of(id)) {
             f.erase(id);
         }
     }
-    for id in f.find_all(|inst| inst.opcode == SI_CS_CHAIN_TC) {
+    for id in f.find_opcodes(&[SI_CS_CHAIN_TC]) {
         f.build(Pos::Before(id), f.target.mask_ops().mov, ops![f.target.exec(), f[id].ops[1]]);
         let arguments = f[id].ops[2..].iter().copied();
         f.replace(id, f.make(S_SETPC_B64_return, [f[id].ops[0]].into_iter().chain(arguments)));
     }
-    let exits = f.find_all(|inst| inst.opcode == SI_EARLY_TERMINATE_SCC0);
+    let exits = f.find_opcodes(&[SI_EARLY_TERMINATE_SCC0]);
     let exit_block = (!exits.is_empty()).then(|| add_exit_block(f));
     for (id, exit) in exits.into_iter().zip(std::iter::repeat(exit_block).flatten()) {
         // A geometry shader must go on to say that it is done.
@@ -29,7 +29,7 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
         f.add_edge(f.block_of(id), exit, Probability::HALF);
         f.normalize_probabilities(f.block_of(id));
     }
-    let returns = f.find_all(|inst| inst.opcode == SI_RETURN_TO_EPILOG);
+    let returns = f.find_opcodes(&[SI_RETURN_TO_EPILOG]);
     let is_last = |id: InstId| f.next(id).is_none() && f.next_block(f.block_of(id)).is_none();
     if !returns.iter().all(|&id| is_last(id)) {
         let end = f.new_block();

@@ -6,7 +6,7 @@ use super::expand_copy::{moves, packed_move, stage_agpr_writes};
 
 pub fn run(f: &mut MachineFunction) -> Result<()> {
     // A global wave sync operation must complete before anything else is issued.
-    for id in f.find_all(|inst| inst.is(Flags::GWS)) {
+    for id in f.find_flagged(Flags::GWS) {
         f.insert(Pos::After(id), f.make(S_WAITCNT, ops![0]).with_flags(InstFlags::BUNDLED));
     }
     for id in f.find_all(|inst| inst.is(Flags::PSEUDO) && !inst.is(Flags::META)) {

@@ -1,73 +1,31 @@
-//! Live intervals of virtual registers, lane by lane.
+//! The live intervals of a function's virtual registers.
 //!
-//! An interval is always computed from the register's operands, so a pass that changes them just asks for it
-//! again. Within blocks that is one walk over the sorted operands. Across blocks, liveness is spread up from the
-//! exposed uses, and values are then spread down, with a merge wherever two of them meet.
+//! An interval can always be computed from the register's operands, so a pass that changes them asks for it again.
 
 use smallvec::SmallVec;
 use wavebolt_mir::*;
 
-use super::{LiveRange, Segment, Slot, Slots};
-
-#[derive(Clone, Debug, Default)]
-pub struct Interval {
-    /// Where any lane is live. Every definition starts a value.
-    pub main: LiveRange,
-    /// One range for each set of lanes that operands tell apart; empty if they never do.
-    pub parts: Vec<(LaneMask, LiveRange)>,
-}
-
-impl Interval {
-    /// The ranges of its parts, or the main range as the one part.
-    pub fn lane_ranges(&self) -> impl Iterator<Item = (LaneMask, &LiveRange)> {
-        let whole = self.parts.is_empty().then_some((u64::MAX, &self.main));
-        whole.into_iter().chain(self.parts.iter().map(|(lanes, range)| (*lanes, range)))
-    }
-
-    /// The lanes live at `slot`; all ones for a register without parts.
-    pub fn lanes_at(&self, slot: Slot) -> LaneMask {
-        self.lane_ranges().filter(|(_, range)| range.is_live_at(slot)).fold(0, |all, (lanes, _)| all | lanes)
-    }
-
-    /// The lanes whose value lives on past the instruction at `slot`.
-    pub fn lanes_across(&self, slot: Slot) -> LaneMask {
-        let crosses = |range: &LiveRange| range.at(slot.base()).is_some_and(|segment| segment.end > slot.dead());
-        self.lane_ranges().filter(|(_, range)| crosses(range)).fold(0, |all, (lanes, _)| all | lanes)
-    }
-}
-
-/// One operand of the register.
-#[derive(Clone, Copy)]
-struct Access {
-    slot: Slot,
-    block: BlockId,
-    lanes: LaneMask,
-    is_def: bool,
-    /// A partial definition after which the other lanes are undefined.
-    drops_rest: bool,
-}
-
-/// What is known of one block while one range is computed.
-#[derive(Clone, Copy, Default)]
-struct BlockState {
-    /// The computation that the rest belongs to.
-    stamp: u32,
-    live_in: bool,
-    live_out: bool,
-    /// Whether something in the block replaces the incoming value, and then with what.
-    redefines: bool,
-    last_value: Option<Slot>,
-    incoming: Option<Slot>,
-    merges: bool,
-}
+use super::solver::{Access, Effect, Solver};
+use super::{Interval, Slots};
 
 pub struct Intervals {
     pub slots: Slots,
-    intervals: SecondaryMap<VReg, Interval>,
-    /// Each block's place in reverse post-order.
-    rank: SecondaryMap<BlockId, u32>,
-    states: SecondaryMap<BlockId, BlockState>,
-    stamp: u32,
+    intervals: Vec<Interval>,
+    /// For a register that is newer than the table.
+    empty: Interval,
+    solver: Solver,
+    /// Kept for their storage: one register's accesses, and those of one part of it.
+    accesses: Vec<Access>,
+    part_accesses: Vec<Access>,
+}
+
+impl std::ops::IndexMut<VReg> for Intervals {
+    fn index_mut(&mut self, reg: VReg) -> &mut Interval {
+        if reg.index() >= self.intervals.len() {
+            self.intervals.resize_with(reg.index() + 1, Interval::default);
+        }
+        &mut self.intervals[reg.index()]
+    }
 }
 
 impl std::ops::Index<VReg> for Intervals {
@@ -75,7 +33,7 @@ impl std::ops::Index<VReg> for Intervals {
 
     #[inline]
     fn index(&self, reg: VReg) -> &Interval {
-        &self.intervals[reg]
+        self.intervals.get(reg.index()).unwrap_or(&self.empty)
     }
 }
 
@@ -86,12 +44,15 @@ impl Intervals {
 
     /// With intervals only for the registers that are `wanted`.
     pub fn of_some(f: &MachineFunction, wanted: impl Fn(VReg) -> bool) -> Intervals {
-        let mut rank = SecondaryMap::new();
-        reverse_post_order(f).into_iter().zip(0..).for_each(|(block, index)| rank[block] = index);
-        let intervals = SecondaryMap::with_capacity(f.vreg_count());
-        let mut all = Intervals { slots: Slots::new(f), intervals, rank, states: SecondaryMap::new(), stamp: 0 };
-        f.vregs().filter(|&reg| !f.defs(reg).is_empty() && wanted(reg)).for_each(|reg| all.update(f, reg));
+        let mut all = Intervals::unfilled(f);
+        f.vregs().rev().filter(|&reg| !f.defs(reg).is_empty() && wanted(reg)).for_each(|reg| all.update(f, reg));
         all
+    }
+
+    /// With no intervals until they are asked for.
+    pub fn unfilled(f: &MachineFunction) -> Intervals {
+        let (intervals, empty, accesses, part_accesses) = Default::default();
+        Intervals { slots: Slots::new(f), solver: Solver::new(f), intervals, empty, accesses, part_accesses }
     }
 
     /// Numbers a newly inserted instruction. True if that meant numbering and computing everything again.
@@ -105,153 +66,51 @@ impl Intervals {
 
     /// Computes the interval of `reg` again.
     pub fn update(&mut self, f: &MachineFunction, reg: VReg) {
-        let (all_lanes, accesses) = (f.class(reg).lanes(), self.accesses(f, reg));
-        let mut masks = SmallVec::<[LaneMask; 8]>::from_slice(&[all_lanes]);
-        for access in accesses.iter().filter(|access| access.lanes != all_lanes) {
-            for index in 0..masks.len() {
-                let (inside, outside) = (masks[index] & access.lanes, masks[index] & !access.lanes);
-                if inside != 0 && outside != 0 {
-                    masks[index] = inside;
-                    masks.push(outside);
-                }
+        let all_lanes = f.class(reg).lanes();
+        self.gather(f, reg);
+        if self.accesses.iter().all(|access| access.lanes == all_lanes) {
+            self[reg] =
+                Interval { main: self.solver.range(f, &self.slots, &self.accesses, all_lanes), parts: Vec::new() };
+            return;
+        }
+        let masks = partition(all_lanes, &self.accesses);
+        let mut parts = Vec::with_capacity(masks.len());
+        for &lanes in &masks {
+            let concerns = |access: &&Access| access.lanes & lanes != 0 || access.effect == Effect::FirstDef;
+            self.part_accesses.clear();
+            self.part_accesses.extend(self.accesses.iter().filter(concerns));
+            let range = self.solver.range(f, &self.slots, &self.part_accesses, lanes);
+            if !range.is_empty() {
+                parts.push((lanes, range));
             }
         }
-        let mut interval = Interval::default();
-        if let [lanes] = masks[..] {
-            interval.main = self.range(f, &accesses, lanes);
-        } else {
-            let parts = masks.into_iter().map(|lanes| (lanes, self.range(f, &accesses, lanes)));
-            interval.parts = parts.filter(|(_, range)| !range.is_empty()).collect();
-            interval.main = union_of(&interval.parts);
-        }
-        self.intervals[reg] = interval;
+        self[reg] = Interval::of_parts(parts, all_lanes);
     }
 
-    fn accesses(&self, f: &MachineFunction, reg: VReg) -> SmallVec<[Access; 8]> {
-        let mut accesses = SmallVec::<[Access; 8]>::new();
+    /// Lists the operands of `reg` in order.
+    fn gather(&mut self, f: &MachineFunction, reg: VReg) {
+        let all_lanes = f.class(reg).lanes();
+        self.accesses.clear();
         for (insts, is_def) in [(f.defs(reg), true), (f.users(reg), false)] {
             for &id in insts {
-                let (inst, at) = (&f[id], self.slots.of(id));
-                for (index, op) in inst.ops.iter().enumerate() {
-                    if op.vreg() != Some(reg) || op.is_def() != is_def || (!is_def && op.is_undef()) {
-                        continue;
-                    }
-                    let result = if is_def { Some(op) } else { inst.tied_to(index).map(|def| &inst.ops[def]) };
-                    let slot = if result.is_some_and(Operand::is_early_clobber) { at.early() } else { at.register() };
-                    let drops_rest = is_def && op.is_undef();
-                    accesses.push(Access {
-                        slot,
-                        block: f.block_of(id),
-                        lanes: f.class(reg).lanes() & op.lanes(),
-                        is_def,
-                        drops_rest,
-                    });
+                let (inst, at, block) = (&f[id], self.slots.of(id), f.block_of(id));
+                for (index, op) in inst.ops.iter().enumerate().filter(|(_, op)| op.vreg() == Some(reg)) {
+                    let (effect, is_early) = match (op.is_def(), op.is_undef()) {
+                        (true, true) if is_def => (Effect::FirstDef, op.is_early_clobber()),
+                        (true, false) if is_def => (Effect::Def, op.is_early_clobber()),
+                        (false, false) if !is_def => {
+                            let result = if op.is_tied() { inst.tied_to(index) } else { None };
+                            (Effect::Use, result.is_some_and(|result| inst.ops[result].is_early_clobber()))
+                        }
+                        _ => continue,
+                    };
+                    let slot = if is_early { at.early() } else { at.register() };
+                    self.accesses.push(Access { slot, effect, block, lanes: all_lanes & op.lanes() });
                 }
             }
         }
-        accesses.sort_unstable_by_key(|access| (access.slot, access.is_def, !access.drops_rest));
-        accesses
-    }
-
-    fn state(&mut self, block: BlockId) -> &mut BlockState {
-        let state = &mut self.states[block];
-        if state.stamp != self.stamp {
-            *state = BlockState { stamp: self.stamp, ..BlockState::default() };
-        }
-        state
-    }
-
-    /// The range of `lanes`, which every access covers wholly or not at all.
-    fn range(&mut self, f: &MachineFunction, all: &[Access], lanes: LaneMask) -> LiveRange {
-        self.stamp += 1;
-        let accesses = all.iter().filter(|access| access.lanes & lanes != 0 || access.drops_rest);
-        let (mut exposed, mut blocks) = (SmallVec::<[BlockId; 8]>::new(), SmallVec::<[BlockId; 8]>::new());
-        for access in accesses.clone() {
-            if blocks.last() != Some(&access.block) {
-                blocks.push(access.block);
-            }
-            let state = self.state(access.block);
-            if access.is_def {
-                state.redefines = true;
-                state.last_value = if access.lanes & lanes != 0 {
-                    Some(access.slot)
-                } else {
-                    state.last_value.filter(|&v| v == access.slot)
-                };
-            } else if !state.redefines && !std::mem::replace(&mut state.live_in, true) {
-                exposed.push(access.block);
-            }
-        }
-        if !exposed.is_empty() {
-            let live_in = self.spread_liveness(f, exposed);
-            self.spread_values(f, &live_in);
-            blocks.extend(live_in);
-            blocks.sort_unstable_by_key(|&block| f.position(block));
-            blocks.dedup();
-        }
-        let (mut range, mut accesses) = (LiveRange::default(), accesses.peekable());
-        for block in blocks {
-            let (state, start) = (self.states[block], self.slots.start(block));
-            let mut open = state.incoming.map(|value| Segment { start, end: start, value });
-            while let Some(access) = accesses.next_if(|access| access.block == block) {
-                if !access.is_def {
-                    open.iter_mut().for_each(|segment| segment.end = access.slot);
-                } else if open.is_none_or(|segment| segment.value != access.slot) {
-                    open.into_iter().for_each(|segment| range.push(segment));
-                    open = (access.lanes & lanes != 0).then(|| Segment {
-                        start: access.slot,
-                        end: access.slot.dead(),
-                        value: access.slot,
-                    });
-                }
-            }
-            let end = state.live_out.then(|| self.slots.end(block));
-            open.into_iter().for_each(|segment| range.push(Segment { end: end.unwrap_or(segment.end), ..segment }));
-        }
-        range
-    }
-
-    /// The blocks that the range is live into, in reverse post-order.
-    fn spread_liveness(&mut self, f: &MachineFunction, mut live_in: SmallVec<[BlockId; 8]>) -> SmallVec<[BlockId; 8]> {
-        let mut next = 0;
-        while let Some(&block) = live_in.get(next) {
-            next += 1;
-            for &pred in f.preds(block) {
-                let state = self.state(pred);
-                state.live_out = true;
-                if !state.redefines && !std::mem::replace(&mut state.live_in, true) {
-                    live_in.push(pred);
-                }
-            }
-        }
-        live_in.sort_unstable_by_key(|&block| self.rank[block]);
-        live_in
-    }
-
-    /// Gives each block its incoming value; none where no definition reaches it.
-    fn spread_values(&mut self, f: &MachineFunction, live_in: &[BlockId]) {
-        let outgoing = |state: &BlockState| if state.redefines { state.last_value } else { state.incoming };
-        loop {
-            live_in.iter().for_each(|&block| self.states[block].incoming = None);
-            // The first sweep trusts what it has seen so far; the second checks that against the back edges.
-            let mut is_settled = true;
-            for is_check in [false, true] {
-                for &block in live_in {
-                    let mut values = f.preds(block).iter().filter_map(|&pred| outgoing(&self.states[pred]));
-                    let first = values.next();
-                    let differs =
-                        values.any(|value| Some(value) != first) || (is_check && first != self.states[block].incoming);
-                    let state = &mut self.states[block];
-                    is_settled &= !is_check || state.merges || !differs;
-                    state.merges |= differs;
-                    if !is_check {
-                        state.incoming = if state.merges { Some(self.slots.start(block)) } else { first };
-                    }
-                }
-            }
-            if is_settled {
-                return;
-            }
+        if !self.accesses.is_sorted_by_key(|access| (access.slot, access.effect)) {
+            self.accesses.sort_unstable_by_key(|access| (access.slot, access.effect));
         }
     }
 
@@ -277,38 +136,44 @@ impl Intervals {
 
     /// Makes the dead and undef flags of `reg`'s operands agree with its interval.
     pub fn fix_flags(&self, f: &mut MachineFunction, reg: VReg) {
-        let interval = &self[reg];
-        for (id, index) in f.operands_of(reg) {
-            let (op, slot) = (f[id].ops[index], self.slots.of(id));
-            if op.is_def() {
-                f.set_op_flags(id, index, OpFlags::DEAD, !interval.main.is_live_at(slot.dead()));
-                f.set_op_flags(id, index, OpFlags::UNDEF, op.sub.is_some() && interval.lanes_at(slot.base()) == 0);
-            } else if interval.lanes_at(slot.base()) & op.lanes() == 0 {
-                f.set_op_flags(id, index, OpFlags::UNDEF, true);
-            }
+        self.fix_def_flags(f, reg);
+        for index in 0..f.users(reg).len() {
+            let id = f.users(reg)[index];
+            let is_undefined = |op: &Operand| self[reg].live_among(op.lanes(), self.slots.of(id)) == 0;
+            f.mark_operands(id, OpFlags::UNDEF, |op| {
+                (op.vreg() == Some(reg) && !op.is_def() && is_undefined(op)).then_some(true)
+            });
+        }
+    }
+
+    /// Likewise, for its definitions alone.
+    pub fn fix_def_flags(&self, f: &mut MachineFunction, reg: VReg) {
+        let (range, is_own) = (&self[reg].main, |op: &Operand| op.is_def() && op.vreg() == Some(reg));
+        for index in 0..f.defs(reg).len() {
+            let id = f.defs(reg)[index];
+            let slot = self.slots.of(id);
+            f.mark_operands(id, OpFlags::DEAD, |op| is_own(op).then(|| !range.is_live_at(slot.dead())));
+            f.mark_operands(id, OpFlags::UNDEF, |op| is_own(op).then(|| op.sub.is_some() && !range.is_live_at(slot)));
         }
     }
 }
 
-/// The range in which any part is live. Its value at each point is the latest of theirs.
-fn union_of(parts: &[(LaneMask, LiveRange)]) -> LiveRange {
-    let mut segments: Vec<Segment> = parts.iter().flat_map(|(_, range)| range.0.iter().copied()).collect();
-    segments.sort_unstable_by_key(|segment| (segment.start, std::cmp::Reverse(segment.value)));
-    let mut union = LiveRange::default();
-    for mut segment in segments {
-        match union.0.last_mut() {
-            Some(last)
-                if segment.start < last.end && (segment.start == last.start || segment.start != segment.value) =>
-            {
-                last.end = last.end.max(segment.end);
+/// The sets of lanes that no access tells apart.
+fn partition(all_lanes: LaneMask, accesses: &[Access]) -> SmallVec<[LaneMask; 32]> {
+    let mut masks = SmallVec::<[LaneMask; 32]>::from_slice(&[all_lanes]);
+    for access in accesses.iter().filter(|access| access.lanes != all_lanes) {
+        let mut unplaced = access.lanes;
+        for index in 0..masks.len() {
+            let (inside, outside) = (masks[index] & unplaced, masks[index] & !unplaced);
+            if inside != 0 && outside != 0 {
+                masks[index] = inside;
+                masks.push(outside);
             }
-            Some(last) if segment.start < last.end => {
-                segment.end = segment.end.max(last.end);
-                last.end = segment.start;
-                union.push(segment);
+            unplaced &= !inside;
+            if unplaced == 0 {
+                break;
             }
-            _ => union.push(segment),
         }
     }
-    union
+    masks
 }

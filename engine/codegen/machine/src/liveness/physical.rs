@@ -10,7 +10,7 @@ pub struct LiveRegs(pub RegSet);
 
 impl LiveRegs {
     pub fn into_successors(f: &MachineFunction, block: BlockId) -> LiveRegs {
-        LiveRegs(f.succs(block).iter().flat_map(|&succ| f[succ].live_ins.iter().copied()).collect())
+        LiveRegs(f.live_out(block))
     }
 
     /// What is live just after `id`.
@@ -34,7 +34,9 @@ impl LiveRegs {
 
     pub fn remove_defs(&mut self, f: &MachineFunction, inst: &Inst) {
         inst.defs().filter_map(Operand::phys).for_each(|reg| self.0.remove(reg));
-        if let Some(preserved) = f.preserved_by(inst).filter(|_| inst.is(Flags::CALL)) {
+        if inst.is(Flags::CALL)
+            && let Some(preserved) = f.preserved_by(inst)
+        {
             let mut clobbered = self.0;
             clobbered.subtract(preserved);
             self.0.subtract(&clobbered);
@@ -60,23 +62,25 @@ pub fn recompute_live_ins(f: &mut MachineFunction, block: BlockId) {
 
 /// Where the code itself names each physical register, by dword, before allocation.
 pub struct FixedRanges {
-    ranges: Vec<LiveRange>,
+    ranges: SparseMap<LiveRange>,
     /// The calls, each with the registers that survive it.
     pub calls: Vec<(Slot, MaskId)>,
 }
 
 impl FixedRanges {
-    /// A reserved register counts as live only where it is written.
+    /// Reserved registers are left out.
     pub fn new(f: &MachineFunction, slots: &Slots, reserved: &RegSet) -> FixedRanges {
-        let mut fixed = FixedRanges { ranges: vec![LiveRange::default(); PhysReg::UNITS / 2], calls: Vec::new() };
+        let mut fixed = FixedRanges { ranges: SparseMap::default(), calls: Vec::new() };
         for &block in f.layout() {
             let start = slots.start(block);
             f[block].live_ins.iter().for_each(|&reg| fixed.define(reg, start));
             for id in f.insts(block) {
                 let (inst, slot) = (&f[id], slots.of(id));
                 let used = inst.uses().filter(|op| !op.is_undef()).filter_map(Operand::phys);
-                used.filter(|&reg| !reserved.overlaps(reg)).for_each(|reg| fixed.extend(reg, start, slot.register()));
-                for (op, reg) in inst.defs().filter_map(|op| Some((op, op.phys()?))) {
+                used.filter(|&reg| reg != PhysReg::EXEC && reg != PhysReg::SCC && !reserved.overlaps(reg))
+                    .for_each(|reg| fixed.extend(reg, start, slot.register()));
+                let is_allocatable = |reg: &PhysReg| *reg != PhysReg::SCC && !reserved.contains(*reg);
+                for (op, reg) in inst.defs().filter_map(|op| Some((op, op.phys().filter(is_allocatable)?))) {
                     fixed.define(reg, if op.is_early_clobber() { slot.early() } else { slot.register() });
                 }
                 if inst.is(Flags::CALL) {
@@ -90,7 +94,8 @@ impl FixedRanges {
     }
 
     fn define(&mut self, reg: PhysReg, slot: Slot) {
-        for range in &mut self.ranges[reg.dword_slots()] {
+        for dword in reg.dword_slots() {
+            let range = self.ranges.entry(dword);
             if range.end() <= slot {
                 range.0.push(Segment { start: slot, end: slot.dead(), value: slot });
             }
@@ -98,7 +103,8 @@ impl FixedRanges {
     }
 
     fn extend(&mut self, reg: PhysReg, block_start: Slot, to: Slot) {
-        for range in &mut self.ranges[reg.dword_slots()] {
+        for dword in reg.dword_slots() {
+            let range = self.ranges.entry(dword);
             match range.0.last_mut() {
                 Some(last) if last.start >= block_start => last.end = last.end.max(to),
                 _ => range.0.push(Segment { start: block_start, end: to, value: block_start }),
@@ -106,9 +112,9 @@ impl FixedRanges {
         }
     }
 
-    /// The ranges of the dwords of `reg`.
-    pub fn of(&self, reg: PhysReg) -> &[LiveRange] {
-        &self.ranges[reg.dword_slots()]
+    /// The range of one dword, if the code names it.
+    pub fn of(&self, dword: usize) -> Option<&LiveRange> {
+        self.ranges.get(dword)
     }
 
     /// The masks of the calls that `range` is live across.

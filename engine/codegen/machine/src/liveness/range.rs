@@ -14,8 +14,15 @@ pub struct Segment {
 }
 
 /// Sorted segments that do not overlap.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct LiveRange(pub SmallVec<[Segment; 2]>);
+
+// The derived one would copy the segments one by one.
+impl Clone for LiveRange {
+    fn clone(&self) -> LiveRange {
+        LiveRange(SmallVec::from_slice(&self.0))
+    }
+}
 
 impl LiveRange {
     pub fn is_empty(&self) -> bool {
@@ -70,6 +77,7 @@ impl LiveRange {
     }
 
     /// Appends a segment that starts no earlier than the last, joining it to that one if it continues it.
+    #[inline]
     pub fn push(&mut self, segment: Segment) {
         match self.0.last_mut() {
             Some(last)

@@ -54,7 +54,7 @@ impl Slot {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Slots {
     of_inst: SecondaryMap<InstId, Slot>,
     /// Sorted; erased instructions stay in it.
@@ -66,12 +66,17 @@ pub struct Slots {
 
 impl Slots {
     pub fn new(f: &MachineFunction) -> Slots {
-        let mut slots = Slots { of_inst: SecondaryMap::with_capacity(f.inst_capacity()), ..Slots::default() };
+        let mut slots = Slots {
+            of_inst: f.inst_map(),
+            insts: Vec::with_capacity(f.inst_capacity()),
+            ranges: f.block_map(),
+            starts: Vec::with_capacity(f.layout().len()),
+        };
         let mut next = 0u32;
         for &block in f.layout() {
             let start = Slot(next);
             for id in f.insts(block) {
-                next += (1 + f.vacancies_at(Pos::Before(id))) * STEP;
+                next += (1 + f.vacancies_before(id)) * STEP;
                 slots.of_inst[id] = Slot(next);
                 slots.insts.push((Slot(next), id));
             }

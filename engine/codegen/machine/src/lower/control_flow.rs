@@ -12,8 +12,7 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
     if branches.is_empty() {
         return Ok(());
     }
-    let kills = f
-        .find_all(|inst| matches!(inst.opcode, SI_KILL_I1_TERMINATOR | SI_KILL_F32_COND_IMM_TERMINATOR | SI_DEMOTE_I1));
+    let kills = f.find_opcodes(&[SI_KILL_I1_TERMINATOR, SI_KILL_F32_COND_IMM_TERMINATOR, SI_DEMOTE_I1]);
     let (masks, exec) = (f.target.mask_ops(), f.target.exec());
     let mut lowering = Lowering { f, masks, exec, kills, saved_masks: Vec::new(), restores: Vec::new() };
     branches.into_iter().for_each(|id| lowering.lower(id));

@@ -20,6 +20,7 @@ struct Flow {
     crosses: bool,
 }
 
+#[inline]
 fn flow(f: &MachineFunction, inst: &Inst, index: usize) -> Option<Flow> {
     let (place, lanes) = match inst.opcode {
         Opcode::COPY | Opcode::PHI => (SubReg::NONE, u64::MAX),
@@ -46,13 +47,13 @@ impl Flow {
 }
 
 fn mark(f: &mut MachineFunction) -> bool {
-    let (mut defined, mut used) = (SecondaryMap::<VReg, LaneMask>::new(), SecondaryMap::<VReg, LaneMask>::new());
+    let (mut defined, mut used) = (f.vreg_map::<LaneMask>(), f.vreg_map::<LaneMask>());
     let (insts, mut flows): (Vec<InstId>, _) = (f.all_insts().collect(), Vec::new());
     for inst in insts.iter().map(|&id| &f[id]) {
         let is_copy_like =
             matches!(inst.opcode, Opcode::COPY | Opcode::PHI | Opcode::REG_SEQUENCE | Opcode::INSERT_SUBREG);
         for (index, op) in inst.ops.iter().enumerate() {
-            let flow = flow(f, inst, index).filter(|_| op.reads_reg());
+            let flow = if is_copy_like && op.reads_reg() { flow(f, inst, index) } else { None };
             match op.vreg() {
                 Some(reg)
                     if op.is_def()
@@ -69,7 +70,9 @@ fn mark(f: &mut MachineFunction) -> bool {
                 }
                 _ => {}
             }
-            flows.extend(flow);
+            if let Some(flow) = flow {
+                flows.push(flow);
+            }
         }
     }
     let mut changed = true;

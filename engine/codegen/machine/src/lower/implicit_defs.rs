@@ -4,7 +4,7 @@
 use wavebolt_mir::*;
 
 pub fn run(f: &mut MachineFunction) -> Result<()> {
-    let mut pending = f.find_all(|inst| inst.opcode == Opcode::IMPLICIT_DEF);
+    let mut pending = f.find_opcodes(&[Opcode::IMPLICIT_DEF]);
     while let Some(id) = pending.pop() {
         match f[id].ops[0].reg() {
             Some(Reg::Virt(reg)) => {
@@ -47,12 +47,15 @@ fn physical(f: &mut MachineFunction, id: InstId, reg: PhysReg) {
 
 /// Removes the blocks that nothing leads to, and turns phis left with one source into that source.
 pub fn remove_unreachable_blocks(f: &mut MachineFunction) -> Result<()> {
-    let mut reachable = SecondaryMap::<BlockId, bool>::new();
+    let mut reachable = f.block_map::<bool>();
     reverse_post_order(f).into_iter().for_each(|block| reachable[block] = true);
     f.block_list().into_iter().filter(|&block| !reachable[block]).for_each(|block| f.erase_block(block));
-    for phi in f.find_all(Inst::is_phi) {
+    for phi in f.phis() {
         let block = f.block_of(phi);
         let is_edge = |pair: &&[Operand]| pair[1].block().is_some_and(|pred| f.preds(block).contains(&pred));
+        if f[phi].ops.len() > 3 && f[phi].ops[1..].chunks(2).all(|pair| is_edge(&pair)) {
+            continue;
+        }
         let kept: Vec<Operand> = f[phi].ops[1..].chunks(2).filter(is_edge).flatten().copied().collect();
         let (Some(result), &[source, _]) = (f[phi].ops[0].vreg(), &kept[..]) else {
             f.edit(phi, |inst| inst.ops = std::iter::once(inst.ops[0]).chain(kept).collect());

@@ -15,9 +15,20 @@ const MOVE_LIMIT: usize = 10;
 pub fn run(f: &mut MachineFunction) -> Result<()> {
     mark_kills(f);
     let model = SchedModel::of(&f.target);
-    for block in f.block_list() {
-        let (distances, sources, destinations, seen_copies) = Default::default();
-        let mut pass = TwoAddress { f, block, model, distances, sources, destinations, seen_copies };
+    let (distances, sources, destinations, seen_copies) = Default::default();
+    let mut pass = TwoAddress { block: f.entry(), f, model, distances, sources, destinations, seen_copies };
+    for block in pass.f.block_list() {
+        pass.block = block;
+        pass.distances.clear();
+        pass.sources.clear();
+        pass.destinations.clear();
+        pass.seen_copies.clear();
+        // What is noted of copies serves only to choose how to untie an instruction.
+        let has_ties = pass.f.insts(block).any(|id| pass.f[id].ops.iter().any(Operand::is_tied));
+        if !has_ties {
+            pass.f.inst_list(block).into_iter().for_each(|id| pass.lower_tuple(id));
+            continue;
+        }
         let mut cursor = pass.f.first(block);
         while let Some(id) = cursor {
             cursor = pass.visit(id);
@@ -79,19 +90,27 @@ impl TwoAddress<'_> {
             return resume;
         }
         pairs.into_iter().for_each(|(source, result)| self.copy_tied(id, source, result));
-        match *self.f[id].explicit() {
-            [whole, base, part, index] if self.f[id].opcode == Opcode::INSERT_SUBREG => {
+        self.lower_tuple(id);
+        self.forget_clobbered(id);
+        next
+    }
+
+    /// Turns what builds a tuple into copies.
+    fn lower_tuple(&mut self, id: InstId) {
+        match self.f[id].opcode {
+            Opcode::REG_SEQUENCE => _ = self.expand_sequence(id),
+            Opcode::INSERT_SUBREG => {
+                let &[whole, base, part, index, ..] = &self.f[id].ops[..] else { return };
                 let result = whole.without(OpFlags::TIED).part(index.sub_index().unwrap_or_default());
                 self.f.replace(id, Inst::copy(&self.f.target, result.with_if(OpFlags::UNDEF, base.is_undef()), part));
             }
-            [whole, _, part, index] if self.f[id].opcode == Opcode::SUBREG_TO_REG => {
+            Opcode::SUBREG_TO_REG => {
+                let &[whole, _, part, index, ..] = &self.f[id].ops[..] else { return };
                 let result = whole.part(index.sub_index().unwrap_or_default()).with(OpFlags::UNDEF);
                 self.f.replace(id, Inst::copy(&self.f.target, result, part));
             }
             _ => {}
         }
-        self.forget_clobbered(id);
-        next
     }
 
     /// Returns the first instruction of the expansion.
@@ -121,7 +140,8 @@ impl TwoAddress<'_> {
     /// The (source, result) operands that still need one register. An undefined source just takes the result's.
     fn tied_pairs(&mut self, id: InstId) -> SmallVec<[(usize, usize); 2]> {
         let mut pairs = SmallVec::new();
-        for source in 0..self.f[id].ops.len() {
+        let has_ties = self.f[id].ops.iter().any(Operand::is_tied);
+        for source in 0..if has_ties { self.f[id].ops.len() } else { 0 } {
             let inst = &self.f[id];
             let Some(result) = inst.tied_to(source).filter(|_| inst.ops[source].is_use()) else { continue };
             let (from, to) = (inst.ops[source], inst.ops[result]);

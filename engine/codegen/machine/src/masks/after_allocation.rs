@@ -20,7 +20,7 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
         }
     }
     let masks = f.target.mask_ops();
-    for id in f.find_all(|inst| inst.opcode == masks.or_saveexec || inst.opcode == masks.and_saveexec) {
+    for id in f.find_opcodes(&[masks.or_saveexec, masks.and_saveexec]) {
         if f[id].opcode == masks.or_saveexec {
             fold_or_xor(f, id)
         } else {

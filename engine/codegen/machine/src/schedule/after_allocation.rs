@@ -2,17 +2,18 @@
 
 use wavebolt_mir::*;
 
+use super::dependences::Builder;
 use super::graph::Graph;
 use super::zone::{Remaining, Zone};
-use super::{Region, bundle, regions};
+use super::{bundle, regions};
 use crate::hazards::Recent;
 use crate::late::dual_issue;
 
 pub fn run(f: &mut MachineFunction) -> Result<()> {
-    let fresh = Recent::new(f);
+    let (mut recent, mut builder) = (Recent::new(f), Builder::new(f));
     for block in f.block_list() {
         for region in regions(f, block).into_iter().filter(|region| region.insts.len() > 1) {
-            let order = schedule(f, &region, fresh.clone());
+            let order = schedule(f, builder.build(f, &region), &mut recent);
             if order != region.insts {
                 let members: Vec<InstId> = order.into_iter().flat_map(|id| bundle(f, id)).collect();
                 members.into_iter().for_each(|id| f.move_to(id, region.end()));
@@ -22,8 +23,8 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
     Ok(())
 }
 
-fn schedule(f: &MachineFunction, region: &Region, mut recent: Recent) -> Vec<InstId> {
-    let mut graph = Graph::new(f, region);
+fn schedule(f: &MachineFunction, graph: &mut Graph, recent: &mut Recent) -> Vec<InstId> {
+    recent.clear();
     graph.cluster_memory(f);
     graph.apply_hints(f);
     if dual_issue::is_enabled(f) {
@@ -32,13 +33,12 @@ fn schedule(f: &MachineFunction, region: &Region, mut recent: Recent) -> Vec<Ins
     graph.cluster_exports(f);
     graph.lengthen_fences(f);
     graph.measure();
-    let (graph, mut remaining, mut zone) = (&graph, Remaining::new(&graph), Zone::new(&graph, true));
+    let (graph, mut remaining, mut zone) = (&*graph, Remaining::new(graph), Zone::new(graph, true));
     let (mut order, none_scheduled) = (Vec::with_capacity(graph.exit()), vec![false; graph.exit()]);
-    let has_hazard = |recent: &Recent, node: usize| {
-        bundle(f, graph.insts[node]).nth(1).is_none() && recent.has_hazard(f, graph.insts[node])
-    };
+    let has_hazard =
+        |recent: &Recent, node: usize| !graph.nodes[node].is_bundle && recent.has_hazard(f, graph.insts[node]);
     while order.len() < graph.exit() {
-        zone.refresh(graph, &|node| has_hazard(&recent, node));
+        zone.refresh(graph, |node| has_hazard(recent, node));
         let policy = zone.policy(graph, None, &remaining);
         let better = |best: usize, node: usize| {
             let by_cluster = || zone.continues_cluster(graph, best).cmp(&zone.continues_cluster(graph, node));
@@ -60,7 +60,7 @@ fn schedule(f: &MachineFunction, region: &Region, mut recent: Recent) -> Vec<Ins
             bundle(f, graph.insts[node]).for_each(|id| recent.issue(f, id));
             recent.idle(zone.cycle - before - 1);
         }
-        zone.release(graph, node, &none_scheduled, &|node| has_hazard(&recent, node));
+        zone.release(graph, node, &none_scheduled, |node| has_hazard(recent, node));
         order.push(graph.insts[node]);
     }
     order

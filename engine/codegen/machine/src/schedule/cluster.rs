@@ -39,10 +39,13 @@ impl Graph {
     }
 
     fn cluster_accesses(&mut self, f: &MachineFunction, are_loads: bool) {
-        let is_wanted = |id: InstId| {
-            (if are_loads { f[id].may_load() } else { f[id].may_store() }) && super::bundle(f, id).nth(1).is_none()
+        let is_wanted = |&(node, &id): &(usize, &InstId)| {
+            (if are_loads { f[id].may_load() } else { f[id].may_store() }) && !self.nodes[node].is_bundle
         };
-        let wanted = self.insts.iter().enumerate().filter(|(_, id)| is_wanted(**id));
+        let wanted = self.insts.iter().enumerate().filter(is_wanted);
+        if wanted.clone().nth(1).is_none() {
+            return;
+        }
         let mut accesses: Vec<(usize, Address)> =
             wanted.filter_map(|(node, &id)| Some((node, f.address(&f[id])?))).collect();
         let is_hasty = accesses.len() * self.exit() >= SEARCH_BUDGET;
@@ -135,7 +138,7 @@ impl Graph {
             let inst = &f[self.insts[node]];
             let takes_mask = matches!(inst.opcode, V_ADDC_U32 | V_SUBB_U32 | V_SUBBREV_U32 | V_CNDMASK_B32)
                 && inst.encoding == Encoding::E64;
-            let Some(mask) = inst.get(Role::Src2).and_then(Operand::reg).filter(|_| takes_mask) else { continue };
+            let Some(mask) = takes_mask.then(|| inst.get(Role::Src2)?.reg()).flatten() else { continue };
             let preds = self.nodes[node].preds.clone().into_iter();
             preds
                 .filter(|edge| !matches!(edge.kind, Dependence::Cluster | Dependence::Anti(_) | Dependence::Output(_)))
@@ -163,6 +166,9 @@ impl Graph {
 
     /// Frees exports from the order of other side effects, and chains them, positions first.
     pub fn cluster_exports(&mut self, f: &MachineFunction) {
+        if !f.may_have_unit(Unit::Export) {
+            return;
+        }
         let is_export: Vec<bool> = self.insts.iter().map(|&id| f[id].unit() == Unit::Export).chain([false]).collect();
         let mut chain: Vec<usize> = (0..self.exit()).filter(|&node| is_export[node]).collect();
         for &export in &chain {
@@ -195,6 +201,9 @@ impl Graph {
     }
 
     pub fn lengthen_fences(&mut self, f: &MachineFunction) {
+        if !f.may_have(&[Opcode::ATOMIC_FENCE, Opcode::S_BARRIER_WAIT]) {
+            return;
+        }
         let waits_at_workgroup = f.target.generation() >= Generation::Gfx10 || f.target.has(Feature::TgSplit);
         let narrowest = if waits_at_workgroup { Scope::Workgroup } else { Scope::Cluster };
         for node in 0..self.exit() {

@@ -3,11 +3,14 @@
 mod after_allocation;
 mod before_allocation;
 mod cluster;
+mod dependences;
 mod graph;
 mod groups;
+mod pick;
 mod pressure;
 mod sinking;
 mod timing;
+mod tracker;
 mod zone;
 
 use wavebolt_mir::*;
@@ -47,14 +50,20 @@ fn is_boundary(inst: &Inst) -> bool {
 
 /// The regions of `block`, last first. Some are empty.
 fn regions(f: &MachineFunction, block: BlockId) -> Vec<Region> {
-    let mut regions = vec![Region { block, insts: Vec::new(), boundary: None }];
-    for id in f.insts_rev(block).filter(|&id| !f[id].flags.contains(InstFlags::BUNDLED)) {
-        if bundle(f, id).any(|member| is_boundary(&f[member])) {
-            regions.push(Region { block, insts: Vec::new(), boundary: Some(id) });
-        } else if let Some(region) = regions.last_mut() {
-            region.insts.push(id);
+    let (mut regions, mut insts, mut boundary, mut ends_region) = (Vec::new(), Vec::with_capacity(64), None, false);
+    let mut close = |insts: &mut Vec<InstId>, boundary| {
+        regions.push(Region { block, insts: insts.drain(..).rev().collect(), boundary });
+    };
+    for id in f.insts_rev(block) {
+        ends_region |= is_boundary(&f[id]);
+        if f[id].flags.contains(InstFlags::BUNDLED) {
+            continue;
+        } else if std::mem::take(&mut ends_region) {
+            close(&mut insts, boundary.replace(id));
+        } else {
+            insts.push(id);
         }
     }
-    regions.iter_mut().for_each(|region| region.insts.reverse());
+    close(&mut insts, boundary);
     regions
 }

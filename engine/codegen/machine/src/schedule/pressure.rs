@@ -1,12 +1,9 @@
-//! Register pressure, in the two ways that llc measures it: exactly, lane by lane, to judge a finished schedule;
-//! and roughly, by whole registers that the region names, to steer one in the making.
+//! Register pressure, measured exactly, lane by lane, to judge a finished schedule.
 
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 use wavebolt_mir::*;
 
 use super::Region;
-use crate::liveness::{Intervals, LiveRegs};
+use crate::liveness::{Intervals, LiveRegs, Slot};
 
 /// Live 32-bit registers of each file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -17,11 +14,14 @@ pub struct Pressure {
 }
 
 fn covered_dwords(lanes: LaneMask) -> i32 {
+    if lanes < 4 {
+        return (lanes != 0).into();
+    }
     ((lanes | lanes >> 1) & 0x5555_5555_5555_5555).count_ones() as i32
 }
 
 impl Pressure {
-    fn add(&mut self, bank: Bank, count: i32) {
+    pub(super) fn add(&mut self, bank: Bank, count: i32) {
         match bank {
             Bank::Sgpr => self.sgprs += count,
             Bank::Agpr => self.agprs += count,
@@ -30,8 +30,11 @@ impl Pressure {
     }
 
     /// Accounts for a register whose live lanes change.
+    #[inline]
     pub fn change(&mut self, bank: Bank, from: LaneMask, to: LaneMask) {
-        self.add(bank, covered_dwords(to) - covered_dwords(from));
+        if from != to {
+            self.add(bank, covered_dwords(to) - covered_dwords(from));
+        }
     }
 
     pub fn max(self, other: Pressure) -> Pressure {
@@ -57,146 +60,199 @@ impl Pressure {
 
 /// What one instruction does to one register.
 #[derive(Clone, Copy)]
-struct Access {
+pub(super) struct Access {
     /// An index into the region's registers.
-    reg: usize,
-    used: LaneMask,
-    defined: LaneMask,
-    is_dead: bool,
+    pub reg: usize,
+    pub used: LaneMask,
+    pub defined: LaneMask,
+    pub is_dead: bool,
 }
 
 #[derive(Clone, Copy)]
-struct Register {
-    reg: Reg,
-    bank: Bank,
-    weight: i32,
-    live_out: LaneMask,
+pub(super) struct Register {
+    pub reg: Reg,
+    pub bank: Bank,
+    pub weight: i32,
+    pub live_out: LaneMask,
 }
 
-/// The registers that a region names, and what is live around it. Scheduling changes none of this.
+/// The registers that a region names, and what is live around it.
+#[derive(Default)]
 pub(super) struct RegionLiveness {
-    registers: Vec<Register>,
-    accesses: FxHashMap<InstId, SmallVec<[Access; 4]>>,
+    pub registers: Vec<Register>,
+    accesses: Vec<Access>,
+    /// By node, where its accesses are.
+    spans: Vec<(u32, u32)>,
     /// The virtual registers that are live throughout and never named.
     through: Pressure,
 }
 
-/// What is live while walking a block backwards.
-pub(super) struct BlockWalk {
-    lanes: FxHashMap<VReg, LaneMask>,
+/// What is live while walking the blocks backwards, one at a time.
+pub(super) struct BlockWalk<'a> {
+    f: &'a MachineFunction,
+    intervals: &'a Intervals,
+    live_out: SecondaryMap<BlockId, Vec<VReg>>,
+    reserved: RegSet,
+    lanes: SparseMap<LaneMask>,
     pressure: Pressure,
     physical: LiveRegs,
+    /// Each register's index in the region being crossed.
+    numbers: SparseMap<usize>,
 }
 
-impl BlockWalk {
-    /// One for the end of each block.
-    pub fn for_all(f: &MachineFunction, intervals: &Intervals) -> Vec<BlockWalk> {
-        let new = |&block| BlockWalk {
-            lanes: FxHashMap::default(),
-            pressure: Pressure::default(),
-            physical: LiveRegs::into_successors(f, block),
-        };
-        let (mut walks, slots): (Vec<BlockWalk>, _) = (f.layout().iter().map(new).collect(), &intervals.slots);
+impl<'a> BlockWalk<'a> {
+    pub fn new(f: &'a MachineFunction, intervals: &'a Intervals) -> BlockWalk<'a> {
+        let (mut live_out, slots) = (f.block_map::<Vec<VReg>>(), &intervals.slots);
         for reg in f.vregs().filter(|_| f.layout().len() > 1) {
-            for segment in &intervals[reg].main.0 {
-                let blocks = f.layout().iter().enumerate().skip(f.position(slots.block_at(segment.start)));
-                for (position, &block) in blocks.take_while(|(_, block)| slots.end(**block) <= segment.end) {
-                    walks[position].set(f, reg, intervals[reg].lanes_at(slots.end(block).previous()));
-                }
+            for segment in intervals[reg].main.0.iter() {
+                let blocks = f.layout()[f.position(slots.block_at(segment.start))..].iter();
+                blocks
+                    .take_while(|&&block| slots.end(block) <= segment.end)
+                    .for_each(|&block| live_out[block].push(reg));
             }
         }
-        walks
+        let (lanes, pressure, physical, numbers) = Default::default();
+        BlockWalk { f, intervals, live_out, reserved: f.reserved_regs(), lanes, pressure, physical, numbers }
     }
 
-    fn set(&mut self, f: &MachineFunction, reg: VReg, lanes: LaneMask) {
-        let lanes = lanes & f.class(reg).lanes();
-        self.pressure.change(f.class(reg).bank, self.lanes.insert(reg, lanes).unwrap_or(0), lanes);
+    /// Goes to the end of `block`.
+    pub fn enter(&mut self, block: BlockId) {
+        self.lanes.clear();
+        (self.pressure, self.physical) = (Pressure::default(), LiveRegs::into_successors(self.f, block));
+        let end = self.intervals.slots.end(block).previous();
+        std::mem::take(&mut self.live_out[block]).into_iter().for_each(|reg| _ = self.move_to(reg, end));
     }
 
-    fn step_back(&mut self, f: &MachineFunction, intervals: &Intervals, id: InstId) {
-        f[id]
-            .ops
-            .iter()
-            .filter_map(Operand::vreg)
-            .for_each(|reg| self.set(f, reg, intervals[reg].lanes_at(intervals.slots.of(id))));
-        self.physical.step_back(f, &f[id]);
+    /// Takes `reg` as it is at `slot`. Gives its lanes as they were, and as they are now.
+    #[inline]
+    fn move_to(&mut self, reg: VReg, slot: Slot) -> (LaneMask, LaneMask) {
+        let class = self.f.class(reg);
+        let new = self.intervals[reg].live_among(class.lanes(), slot);
+        let old = std::mem::replace(self.lanes.entry(reg.index()), new);
+        self.pressure.change(class.bank, old, new);
+        (old, new)
     }
 
-    /// Steps over `region` and its boundary, which must come next.
-    pub fn cross(
-        &mut self,
-        f: &MachineFunction,
-        intervals: &Intervals,
-        region: &Region,
-        reserved: &RegSet,
-    ) -> RegionLiveness {
-        region.boundary.into_iter().for_each(|id| self.step_back(f, intervals, id));
-        let mut liveness =
-            RegionLiveness { registers: Vec::new(), accesses: FxHashMap::default(), through: self.pressure };
-        let mut numbers = FxHashMap::<Reg, usize>::default();
-        for &id in region.insts.iter().chain(&region.boundary).filter(|_| region.insts.len() > 1) {
-            let mut accesses = SmallVec::<[Access; 4]>::new();
-            for op in f[id].ops.iter().filter(|op| op.is_def() || !op.is_undef()) {
-                let physical =
-                    op.phys().filter(|&reg| !reserved.overlaps(reg) && reg != PhysReg::SCC).map(PhysReg::widened);
-                let dwords = physical
-                    .into_iter()
-                    .flat_map(|reg| (0..reg.dwords()).map(move |index| Reg::Phys(reg.dword(index))));
-                for reg in dwords.chain(op.vreg().map(Reg::Virt)) {
-                    let number = *numbers.entry(reg).or_insert_with(|| liveness.add_register(f, self, reg));
-                    let lanes = reg.virt().map_or(3, |reg| f.lanes(reg, op.sub));
-                    let index = accesses.iter().position(|access| access.reg == number).unwrap_or_else(|| {
-                        accesses.push(Access { reg: number, used: 0, defined: 0, is_dead: false });
-                        accesses.len() - 1
-                    });
-                    if op.is_def() {
-                        accesses[index].defined |= lanes;
-                        accesses[index].is_dead = op.is_dead();
-                    } else {
-                        accesses[index].used |=
-                            lanes & reg.virt().map_or(3, |reg| intervals[reg].lanes_at(intervals.slots.of(id)));
+    fn step_back(&mut self, id: InstId) {
+        let (inst, slot) = (&self.f[id], self.intervals.slots.of(id));
+        inst.ops.iter().filter_map(Operand::vreg).for_each(|reg| _ = self.move_to(reg, slot));
+        self.physical.step_back(self.f, inst);
+    }
+
+    /// Steps over `region` and its boundary, which must come next. None if it has nothing to reorder.
+    pub fn cross(&mut self, region: &Region) -> Option<RegionLiveness> {
+        region.boundary.into_iter().for_each(|id| self.step_back(id));
+        let count = region.insts.len();
+        if count <= 1 {
+            region.insts.iter().for_each(|&id| self.step_back(id));
+            return None;
+        }
+        let (registers, accesses) = (Vec::with_capacity(2 * count), Vec::with_capacity(3 * count));
+        let mut liveness = RegionLiveness { registers, accesses, spans: vec![(0, 0); count], through: self.pressure };
+        self.numbers.clear();
+        region.boundary.into_iter().for_each(|id| _ = self.record(id, &mut liveness));
+        for (node, &id) in region.insts.iter().enumerate().rev() {
+            liveness.spans[node] = self.record(id, &mut liveness);
+            self.physical.step_back(self.f, &self.f[id]);
+        }
+        Some(liveness)
+    }
+
+    /// Steps over the virtual registers of `id`, and adds all its accesses. Gives their span.
+    fn record(&mut self, id: InstId, liveness: &mut RegionLiveness) -> (u32, u32) {
+        let (f, slot, first) = (self.f, self.intervals.slots.of(id), liveness.accesses.len());
+        for op in &f[id].ops {
+            let mut add = |numbers: &mut SparseMap<usize>, reg: Reg, live_out: LaneMask, lanes: LaneMask| {
+                let number = *numbers.get_or_insert_with(register_key(reg), || liveness.add_register(f, reg, live_out));
+                liveness.add_access(first, number, op, lanes);
+            };
+            match op.reg() {
+                Some(Reg::Virt(reg)) if op.is_def() || !op.is_undef() => {
+                    let (after, before) = self.move_to(reg, slot);
+                    add(
+                        &mut self.numbers,
+                        reg.into(),
+                        after,
+                        f.lanes(reg, op.sub) & if op.is_def() { u64::MAX } else { before },
+                    );
+                }
+                Some(Reg::Phys(reg))
+                    if (op.is_def() || !op.is_undef()) && reg != PhysReg::SCC && !self.reserved.overlaps(reg) =>
+                {
+                    for dword in (0..reg.dwords()).map(|index| reg.widened().dword(index)) {
+                        add(&mut self.numbers, dword.into(), 3 * u64::from(self.physical.is_live(dword)), 3);
                     }
                 }
+                _ => {}
             }
-            liveness.accesses.insert(id, accesses);
         }
-        region.insts.iter().rev().for_each(|&id| self.step_back(f, intervals, id));
-        liveness
+        (first as u32, liveness.accesses.len() as u32)
     }
 }
 
 impl RegionLiveness {
-    fn add_register(&mut self, f: &MachineFunction, walk: &BlockWalk, reg: Reg) -> usize {
+    fn add_register(&mut self, f: &MachineFunction, reg: Reg, live_out: LaneMask) -> usize {
         let class = f.reg_class(reg);
-        let live_out = match reg {
-            Reg::Virt(reg) => walk.lanes.get(&reg).copied().unwrap_or(0),
-            Reg::Phys(reg) => 3 * u64::from(walk.physical.is_live(reg)),
-        };
         self.through.change(class.bank, if reg.virt().is_some() { live_out } else { 0 }, 0);
         self.registers.push(Register { reg, bank: class.bank, weight: class.dwords() as i32, live_out });
         self.registers.len() - 1
     }
 
-    /// Walks `order` backwards, telling `visit` of each access and the register's lanes before and after it.
-    fn walk_back(&self, order: &[InstId], mut visit: impl FnMut(InstId, &[Access], &[LaneMask])) -> Vec<LaneMask> {
+    /// Adds an operand to the accesses of its instruction, which start at `first`.
+    #[inline]
+    fn add_access(&mut self, first: usize, reg: usize, op: &Operand, lanes: LaneMask) {
+        let index = self.accesses[first..].iter().position(|access| access.reg == reg).map(|index| first + index);
+        let index = index.unwrap_or_else(|| {
+            self.accesses.push(Access { reg, used: 0, defined: 0, is_dead: false });
+            self.accesses.len() - 1
+        });
+        let access = &mut self.accesses[index];
+        if op.is_def() {
+            (access.defined, access.is_dead) = (access.defined | lanes, op.is_dead())
+        } else {
+            access.used |= lanes
+        }
+    }
+
+    #[inline]
+    pub fn accesses(&self, node: usize) -> &[Access] {
+        &self.accesses[self.spans[node].0 as usize..self.spans[node].1 as usize]
+    }
+
+    pub fn node_count(&self) -> usize {
+        self.spans.len()
+    }
+
+    /// Numbers the nodes by their places in `order`.
+    pub fn reorder(&mut self, order: &[usize]) {
+        self.spans = order.iter().map(|&node| self.spans[node]).collect();
+    }
+
+    /// Walks `order` backwards, telling `visit` of each node and the registers' lanes after it. Gives those at the top.
+    pub fn walk_back(
+        &self,
+        order: impl DoubleEndedIterator<Item = usize>,
+        mut visit: impl FnMut(usize, &[LaneMask]),
+    ) -> Vec<LaneMask> {
         let mut live: Vec<LaneMask> = self.registers.iter().map(|register| register.live_out).collect();
-        for &id in order.iter().rev() {
-            let accesses = &self.accesses[&id];
-            visit(id, accesses, &live);
-            accesses.iter().for_each(|access| live[access.reg] = live[access.reg] & !access.defined | access.used);
+        for node in order.rev() {
+            visit(node, &live);
+            self.accesses(node)
+                .iter()
+                .for_each(|access| live[access.reg] = live[access.reg] & !access.defined | access.used);
         }
         live
     }
 
     /// The peak of the virtual registers live if the region runs in `order`. An instruction's sources and
     /// results count together.
-    pub fn peak(&self, order: &[InstId]) -> Pressure {
+    pub fn peak(&self, order: impl DoubleEndedIterator<Item = usize>) -> Pressure {
         let mut current = self.through;
         self.registers.iter().filter(|r| r.reg.virt().is_some()).for_each(|r| current.change(r.bank, 0, r.live_out));
         let mut peak = current;
-        self.walk_back(order, |_, accesses, live| {
+        self.walk_back(order, |node, live| {
             let mut during = current;
-            for access in accesses.iter().filter(|access| self.registers[access.reg].reg.virt().is_some()) {
+            for access in self.accesses(node).iter().filter(|access| self.registers[access.reg].reg.virt().is_some()) {
                 let (bank, after) = (self.registers[access.reg].bank, live[access.reg]);
                 during.change(bank, after, after | access.defined | access.used);
                 current.change(bank, after, after & !access.defined | access.used);
@@ -206,123 +262,29 @@ impl RegionLiveness {
         peak
     }
 
-    /// After reordering, the partial definition that comes first is the one that reads nothing.
-    pub fn fix_undef_flags(&self, f: &mut MachineFunction, order: &[InstId]) {
-        self.walk_back(order, |id, accesses, live| {
-            for index in (0..f[id].ops.len())
-                .filter(|&index| f[id].ops[index].is_def() && f[id].ops[index].sub.is_some())
-                .collect::<SmallVec<[_; 2]>>()
-            {
-                if let Some(access) =
-                    accesses.iter().find(|access| Some(self.registers[access.reg].reg) == f[id].ops[index].reg())
-                {
-                    f.set_op_flags(id, index, OpFlags::UNDEF, live[access.reg] & !access.defined == 0);
-                }
-            }
+    /// After reordering into `insts`, the partial definition that comes first is the one that reads nothing.
+    pub fn fix_undef_flags(&self, f: &mut MachineFunction, insts: &[InstId]) {
+        self.walk_back(0..insts.len(), |node, live| {
+            f.mark_operands(insts[node], OpFlags::UNDEF, |op| {
+                let reg = op.reg().filter(|_| op.is_def() && op.sub.is_some())?;
+                let access = self.accesses(node).iter().find(|access| self.registers[access.reg].reg == reg)?;
+                Some(live[access.reg] & !access.defined == 0)
+            });
         });
     }
 }
 
-/// The rough pressure at both ends of a schedule in the making.
-pub(super) struct Tracker<'a> {
-    registers: &'a [Register],
-    /// By node.
-    accesses: Vec<&'a [Access]>,
-    /// For each register, the nodes that name it and are not yet scheduled at the top, in their original order.
-    below_top: Vec<SmallVec<[(usize, Access); 4]>>,
-    /// The live lanes, and their pressure, at the bottom (0) and the top (1).
-    live: [Vec<LaneMask>; 2],
-    pub current: [Pressure; 2],
-}
-
-impl<'a> Tracker<'a> {
-    /// `None` if even all the region's registers at once would stay under `limit`.
-    pub fn new(liveness: &'a RegionLiveness, order: &[InstId], limit: Pressure) -> Option<Tracker<'a>> {
-        let registers = &liveness.registers[..];
-        let total = |is_live: &dyn Fn(usize) -> bool| {
-            let mut sum = Pressure::default();
-            registers
-                .iter()
-                .enumerate()
-                .filter(|(index, _)| is_live(*index))
-                .for_each(|(_, register)| register.count(&mut sum, 1));
-            sum
-        };
-        let all = total(&|_| true);
-        if all.sgprs < limit.sgprs && all.vgprs < limit.vgprs {
-            return None;
-        }
-        let accesses: Vec<&[Access]> = order.iter().map(|id| &liveness.accesses[id][..]).collect();
-        let mut below_top = vec![SmallVec::new(); registers.len()];
-        accesses
-            .iter()
-            .enumerate()
-            .for_each(|(node, list)| list.iter().for_each(|access| below_top[access.reg].push((node, *access))));
-        let live =
-            [registers.iter().map(|register| register.live_out).collect(), liveness.walk_back(order, |_, _, _| {})];
-        let current = [0, 1].map(|end| total(&|index| live[end][index] != 0));
-        Some(Tracker { registers, accesses, below_top, live, current })
-    }
-
-    /// The lanes of the accessed register that would be live on the unscheduled side of `node`.
-    fn lanes_beyond(&self, node: usize, access: &Access, is_top: bool) -> LaneMask {
-        let live = self.live[usize::from(is_top)][access.reg];
-        if !is_top {
-            return live & !access.defined | access.used;
-        }
-        let (mut open, mut needed) = (live | access.defined, 0);
-        for (_, other) in self.below_top[access.reg].iter().filter(|other| other.0 != node) {
-            needed |= other.used & open;
-            open &= !other.defined & !needed;
-            if open == 0 {
-                break;
-            }
-        }
-        needed | open & self.registers[access.reg].live_out
-    }
-
-    /// The pressure at one end if `node` were scheduled there. `is_plain` says that it names no physical register
-    /// and defines no part, for which llc takes a shortcut that counts a tied register as freed.
-    pub fn with(&self, node: usize, is_top: bool, is_plain: bool) -> Pressure {
-        let (end, mut pressure) = (usize::from(is_top), self.current[usize::from(is_top)]);
-        for access in self.accesses[node] {
-            let was_live = self.live[end][access.reg] != 0;
-            let change = match !is_top && is_plain {
-                true => i32::from(access.used != 0 && !was_live) - i32::from(access.defined != 0 && !access.is_dead),
-                false => i32::from(self.lanes_beyond(node, access, is_top) != 0) - i32::from(was_live),
-            };
-            self.registers[access.reg].count(&mut pressure, change);
-        }
-        pressure
-    }
-
-    pub fn schedule(&mut self, node: usize, is_top: bool) {
-        let end = usize::from(is_top);
-        self.current[end] = self.with(node, is_top, false);
-        for access in self.accesses[node] {
-            self.live[end][access.reg] = self.lanes_beyond(node, access, is_top);
-            if is_top {
-                self.below_top[access.reg].retain(|other| other.0 != node);
-            }
-        }
-    }
-}
-
-impl Register {
-    /// A register that may be a VGPR or an AGPR counts against neither.
-    fn count(&self, pressure: &mut Pressure, times: i32) {
-        if self.bank != Bank::Av {
-            pressure.add(self.bank, self.weight * times);
-        }
-    }
-}
-
-/// The exact pressure just before each instruction.
-pub fn pressure_before_each(f: &MachineFunction, intervals: &Intervals) -> SecondaryMap<InstId, Pressure> {
-    let mut pressures = SecondaryMap::with_capacity(f.inst_capacity());
-    for (&block, mut walk) in f.layout().iter().zip(BlockWalk::for_all(f, intervals)) {
+/// The exact pressure just before each instruction of `blocks`.
+pub fn pressure_before_each(
+    f: &MachineFunction,
+    intervals: &Intervals,
+    blocks: &[BlockId],
+) -> SecondaryMap<InstId, Pressure> {
+    let (mut pressures, mut walk) = (f.inst_map(), BlockWalk::new(f, intervals));
+    for &block in blocks {
+        walk.enter(block);
         for id in f.insts_rev(block) {
-            walk.step_back(f, intervals, id);
+            walk.step_back(id);
             pressures[id] = walk.pressure;
         }
     }

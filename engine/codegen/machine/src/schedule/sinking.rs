@@ -48,9 +48,9 @@ pub(super) fn plan(f: &MachineFunction, regions: &[(&Region, Pressure)]) -> Opti
     if regions.len() < 2 || fits(budget, &pressures) {
         return None;
     }
-    let (intervals, mut plan) = (Intervals::new(f), Plan { moves: Vec::new(), occupancy, relieved: Vec::new() });
-    let (mut is_sunk, mut region_of) =
-        (SecondaryMap::<InstId, bool>::new(), SecondaryMap::<InstId, Option<usize>>::new());
+    let (mut intervals, mut plan) =
+        (Intervals::unfilled(f), Plan { moves: Vec::new(), occupancy, relieved: Vec::new() });
+    let (mut is_sunk, mut region_of) = (f.inst_map::<bool>(), f.inst_map::<Option<usize>>());
     regions
         .iter()
         .enumerate()
@@ -64,11 +64,15 @@ pub(super) fn plan(f: &MachineFunction, regions: &[(&Region, Pressure)]) -> Opti
         };
         let is_entangled =
             is_sunk[user] || f[def].uses().filter_map(|op| f.def(op.vreg()?)).any(|source| is_sunk[source]);
-        if region_of[user] == region_of[def]
-            || is_entangled
-            || f[user].is_terminator()
-            || !operands_available(f, &intervals, def, intervals.slots.of(user))
-        {
+        if region_of[user] == region_of[def] || is_entangled || f[user].is_terminator() {
+            continue;
+        }
+        for named in f[def].ops.iter().filter_map(Operand::vreg) {
+            if intervals[named].main.is_empty() {
+                intervals.update(f, named);
+            }
+        }
+        if !operands_available(f, &intervals, def, intervals.slots.of(user)) {
             continue;
         }
         let holds = |&index: &usize| {

@@ -1,10 +1,9 @@
 //! How long one instruction takes, and what it occupies.
 
-use smallvec::SmallVec;
 use wavebolt_mir::*;
 
 fn class(f: &MachineFunction, inst: &Inst) -> SchedClass {
-    match f.operand_class(inst.ops.first().unwrap_or(&Operand::OFF)).filter(|_| inst.is_copy()) {
+    match if inst.is_copy() { f.operand_class(&inst.ops[0]) } else { None } {
         Some(class) if !class.is_vector() => SchedClass::Salu,
         // llc compares the size in bytes with a number that means bits.
         Some(class) if class.bits() > 256 => SchedClass::Valu64,
@@ -50,18 +49,47 @@ pub fn result_latency(f: &MachineFunction, model: SchedModel, inst: &Inst, index
     class.map_or(default_latency(inst), |class| model.latency(class))
 }
 
-/// The issue slots that it takes, and the cycles that it holds each pipeline for.
-pub(super) fn occupancy(f: &MachineFunction, model: SchedModel, inst: &Inst) -> (u32, SmallVec<[(Resource, u8); 4]>) {
-    let (first, second) = (class(f, inst), second_class(inst));
-    let cycles = |resource| if resource == Resource::Matrix { model.latency(first) as u8 } else { 1 };
-    let all = model.resources(first).iter().chain(second.iter().flat_map(|&class| model.resources(class)));
-    let mut resources = SmallVec::<[(Resource, u8); 4]>::new();
-    for &resource in all {
-        match resources.iter_mut().find(|entry| entry.0 == resource) {
-            Some(entry) => entry.1 += 1,
-            None => resources.push((resource, cycles(resource))),
-        }
+/// What an instruction takes of the machine.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Occupancy {
+    pub issue_slots: u8,
+    /// By pipeline, the cycles that it is held for.
+    pub cycles: [u8; Resource::COUNT],
+    /// A bit for each pipeline that is held.
+    held: u16,
+}
+
+impl Occupancy {
+    pub const BUNDLE: Occupancy = Occupancy { issue_slots: 1, cycles: [0; Resource::COUNT], held: 0 };
+    const MATRIX: u16 = 1 << Resource::Matrix as u16;
+
+    /// The pipelines that are held, each with its cycles.
+    pub fn pipelines(&self) -> impl Iterator<Item = (usize, u32)> {
+        let left = std::iter::successors(Some(self.held), |held| Some(held & held.wrapping_sub(1)));
+        left.take_while(|&held| held != 0)
+            .map(|held| held.trailing_zeros() as usize)
+            .map(|index| (index, self.cycles[index].into()))
     }
-    resources.sort_by_key(|entry| entry.0 as u8);
-    (u32::from(!inst.is(Flags::META)) + u32::from(second.is_some()), resources)
+
+    /// The cycles on the matrix core, if it takes nothing else.
+    pub fn matrix_cycles(&self) -> Option<u32> {
+        (self.held == Self::MATRIX).then(|| self.cycles[Resource::Matrix as usize].into())
+    }
+
+    /// Whether it takes a pipeline that has no buffer, and so stalls until its operands are ready.
+    pub fn may_stall(&self) -> bool {
+        self.held & !Self::MATRIX != 0
+    }
+}
+
+pub(super) fn occupancy(f: &MachineFunction, model: SchedModel, inst: &Inst) -> Occupancy {
+    let (first, second) = (class(f, inst), second_class(inst));
+    let mut taken =
+        Occupancy { issue_slots: u8::from(!inst.is(Flags::META)) + u8::from(second.is_some()), ..Occupancy::default() };
+    for &resource in model.resources(first).iter().chain(second.map_or(&[][..], |class| model.resources(class))) {
+        let cycles = &mut taken.cycles[resource as usize];
+        *cycles += if resource == Resource::Matrix && *cycles == 0 { model.latency(first) as u8 } else { 1 };
+        taken.held |= 1 << resource as u16;
+    }
+    taken
 }

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 
 use wavebolt_mir::Resource;
 
-use super::graph::{Edge, Graph};
+use super::graph::{Edge, Graph, Node};
 
 /// The most nodes that are weighed against each other at once.
 const READY_LIMIT: usize = 256;
@@ -23,14 +23,16 @@ impl Remaining {
         graph
             .nodes
             .iter()
-            .flat_map(|node| &node.resources)
-            .for_each(|&(resource, cycles)| resources[resource as usize] += u32::from(cycles));
+            .flat_map(|node| node.occupancy.pipelines())
+            .for_each(|(resource, cycles)| resources[resource] += cycles);
         let critical_path = graph.nodes.iter().map(|node| node.depth).max().unwrap_or(0);
-        Remaining { micro_ops: graph.nodes.iter().map(|node| node.micro_ops).sum(), resources, critical_path }
+        Remaining {
+            micro_ops: graph.nodes.iter().map(|node| u32::from(node.occupancy.issue_slots)).sum(),
+            resources,
+            critical_path,
+        }
     }
-}
 
-impl Remaining {
     /// Whether more than one instruction must be in flight, if each trip of a loop waits `cyclic` cycles for the last.
     pub fn is_latency_bound(&self, cyclic: u32) -> bool {
         let (path, issued) = (u64::from(self.critical_path), u64::from(self.micro_ops));
@@ -39,11 +41,20 @@ impl Remaining {
 }
 
 /// What an end should favour next.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Policy {
     pub reduce_latency: bool,
     avoid: Option<usize>,
     demand: Option<usize>,
+}
+
+/// How near a node is to being ready at one end.
+#[derive(Clone, Copy)]
+pub(super) struct Progress {
+    /// The first cycle at which it need not wait.
+    pub ready_cycle: u32,
+    pub edges_left: u32,
+    pub weak_edges_left: u32,
 }
 
 pub(super) struct Zone {
@@ -52,10 +63,9 @@ pub(super) struct Zone {
     pub available: Vec<usize>,
     /// Nodes whose dependences are met, but which something else holds back.
     pub pending: Vec<usize>,
-    /// By node: the first cycle at which it need not wait, and its unscheduled strong and weak edges.
-    pub ready_cycle: Vec<u32>,
-    pub edges_left: Vec<u32>,
-    pub weak_edges_left: Vec<u32>,
+    pub progress: Vec<Progress>,
+    /// Set whenever the ready nodes change.
+    pub is_changed: bool,
     pub last_cluster: Option<usize>,
     /// The longest path so far from this end, and from what is scheduled to the other end.
     expected_latency: u32,
@@ -69,21 +79,18 @@ pub(super) struct Zone {
 
 impl Zone {
     pub fn new(graph: &Graph, is_top: bool) -> Zone {
-        let count = |weak: bool| {
-            let edges = |node: &super::graph::Node| {
-                (if is_top { &node.preds } else { &node.succs }).iter().filter(|edge| edge.is_weak() == weak).count()
-                    as u32
-            };
-            graph.nodes.iter().map(edges).collect::<Vec<_>>()
+        let unscheduled = |node: &Node| {
+            let edges = if is_top { &node.preds } else { &node.succs };
+            let weak_edges_left = edges.iter().filter(|edge| edge.is_weak()).count() as u32;
+            Progress { ready_cycle: 0, edges_left: edges.len() as u32 - weak_edges_left, weak_edges_left }
         };
         let mut zone = Zone {
             is_top,
             cycle: 0,
             available: Vec::new(),
             pending: Vec::new(),
-            ready_cycle: vec![0; graph.nodes.len()],
-            edges_left: count(false),
-            weak_edges_left: count(true),
+            progress: graph.nodes.iter().map(unscheduled).collect(),
+            is_changed: true,
             last_cluster: None,
             expected_latency: 0,
             dependent_latency: 0,
@@ -92,7 +99,8 @@ impl Zone {
             critical: None,
             matrix_reserved: None,
         };
-        let mut roots: Vec<usize> = (0..graph.exit()).filter(|&node| zone.edges_left[node] == 0).collect();
+        let mut roots = Vec::with_capacity(graph.exit());
+        roots.extend((0..graph.exit()).filter(|&node| zone.progress[node].edges_left == 0));
         if !is_top {
             roots.reverse();
         }
@@ -114,25 +122,26 @@ impl Zone {
 
     /// The first cycle at which the matrix core is free for `node`.
     fn resource_cycle(&self, graph: &Graph, node: usize) -> u32 {
-        let held = graph.nodes[node].resources.first().filter(|entry| entry.0 == Resource::Matrix);
-        held.zip(self.matrix_reserved)
-            .map_or(0, |(entry, reserved)| reserved + if self.is_top { 0 } else { entry.1.into() })
+        let Some(reserved) = self.matrix_reserved else { return 0 };
+        graph.nodes[node].occupancy.matrix_cycles().map_or(0, |cycles| reserved + if self.is_top { 0 } else { cycles })
     }
 
+    #[inline]
     pub fn must_wait(&self, graph: &Graph, node: usize) -> bool {
         self.resource_cycle(graph, node) > self.cycle
     }
 
     /// Makes ready the nodes that were waiting only for `node`.
-    pub fn release(&mut self, graph: &Graph, node: usize, is_scheduled: &[bool], has_hazard: &dyn Fn(usize) -> bool) {
+    pub fn release(&mut self, graph: &Graph, node: usize, is_scheduled: &[bool], has_hazard: impl Fn(usize) -> bool) {
         for edge in self.onward(graph, node) {
             if edge.is_weak() {
-                self.weak_edges_left[edge.node] -= 1;
+                self.progress[edge.node].weak_edges_left -= 1;
                 continue;
             }
-            self.ready_cycle[edge.node] = self.ready_cycle[edge.node].max(self.ready_cycle[node] + edge.latency);
-            self.edges_left[edge.node] -= 1;
-            if self.edges_left[edge.node] == 0 && edge.node != graph.exit() && !is_scheduled[edge.node] {
+            self.progress[edge.node].ready_cycle =
+                self.progress[edge.node].ready_cycle.max(self.progress[node].ready_cycle + edge.latency);
+            self.progress[edge.node].edges_left -= 1;
+            if self.progress[edge.node].edges_left == 0 && edge.node != graph.exit() && !is_scheduled[edge.node] {
                 let is_held =
                     self.available.len() >= READY_LIMIT || self.must_wait(graph, edge.node) || has_hazard(edge.node);
                 if is_held { self.pending.push(edge.node) } else { self.available.push(edge.node) }
@@ -141,8 +150,8 @@ impl Zone {
     }
 
     /// Sorts the ready nodes again into those that can issue now and those that cannot.
-    pub fn refresh(&mut self, graph: &Graph, has_hazard: &dyn Fn(usize) -> bool) {
-        let mut index = 0;
+    pub fn refresh(&mut self, graph: &Graph, has_hazard: impl Fn(usize) -> bool) {
+        let (mut index, unchecked) = (0, self.available.len());
         while index < self.pending.len() && self.available.len() < READY_LIMIT {
             let node = self.pending[index];
             if self.must_wait(graph, node) || has_hazard(node) {
@@ -151,9 +160,11 @@ impl Zone {
                 self.available.push(self.pending.swap_remove(index))
             }
         }
+        self.is_changed |= self.available.len() != unchecked;
         index = 0;
         while let Some(&node) = self.available.get(index) {
             if self.must_wait(graph, node) || has_hazard(node) {
+                self.is_changed = true;
                 self.pending.push(self.available.swap_remove(index))
             } else {
                 index += 1
@@ -165,13 +176,14 @@ impl Zone {
         for queue in [&mut self.available, &mut self.pending] {
             if let Some(index) = queue.iter().position(|&other| other == node) {
                 queue.swap_remove(index);
+                self.is_changed = true;
             }
         }
     }
 
     pub fn advance_to(&mut self, cycle: u32) {
         self.dependent_latency = self.dependent_latency.saturating_sub(cycle.saturating_sub(self.cycle));
-        self.cycle = self.cycle.max(cycle);
+        (self.cycle, self.is_changed) = (self.cycle.max(cycle), true);
     }
 
     fn critical_count(&self) -> u32 {
@@ -185,26 +197,27 @@ impl Zone {
     /// Accounts for scheduling `node` at this end.
     pub fn issue(&mut self, graph: &Graph, index: usize, remaining: &mut Remaining) {
         let node = &graph.nodes[index];
-        self.ready_cycle[index] = self.ready_cycle[index].max(self.cycle);
-        self.last_cluster = node.cluster;
-        self.retired += node.micro_ops;
-        remaining.micro_ops -= node.micro_ops;
+        self.progress[index].ready_cycle = self.progress[index].ready_cycle.max(self.cycle);
+        (self.last_cluster, self.is_changed) = (node.cluster, true);
+        let micro_ops = u32::from(node.occupancy.issue_slots);
+        self.retired += micro_ops;
+        remaining.micro_ops -= micro_ops;
         self.critical = self.critical.filter(|&resource| self.used[resource] >= self.retired);
-        let start = self.ready_cycle[index].max(self.resource_cycle(graph, index));
-        for &(resource, cycles) in &node.resources {
-            self.used[resource as usize] += u32::from(cycles);
-            remaining.resources[resource as usize] -= u32::from(cycles);
-            if self.used[resource as usize] > self.critical_count() {
-                self.critical = Some(resource as usize);
+        let start = self.progress[index].ready_cycle.max(self.resource_cycle(graph, index));
+        for (resource, cycles) in node.occupancy.pipelines() {
+            self.used[resource] += cycles;
+            remaining.resources[resource] -= cycles;
+            if self.used[resource] > self.critical_count() {
+                self.critical = Some(resource);
             }
-            if resource == Resource::Matrix {
-                self.matrix_reserved = Some(start + if self.is_top { cycles.into() } else { 0 });
+            if resource == Resource::Matrix as usize {
+                self.matrix_reserved = Some(start + if self.is_top { cycles } else { 0 });
             }
         }
         let (behind, ahead) = self.distances(graph, index);
         self.expected_latency = self.expected_latency.max(behind);
         self.dependent_latency = self.dependent_latency.max(ahead);
-        self.advance_to(start + node.micro_ops);
+        self.advance_to(start + micro_ops);
     }
 
     /// The busiest resource over this end and what remains, and its count; none if issue is the limit.
@@ -232,27 +245,29 @@ impl Zone {
 
     // In these comparisons, `Less` means that `a` is the better choice.
 
+    #[inline]
     pub fn by_stall(&self, graph: &Graph, a: usize, b: usize) -> Ordering {
-        let stalls = |node: usize| graph.nodes[node].resources.iter().any(|entry| entry.0 != Resource::Matrix);
-        let stall = |node: usize| if stalls(node) { self.ready_cycle[node].saturating_sub(self.cycle) } else { 0 };
+        let stalls = |node: usize| graph.nodes[node].occupancy.may_stall();
+        let stall =
+            |node: usize| if stalls(node) { self.progress[node].ready_cycle.saturating_sub(self.cycle) } else { 0 };
         stall(a).cmp(&stall(b))
     }
 
+    #[inline]
     pub fn continues_cluster(&self, graph: &Graph, node: usize) -> bool {
         self.last_cluster.is_some() && graph.nodes[node].cluster == self.last_cluster
     }
 
+    #[inline]
     pub fn by_resources(&self, graph: &Graph, policy: &Policy, a: usize, b: usize) -> Ordering {
-        let held = |node: usize, wanted: Option<usize>| {
-            wanted
-                .and_then(|wanted| graph.nodes[node].resources.iter().find(|entry| entry.0 as usize == wanted))
-                .map_or(0, |entry| entry.1)
-        };
+        let held =
+            |node: usize, wanted: Option<usize>| wanted.map_or(0, |wanted| graph.nodes[node].occupancy.cycles[wanted]);
         held(a, policy.avoid)
             .cmp(&held(b, policy.avoid))
             .then_with(|| held(b, policy.demand).cmp(&held(a, policy.demand)))
     }
 
+    #[inline]
     pub fn by_latency(&self, graph: &Graph, a: usize, b: usize) -> Ordering {
         let (a, b) = (self.distances(graph, a), self.distances(graph, b));
         let would_stall = a.0.max(b.0) > self.scheduled_latency();
@@ -260,6 +275,7 @@ impl Zone {
     }
 
     /// The heuristics that come last: resources, latency if the policy asks, and the original order.
+    #[inline]
     pub fn by_policy(&self, graph: &Graph, policy: &Policy, a: usize, b: usize) -> Ordering {
         self.by_resources(graph, policy, a, b)
             .then_with(|| if policy.reduce_latency { self.by_latency(graph, a, b) } else { Ordering::Equal })

@@ -64,11 +64,13 @@ impl Brackets {
     }
 
     /// The count at which the last event on `reg` is over; none if it already is.
+    #[inline]
     pub fn count_for(&self, counter: Counter, reg: PhysReg) -> Option<u32> {
+        if self.outstanding(counter) == 0 { None } else { self.count_among_outstanding(counter, reg) }
+    }
+
+    fn count_among_outstanding(&self, counter: Counter, reg: PhysReg) -> Option<u32> {
         let bracket = &self.counters[counter as usize];
-        if bracket.upper == bracket.lower {
-            return None;
-        }
         let score = reg
             .dword_slots()
             .filter_map(|slot| self.scores.get(&slot))
@@ -100,8 +102,8 @@ impl Brackets {
     }
 
     pub fn forget_writers(&mut self, reg: PhysReg) {
-        for slot in reg.dword_slots().filter(|_| !self.scores.is_empty()).collect::<smallvec::SmallVec<[_; 8]>>() {
-            self.scores.entry(slot).and_modify(|scores| scores.vmem_kinds = 0);
+        for slot in reg.dword_slots() {
+            self.scores.get_mut(&slot).into_iter().for_each(|scores| scores.vmem_kinds = 0);
         }
     }
 

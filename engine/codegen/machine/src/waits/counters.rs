@@ -52,7 +52,10 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
 fn wait_after_gds(f: &mut MachineFunction) {
     let mut wait = Wait::NONE;
     wait.require(Counter::Ds, 0);
-    for id in f.find_all(|inst| inst.is(Flags::ALWAYS_GDS) && !inst.opcode.name().starts_with("DS_GWS")) {
+    for id in f.find_flagged(Flags::ALWAYS_GDS) {
+        if f[id].opcode.name().starts_with("DS_GWS") {
+            continue;
+        }
         if f.next(id).is_some_and(|next| f[next].opcode == S_ENDPGM) {
             f.build(Pos::After(id), S_NOP, ops![0]);
         }
@@ -291,7 +294,7 @@ impl Inserter<'_> {
         let (target, f) = (self.f.target, &mut *self.f);
         if f.info.dynamic_vgpr_block != 0 && S_ALLOC_VGPR.exists_on(&target) {
             return f
-                .find_all(|inst| inst.opcode == S_ENDPGM)
+                .find_opcodes(&[S_ENDPGM])
                 .into_iter()
                 .for_each(|end| _ = f.build(Pos::Before(end), S_ALLOC_VGPR, ops![0]));
         }

@@ -85,7 +85,11 @@ fn vmem_event(f: &MachineFunction, inst: &Inst) -> Event {
 
 pub(super) fn events(f: &MachineFunction, inst: &Inst) -> SmallVec<[Event; 3]> {
     let (target, mut events) = (&f.target, SmallVec::new());
-    let mut add = |event, happens: bool| events.extend(happens.then_some(event));
+    let mut add = |event, happens: bool| {
+        if happens {
+            events.push(event)
+        }
+    };
     match inst.unit() {
         Unit::Valu | Unit::Generic => {}
         // llc does not count a write-back, so it waits for one only along with other accesses.

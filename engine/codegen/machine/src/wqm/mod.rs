@@ -43,8 +43,7 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
     }
     let mut needs = Needs::of(f);
     let (entry, exec) = (lower_exec_setup(f), f.target.exec());
-    let (queries, kills) =
-        (f.find_all(|inst| matches!(inst.opcode, SI_PS_LIVE | SI_LIVE_MASK)), f.find_all(kills::is_kill));
+    let (queries, kills) = (f.find_opcodes(&[SI_PS_LIVE, SI_LIVE_MASK]), f.find_all(kills::is_kill));
     let has_modes = needs.all & !EXACT != 0;
     let mut live_mask = Reg::Phys(exec);
     if !kills.is_empty() || needs.all & self::WQM != 0 || (has_modes && !queries.is_empty()) {
@@ -52,7 +51,7 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
         f.build_copy(entry, live_mask, exec);
     }
     queries.into_iter().for_each(|id| f.replace(id, Inst::copy(&f.target, f[id].ops[0], live_mask)));
-    for id in f.find_all(|inst| inst.opcode == V_SET_INACTIVE_B32) {
+    for id in f.find_opcodes(&[V_SET_INACTIVE_B32]) {
         if !needs.settle_set_inactive(f, id) {
             f.edit(id, |inst| (inst.opcode, _) = (Opcode::WQM, inst.ops.drain(2..4)));
         }

@@ -77,7 +77,8 @@ impl Dominators {
                 changed |= common.is_some_and(|common| std::mem::replace(&mut parent[index], common) != common);
             }
         }
-        let mut nodes = SecondaryMap::<BlockId, Node>::with_capacity(capacity);
+        let mut nodes = SecondaryMap::<BlockId, Node>::new();
+        nodes.resize(capacity);
         let mut sizes = vec![1; top + 1];
         (0..top).for_each(|index| sizes[parent[index]] += sizes[index]);
         let mut next_time = vec![1; top + 1];

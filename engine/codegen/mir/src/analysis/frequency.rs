@@ -15,7 +15,7 @@ pub struct BlockFrequencies(SecondaryMap<BlockId, f64>);
 impl BlockFrequencies {
     pub fn new(f: &MachineFunction, loops: &Loops) -> BlockFrequencies {
         let mut trips = SecondaryMap::<BlockId, f64>::with_default(1.0);
-        let mut flow = SecondaryMap::<BlockId, f64>::new();
+        let mut flow = f.block_map::<f64>();
         let spread = |blocks: &[BlockId], trips: &SecondaryMap<BlockId, f64>, flow: &mut SecondaryMap<BlockId, f64>| {
             blocks.iter().for_each(|&block| flow[block] = 0.0);
             for (index, &block) in blocks.iter().enumerate() {

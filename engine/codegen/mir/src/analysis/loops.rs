@@ -2,6 +2,8 @@
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 
+use smallvec::SmallVec;
+
 use super::reverse_post_order;
 use crate::{BlockId, Dominators, MachineFunction};
 
@@ -37,12 +39,11 @@ impl std::ops::Index<LoopId> for Loops {
 impl Loops {
     /// Finds the loops, computing dominators only if some branch leads backwards.
     pub fn of(f: &MachineFunction) -> Loops {
-        let leads_back = |&block: &BlockId| f.succs(block).iter().any(|&succ| f.position(succ) <= f.position(block));
-        if f.layout().iter().any(leads_back) { Loops::new(f, &Dominators::new(f)) } else { Loops::default() }
+        if f.has_backward_branch() { Loops::new(f, &Dominators::new(f)) } else { Loops::default() }
     }
 
     pub fn new(f: &MachineFunction, dominators: &Dominators) -> Loops {
-        let (order, mut all) = (reverse_post_order(f), Loops::default());
+        let (order, mut all) = (reverse_post_order(f), Loops { loops: PrimaryMap::new(), innermost: f.block_map() });
         for &header in order.iter().rev() {
             let is_latch = |&pred: &BlockId| dominators.is_reachable(pred) && dominators.dominates(header, pred);
             let mut pending: Vec<BlockId> = f.preds(header).iter().copied().filter(is_latch).collect();
@@ -66,7 +67,7 @@ impl Loops {
             }
         }
         for block in order {
-            let enclosing: Vec<LoopId> = all.enclosing(block).collect();
+            let enclosing: SmallVec<[LoopId; 8]> = all.enclosing(block).collect();
             enclosing.iter().for_each(|&id| all.loops[id].blocks.push(block));
             if let Some(&id) = enclosing.first().filter(|&&id| all.loops[id].header == block) {
                 all.loops[id].depth = enclosing.len() as u32;

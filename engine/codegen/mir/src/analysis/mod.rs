@@ -13,7 +13,8 @@ pub use loops::{Loop, LoopId, Loops};
 
 /// The nodes that `roots` reach, each after those that it leads to, back edges aside.
 fn post_order<'a>(capacity: usize, roots: &[BlockId], next: impl Fn(BlockId) -> &'a [BlockId]) -> Vec<BlockId> {
-    let (mut seen, mut order, mut stack) = (vec![false; capacity], Vec::new(), Vec::new());
+    let (mut seen, mut order, mut stack) =
+        (vec![false; capacity], Vec::with_capacity(capacity), Vec::with_capacity(capacity));
     for &root in roots {
         if !std::mem::replace(&mut seen[root.index()], true) {
             stack.push((root, next(root).iter()));

@@ -68,6 +68,7 @@ impl<'a> Selection<'a> {
         let mut machine = MachineFunction::new(ir.name.clone(), *target, convention_of(ir.conv, ir.loc)?);
         machine.current_pass = "amdgpu-isel";
         machine.info.options = options;
+        machine.reserve(4 * ir.inst_capacity());
         attributes::read(ir, &mut machine);
         let (blocks, registers, top_bits, frame_slots, lds_offsets) = Default::default();
         let mut selection = Selection {

@@ -3,7 +3,7 @@
 use wavebolt_mir::Opcode::*;
 use wavebolt_mir::*;
 
-use crate::build::{Build, forget_kills, plain};
+use crate::build::{Build, plain};
 use crate::query::{def_of, input_indices, is_foldable_copy};
 
 /// What a chain of whole copies starts from.
@@ -34,7 +34,7 @@ pub fn build_in_place(f: &mut MachineFunction, copy: InstId) -> bool {
         } else {
             input
         };
-        start.vreg().into_iter().for_each(|reg| forget_kills(f, reg));
+        start.vreg().into_iter().for_each(|reg| f.clear_kill_flags(reg));
         operands[index] = if !start.is_reg() {
             f.emit(pos, RegClass::agpr(32), V_ACCVGPR_WRITE_B32, [start]).into()
         } else if f.is_sgpr(&start) {
@@ -69,7 +69,7 @@ pub fn read_in_place(f: &mut MachineFunction, sequence: InstId) -> Option<()> {
         && f[user].row().defs == 0
         && !f[user].is(Flags::TWO_OFFSETS);
     (takes_data && f[user].ops[index].sub.is_none()).then_some(())?;
-    inputs.iter().filter_map(|input| input[0].vreg()).for_each(|reg| forget_kills(f, reg));
+    inputs.iter().filter_map(|input| input[0].vreg()).for_each(|reg| f.clear_kill_flags(reg));
     let built =
         f.emit(Pos::Before(sequence), f.class(tuple).in_bank(Bank::Agpr), REG_SEQUENCE, inputs.into_iter().flatten());
     f.set_operand(user, index, built);

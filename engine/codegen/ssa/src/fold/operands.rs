@@ -3,7 +3,7 @@
 use wavebolt_mir::Opcode::*;
 use wavebolt_mir::*;
 
-use crate::build::{forget_kills, plain};
+use crate::build::plain;
 use crate::query::{exec_may_change, is_dead_before};
 
 /// A replacement that has been found legal. All of a copy's are found before any is made.
@@ -171,7 +171,7 @@ impl Fold {
         f.set_operand(user, index, value);
         if let Some(reg) = value.vreg() {
             f.set_class(reg, f.constrained_class(&f[user], index, f.class(reg), value.sub).unwrap_or(f.class(reg)));
-            forget_kills(f, reg);
+            f.clear_kill_flags(reg);
         }
         true
     }

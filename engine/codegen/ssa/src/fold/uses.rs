@@ -4,7 +4,7 @@ use wavebolt_mir::Opcode::*;
 use wavebolt_mir::*;
 
 use super::operands::{Fold, propose};
-use crate::build::{become_move, forget_kills};
+use crate::build::become_move;
 use crate::query::*;
 
 pub struct Folder<'a> {
@@ -50,7 +50,7 @@ impl Folder<'_> {
                 let is_half = |op: &Operand| f.operand_class(op).is_some_and(|class| class.bits() == 16);
                 let needs_half = is_half(&inst.ops[0]) && f.is_vector(&value) && !is_half(&value);
                 f.set_operand(user, 1, if needs_half { value.part(SubReg::LO16) } else { value });
-                value.vreg().into_iter().for_each(|reg| forget_kills(f, reg));
+                value.vreg().into_iter().for_each(|reg| f.clear_kill_flags(reg));
             }
             V_READFIRSTLANE_B32 | V_READLANE_B32 if index == 1 && !f.is_vector(&value) => {
                 let opcode = if value.is_reg() { COPY } else { S_MOV_B32 };

@@ -14,9 +14,11 @@ pub use immediates::{fold_immediate, literal_forms};
 
 pub fn run(f: &mut MachineFunction) -> Result<()> {
     let mut reserved_copies = ReservedCopies { reserved: f.reserved_regs(), current: Vec::new() };
+    let (mut copies, mut constants) = (FxHashMap::default(), FxHashSet::default());
     for block in f.block_list() {
         reserved_copies.current.clear();
-        let (mut copies, mut constants) = (FxHashMap::default(), FxHashSet::default());
+        copies.clear();
+        constants.clear();
         for id in f.inst_list(block) {
             if f.is_erased(id) {
                 continue;

@@ -4,7 +4,6 @@ use wavebolt_mir::*;
 
 use crate::query::{def_of, is_foldable_copy};
 
-use crate::build::forget_kills;
 use crate::query::input_indices;
 
 /// Part of a virtual register.
@@ -24,7 +23,7 @@ pub fn rewrite(f: &mut MachineFunction, id: InstId) -> bool {
         let earlier = std::iter::successors(op.vreg().map(|reg| (reg, op.sub)), |&place| previous(f, place));
         if let Some(source) = earlier.skip(1).find(|&source| share_bank(f, (result, part), source)) {
             f.set_operand(id, index, source);
-            forget_kills(f, source.0);
+            f.clear_kill_flags(source.0);
             changed = true;
         }
     }

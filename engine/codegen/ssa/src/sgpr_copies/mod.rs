@@ -99,7 +99,7 @@ impl Fixer {
             let from = f[id].ops.get(index + 1).and_then(Operand::block);
             let pos = from.map_or(Pos::Before(id), |block| f.before_terminators(block));
             let copy = (!move_constant(f, pos, scalar.into(), reg.into())).then(|| f.build_copy(pos, scalar, reg));
-            f.edit(id, |inst| inst.ops[index].set_reg(scalar));
+            f.set_reg(id, index, scalar);
             if let Some(copy) = copy {
                 self.scores.add(f, copy);
             }

@@ -69,7 +69,7 @@ fn discard_unused_carry(f: &mut MachineFunction, id: InstId) {
     let Some(index) = f[id].index_of(Role::Sdst).filter(|_| f.target.has(Feature::Gfx103Insts)) else { return };
     if f[id].ops[index].vreg().is_some_and(|reg| f.users(reg).is_empty()) {
         let null = if f.target.is_wave32() { PhysReg::NULL } else { PhysReg::NULL64 };
-        f.edit(id, |inst| inst.ops[index].set_reg(null));
+        f.set_reg(id, index, null);
     }
 }
 
