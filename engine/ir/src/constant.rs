@@ -41,12 +41,28 @@ pub enum Constant {
     Metadata(Md),
 }
 
+/// The lowest `count` bits set, for any count.
+#[inline]
+pub const fn low_bits(count: u32) -> u128 {
+    // Looking it up is much quicker than a shift of 128 bits.
+    const MASKS: &[u128; 129] = &{
+        let (mut masks, mut count) = ([0; 129], 1);
+        while count <= 128 {
+            (masks[count], count) = (u128::MAX >> (128 - count), count + 1);
+        }
+        masks
+    };
+    MASKS[if count < 128 { count as usize } else { 128 }]
+}
+
 /// The low `bits` bits of `value`.
+#[inline]
 pub fn truncate(value: u128, bits: u32) -> u128 {
-    if bits >= 128 { value } else { value & ((1 << bits) - 1) }
+    value & low_bits(bits)
 }
 
 /// `value` read as a signed number of `bits` bits.
+#[inline]
 pub fn sign_extend(value: u128, bits: u32) -> i128 {
     let unused = 128 - bits.clamp(1, 128);
     (value << unused) as i128 >> unused

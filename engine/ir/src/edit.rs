@@ -32,19 +32,26 @@ impl Function {
 
     /// Moves a block in the layout: ahead of `before`, or last.
     pub fn move_block(&mut self, block: BlockId, before: Option<BlockId>) {
-        self.layout.retain(|&other| other != block);
+        self.layout_index(block).into_iter().for_each(|index| _ = self.layout.remove(index));
         self.place_block(block, before);
     }
 
     fn place_block(&mut self, block: BlockId, before: Option<BlockId>) {
         self.note_new_flow();
-        let index = before.and_then(|before| self.layout.iter().position(|&other| other == before));
+        let index = before.and_then(|before| self.layout_index(before));
         self.layout.insert(index.unwrap_or(self.layout.len()), block);
     }
 
     /// The block that follows in the layout.
     pub fn next_block(&self, block: BlockId) -> Option<BlockId> {
-        self.layout.iter().skip_while(|&&other| other != block).nth(1).copied()
+        self.layout.get(self.layout_index(block)? + 1).copied()
+    }
+
+    fn layout_index(&self, block: BlockId) -> Option<usize> {
+        // Testing a chunk with no early exit takes a few vector instructions.
+        let lacks = |chunk: &&[BlockId; 64]| chunk.iter().fold(true, |lacks, &other| lacks & (other != block));
+        let skipped = 64 * self.layout.as_chunks().0.iter().take_while(lacks).count();
+        Some(skipped + self.layout[skipped..].iter().position(|&other| other == block)?)
     }
 
     pub fn set_block_name(&mut self, block: BlockId, name: &str) {
@@ -243,6 +250,7 @@ impl Function {
         };
         self.note_moved(inst);
         self.insts[inst].block = block.into();
+        self.block_data[block].len += 1;
         self.join(block, prev, inst.into());
         self.join(block, inst.into(), next);
     }
@@ -250,6 +258,7 @@ impl Function {
     fn unlink(&mut self, inst: InstId) {
         if let Some(block) = self.insts[inst].block.take() {
             self.note_moved(inst);
+            self.block_data[block].len -= 1;
             self.join(block, self.insts[inst].prev, self.insts[inst].next);
         }
     }

@@ -82,9 +82,43 @@ pub(crate) struct Block {
     pub name: Option<Symbol>,
     pub first: PackedOption<InstId>,
     pub last: PackedOption<InstId>,
+    pub len: u32,
     /// The terminators that lead here.
     pub users: Users,
 }
+
+/// The instructions of a block.
+pub struct Insts<'a> {
+    nodes: &'a PrimaryMap<InstId, InstNode>,
+    first: PackedOption<InstId>,
+    last: PackedOption<InstId>,
+    len: u32,
+}
+
+impl Iterator for Insts<'_> {
+    type Item = InstId;
+
+    #[inline]
+    fn next(&mut self) -> Option<InstId> {
+        self.len = self.len.checked_sub(1)?;
+        self.first.expand().inspect(|&inst| self.first = self.nodes[inst].next)
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.len as usize, Some(self.len as usize))
+    }
+}
+
+impl DoubleEndedIterator for Insts<'_> {
+    #[inline]
+    fn next_back(&mut self) -> Option<InstId> {
+        self.len = self.len.checked_sub(1)?;
+        self.last.expand().inspect(|&inst| self.last = self.nodes[inst].prev)
+    }
+}
+
+impl ExactSizeIterator for Insts<'_> {}
 
 impl Value {
     pub fn as_inst(self) -> Option<InstId> {
@@ -214,16 +248,18 @@ impl Function {
         self.block_data[block].name.map(|name| self.cx.text(name))
     }
 
-    pub fn insts(&self, block: BlockId) -> impl Iterator<Item = InstId> + '_ {
-        std::iter::successors(self.first_inst(block), |&inst| self.next_inst(inst))
-    }
-
-    pub fn insts_rev(&self, block: BlockId) -> impl Iterator<Item = InstId> + '_ {
-        std::iter::successors(self.block_data[block].last.expand(), |&inst| self.prev_inst(inst))
+    pub fn insts(&self, block: BlockId) -> Insts<'_> {
+        let Block { first, last, len, .. } = self.block_data[block];
+        Insts { nodes: &self.insts, first, last, len }
     }
 
     pub fn all_insts(&self) -> impl Iterator<Item = InstId> + '_ {
-        self.layout.iter().flat_map(|&block| self.insts(block))
+        let (mut blocks, mut next) = (self.layout.iter(), None);
+        std::iter::from_fn(move || {
+            let inst = next.or_else(|| blocks.find_map(|&block| self.first_inst(block)))?;
+            next = self.next_inst(inst);
+            Some(inst)
+        })
     }
 
     pub fn phis(&self, block: BlockId) -> impl Iterator<Item = InstId> + '_ {
@@ -317,14 +353,15 @@ impl Function {
         self[inst].metadata.get(&self.cx, kind)
     }
 
-    /// The lanes that a `shufflevector` picks; `None` for a poison lane.
+    /// The lane that a `shufflevector` picks for one of its own; `None` for a poison lane.
+    pub fn shuffled_lane(&self, inst: InstId, lane: u64) -> Option<u32> {
+        let crate::Constant::Aggregate(lanes) = &self.cx[self[inst].operand(2).as_const()?] else { return None };
+        Some(self.cx.as_u64(*lanes.get(lane as usize)?)? as u32)
+    }
+
+    /// The same for every lane.
     pub fn shuffle_mask(&self, inst: InstId) -> Vec<Option<u32>> {
-        match self[inst].operand(2).as_const().map(|mask| &self.cx[mask]) {
-            Some(crate::Constant::Aggregate(lanes)) => {
-                lanes.iter().map(|&lane| self.cx.as_u64(lane).map(|lane| lane as u32)).collect()
-            }
-            _ => vec![None; self.cx.vector_len(self[inst].ty).unwrap_or(0) as usize],
-        }
+        (0..self.cx.member_count(self[inst].ty).unwrap_or(0)).map(|lane| self.shuffled_lane(inst, lane)).collect()
     }
 
     /// The indices of an `extractvalue` or `insertvalue`.

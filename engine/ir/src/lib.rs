@@ -29,13 +29,13 @@ mod verify;
 
 pub use attribute::{Access, AttrValue, Attribute, Attributes, MemoryEffects};
 pub use builder::Builder;
-pub use constant::{ConstId, Constant, sign_extend, truncate};
+pub use constant::{ConstId, Constant, low_bits, sign_extend, truncate};
 pub use context::{Context, Symbol};
 pub use diagnostic::{Diagnostic, Loc, Severity};
 pub use dominators::{DomTree, reverse_postorder};
 pub use edit::Position;
 pub use float::{convert_float, float_to_f64};
-pub use function::{BlockId, CallingConv, Function, InstId, Param, Value};
+pub use function::{BlockId, CallingConv, Function, InstId, Insts, Param, Value};
 pub use inst::{
     AtomicOrdering, BinaryOp, CallSite, Callee, CastOp, Flags, FloatPredicate, InlineAsm, Inst, IntPredicate,
     MemoryAccess, Op, RmwOp, SyncScope, TailKind,

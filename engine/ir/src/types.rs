@@ -91,6 +91,11 @@ impl Context {
         TypeId(index as u32)
     }
 
+    /// False only if nothing in the module has this type.
+    pub fn has_type(&self, ty: &Type) -> bool {
+        self.types.find(ty).is_some()
+    }
+
     pub fn int_type(&mut self, bits: u32) -> TypeId {
         self.intern_type(Type::Int(bits))
     }

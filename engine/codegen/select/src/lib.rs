@@ -41,7 +41,7 @@ pub fn select(module: &Module, function: &Function, target: &Target, options: Pa
     let mut arena = Bump::with_capacity(60_000);
     for block in selection.block_order() {
         arena.reset();
-        select_block(&mut selection, Graph::new(&arena, &env, 16 + 6 * function.insts(block).count()), block)?;
+        select_block(&mut selection, Graph::new(&arena, &env, 16 + 6 * function.insts(block).len()), block)?;
     }
     selection.machine.info.choices = env.choices.as_ref().map(|choices| choices.take()).unwrap_or_default();
     selection.machine.pointers = env.pointers;

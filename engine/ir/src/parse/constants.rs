@@ -58,8 +58,8 @@ impl Parser<'_> {
             Kind::Word => (token.text.strip_prefix("u0x").or(token.text.strip_prefix("s0x"))?, 16),
             _ => return None,
         };
-        if let (Ok(value), Kind::Int) = (digits.parse::<i128>(), token.kind) {
-            return Some(self.cx().const_int(ty, value));
+        if let (Ok(value), Kind::Int) = (digits.parse::<i64>(), token.kind) {
+            return Some(self.cx().const_int(ty, value.into()));
         }
         let digits = Some(digits).filter(|digits| digits.len() <= limits::INTEGER_BITS as usize)?;
         let mut value = BigInt::parse_bytes(digits.as_bytes(), radix)?;

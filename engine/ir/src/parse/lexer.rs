@@ -1,16 +1,20 @@
 //! Cuts IR text into tokens, each with its line and column.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use logos::Logos;
 
 use crate::Loc;
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
-#[logos(skip r"[ \t\r\n\x0c\u{feff}\u{a0}]+")]
+#[logos(skip r"[ \t\x0c]+")]
 #[logos(skip r";[^\r\n]*")]
-#[logos(skip r"/\*([^*]|\*+[^*/])*\*+/")]
 pub enum Kind {
+    /// Space that is not one column for each byte. `tokenize` drops it.
+    #[regex(r"[\r\n\u{feff}\u{a0}][ \n]*")]
+    #[regex(r"/\*([^*]|\*+[^*/])*\*+/")]
+    Gap,
     /// A keyword, a type such as `i32`, or a literal such as `-inf`.
     #[regex(r"[-+]?[a-zA-Z_.][a-zA-Z0-9_.]*")]
     Word,
@@ -50,30 +54,34 @@ pub struct Token<'a> {
     pub loc: Loc,
 }
 
-/// The tokens of `source`, the last being `End`.
 pub fn tokenize(source: &str) -> Vec<Token<'_>> {
-    let mut tokens = Vec::with_capacity(source.len() / 5);
-    let mut lexer = Kind::lexer(source);
-    let mut locator = Locator { bytes: source.as_bytes(), offset: 0, plain_end: 0, loc: Loc { line: 1, column: 1 } };
-    let mut run_end = 0;
+    let mut tokens = Vec::with_capacity(source.len() / 4);
+    let (mut lexer, mut locator) = (Kind::lexer(source), Locator { line: 1, origin: 0 });
+    let (bytes, is_ascii, mut run_end) = (source.as_bytes(), source.is_ascii(), 0);
     while let Some(kind) = lexer.next() {
         let (mut kind, mut span) = (kind.unwrap_or(Kind::Invalid), lexer.span());
+        if kind == Kind::Gap {
+            locator.pass(bytes, span);
+            continue;
+        }
+        let may_hold_lines = kind == Kind::Invalid || bytes[span.end - 1] == b'"';
         // A label may hold characters that split other tokens, so look for the colon beyond the whole run of them.
-        if source.as_bytes().get(span.end).is_some_and(|&next| next == b':' || is_name_byte(next)) {
+        if bytes.get(span.end).is_some_and(|&next| next == b':' || is_name_byte(next)) {
             if kind == Kind::String {
                 run_end = span.end;
             } else if span.start >= run_end {
-                run_end = span.start + source.as_bytes()[span.start..].iter().take_while(|&&b| is_name_byte(b)).count();
+                run_end = span.start + bytes[span.start..].iter().take_while(|&&b| is_name_byte(b)).count();
             }
-            if run_end >= span.end && source.as_bytes().get(run_end) == Some(&b':') {
+            if run_end >= span.end && bytes.get(run_end) == Some(&b':') {
                 lexer.bump(run_end + 1 - span.end);
                 (kind, span.end) = (Kind::Label, run_end);
             }
         }
-        let loc = locator.advance(span.start);
-        tokens.push(Token { kind, text: source.get(span).unwrap_or("?"), loc });
+        tokens.push(Token { kind, text: source.get(span.clone()).unwrap_or("?"), loc: locator.at(span.start) });
+        if may_hold_lines || !is_ascii {
+            locator.pass(bytes, span);
+        }
     }
-    tokens.push(Token { kind: Kind::End, text: "", loc: locator.advance(source.trim_end().len().max(locator.offset)) });
     tokens
 }
 
@@ -81,37 +89,25 @@ pub fn is_name_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'$' | b'.' | b'_') || !byte.is_ascii()
 }
 
-struct Locator<'a> {
-    bytes: &'a [u8],
-    offset: usize,
-    /// From `offset` up to here, each byte is one column.
-    plain_end: usize,
-    loc: Loc,
+struct Locator {
+    line: u32,
+    /// Where the line would start if each of its characters so far were one byte.
+    origin: usize,
 }
 
-impl Locator<'_> {
-    #[inline]
-    fn advance(&mut self, to: usize) -> Loc {
-        while self.plain_end < to {
-            self.pass_plain_end();
-        }
-        self.loc.column += (to - std::mem::replace(&mut self.offset, to)) as u32;
-        self.loc
+impl Locator {
+    fn at(&self, offset: usize) -> Loc {
+        Loc { line: self.line, column: (offset - self.origin) as u32 + 1 }
     }
 
-    fn pass_plain_end(&mut self) {
-        let (index, byte) = (self.plain_end, self.bytes[self.plain_end]);
-        if byte == b'\n' || (byte == b'\r' && self.bytes.get(index + 1) != Some(&b'\n')) {
-            self.loc = Loc { line: self.loc.line + 1, column: 1 };
-        } else {
-            self.loc.column += (index - self.offset) as u32 + u32::from(byte & 0xc0 != 0x80);
+    fn pass(&mut self, bytes: &[u8], span: Range<usize>) {
+        for (&byte, next) in bytes[span.clone()].iter().zip(span.start + 1..) {
+            if byte == b'\n' || (byte == b'\r' && bytes.get(next) != Some(&b'\n')) {
+                *self = Locator { line: self.line + 1, origin: next };
+            } else {
+                self.origin += usize::from(byte & 0xc0 == 0x80);
+            }
         }
-        self.offset = index + 1;
-        let (rest, is_plain) = (&self.bytes[self.offset..], |byte: &u8| *byte as i8 > b'\r' as i8);
-        // Testing a chunk with no early exit takes a few vector instructions.
-        let is_all_plain = |chunk: &&[u8; 16]| chunk.iter().fold(true, |all, byte| all & is_plain(byte));
-        let skipped = 16 * rest.as_chunks().0.iter().take_while(is_all_plain).count();
-        self.plain_end = self.offset + skipped + rest[skipped..].iter().take_while(|byte| is_plain(byte)).count();
     }
 }
 

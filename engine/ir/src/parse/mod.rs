@@ -109,13 +109,17 @@ struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     fn new(tokens: Vec<Token<'a>>) -> Parser<'a> {
+        let mut module = Module::default();
+        let func = Function::new(module.cx.clone(), String::new());
+        // Each function holds a copy of this one until parsing ends.
+        module.cx.freeze();
         Parser {
-            end: tokens.len() - 1,
+            end: tokens.len(),
             tokens,
             position: 0,
             depth: 0,
-            module: Module::default(),
-            func: Function::new(Context::default(), String::new()),
+            module,
+            func,
             locals: body::Locals::default(),
             named_types: FxHashMap::default(),
             symbols: FxHashMap::default(),
@@ -136,13 +140,17 @@ impl<'a> Parser<'a> {
 
     #[inline]
     fn token_at(&self, ahead: usize) -> Option<&Token<'a>> {
-        self.tokens.get(self.position + ahead).filter(|_| self.position + ahead < self.end)
+        self.tokens[..self.end].get(self.position + ahead)
     }
 
     #[cold]
     fn end_token(&self) -> Token<'a> {
-        let last = self.tokens[self.end.saturating_sub(1)];
-        Token { kind: Kind::End, text: "", loc: Loc { column: last.loc.column + last.text.len() as u32, ..last.loc } }
+        let after = |last: &Token| Loc { column: last.loc.column + last.text.len() as u32, ..last.loc };
+        Token {
+            kind: Kind::End,
+            text: "",
+            loc: self.tokens[..self.end].last().map_or(Loc { line: 1, column: 1 }, after),
+        }
     }
 
     #[inline]

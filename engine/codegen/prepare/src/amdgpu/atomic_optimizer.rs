@@ -38,7 +38,9 @@ fn operation(f: &Function, inst: InstId) -> Option<(RmwOp, usize)> {
     let (op, position) = match f[inst].op {
         Op::AtomicRmw(op, _) if matches!(f.space(f[inst].operand(0)), Some(GLOBAL | LOCAL)) => (op, 1),
         _ => {
-            let name = f[inst].intrinsic_name()?.strip_prefix("amdgcn.")?.split_once("buffer.atomic.")?.1;
+            let name = f[inst].intrinsic_name()?;
+            let name = name.strip_prefix("amdgcn.raw.").or(name.strip_prefix("amdgcn.struct."))?;
+            let name = name.strip_prefix("ptr.").unwrap_or(name).strip_prefix("buffer.atomic.")?;
             (
                 RmwOp::from_keyword(if matches!(name, "smin" | "smax") { &name[1..] } else { name })
                     .filter(|op| !op.is_float())?,

@@ -1,5 +1,7 @@
 //! The bits of an integer that are the same whenever it is computed. A vector's are those that all its lanes share.
 
+use std::sync::Mutex;
+
 use crate::prelude::*;
 
 const MAX_DEPTH: u32 = 6;
@@ -67,7 +69,16 @@ impl KnownBits {
     }
 }
 
+/// The answers given since the function last changed.
+#[derive(Default)]
+struct Answers(Mutex<FxHashMap<InstId, KnownBits>>);
+
 pub fn known_bits(f: &Function, value: Value) -> KnownBits {
+    if let Some(inst) = value.as_inst()
+        && let Ok(mut answers) = f.body_analysis(Answers::default).0.lock()
+    {
+        return *answers.entry(inst).or_insert_with(|| known(f, value, 0));
+    }
     known(f, value, 0)
 }
 
@@ -76,7 +87,7 @@ fn stated_maximum(f: &Function, value: Value) -> Option<u128> {
     let from_range = |(low, high): (u128, u128)| (low < high).then(|| high - 1);
     let id = match value {
         Value::Arg(index) => return from_range(f.params[index as usize].attrs.range()?),
-        _ => value.as_inst()?,
+        _ => value.as_inst().filter(|&id| matches!(f[id].op, Op::Load(_) | Op::Call(_)))?,
     };
     let from_metadata = || match *f.cx.md_operands(f.inst_metadata(id, "range")?) {
         [low, high] => Some((f.cx.md_int(low)?.into(), f.cx.md_int(high)?.into())),

@@ -3,6 +3,8 @@
 //! A region's exit post-dominates its entry, so each block's post-dominators are tried in turn. Dominance frontiers
 //! tell whether any edge enters or leaves elsewhere.
 
+use std::ops::Range;
+
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 
 use crate::prelude::*;
@@ -17,6 +19,8 @@ pub struct Region {
     pub exit: BlockId,
     pub parent: Option<RegionId>,
     children: Vec<RegionId>,
+    /// The preorder numbers of itself and of those inside it.
+    subtree: Range<usize>,
 }
 
 #[derive(Default)]
@@ -41,7 +45,13 @@ impl Regions {
                 if is_region(f, tree, &frontiers, entry, exit) {
                     last_exit = Some(exit);
                     if f.successors(entry) != [exit] {
-                        let id = result.regions.push(Region { entry, exit, parent: None, children: Vec::new() });
+                        let id = result.regions.push(Region {
+                            entry,
+                            exit,
+                            parent: None,
+                            children: Vec::new(),
+                            subtree: 0..0,
+                        });
                         result.innermost[entry].get_or_insert(id);
                         inner.replace(id).into_iter().for_each(|inner| result.nest(inner, Some(id)));
                     }
@@ -61,6 +71,10 @@ impl Regions {
                 None => result.innermost[block] = around,
             }
         }
+        for (number, id) in result.preorder().into_iter().enumerate().rev() {
+            let end = result.regions[id].children.last().map_or(number + 1, |&last| result.regions[last].subtree.end);
+            result.regions[id].subtree = number..end;
+        }
         result
     }
 
@@ -75,7 +89,7 @@ impl Regions {
     }
 
     pub fn contains(&self, id: RegionId, block: BlockId) -> bool {
-        self.enclosing(block).any(|other| other == id)
+        self.innermost[block].is_some_and(|own| self.regions[id].subtree.contains(&self.regions[own].subtree.start))
     }
 
     /// Every region, each ahead of those inside it.

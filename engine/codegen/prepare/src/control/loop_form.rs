@@ -139,7 +139,9 @@ fn close_value(
     exits: &IndexSet<BlockId>,
     inst: InstId,
 ) {
-    if f.users(inst).all(|user| f.block_of(user) == f.block_of(inst)) {
+    let is_inside =
+        |user| f.block_of(user) == f.block_of(inst) || !f[user].is_phi() && cycles.contains(id, f.block_of(user));
+    if f.users(inst).all(is_inside) {
         return;
     }
     let mut outside = uses(f, inst);

@@ -167,7 +167,10 @@ impl Evolution<'_> {
         if let [only] = terms[..] {
             return only;
         }
-        if !self.is_huge(&terms) && self.depth < 32 {
+        // Different plain terms have nothing to combine.
+        let is_plain = |&term: &Expr| !matches!(self[term], Form::Sum(_) | Form::Product(_) | Form::Recurrence(..));
+        let are_distinct = || (1..terms.len()).all(|index| !terms[..index].contains(&terms[index]));
+        if !self.is_huge(&terms) && self.depth < 32 && !(terms.iter().all(is_plain) && are_distinct()) {
             self.depth += 1;
             let simpler = self.collect_like_terms(&terms).or_else(|| self.factor_out(&terms));
             let simpler = simpler.or_else(|| self.absorb_into_recurrence(&terms, flags)).map(|terms| self.sum(&terms));

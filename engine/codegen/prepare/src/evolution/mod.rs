@@ -15,7 +15,7 @@ use std::cell::Cell;
 use std::hash::BuildHasher;
 
 use bumpalo::Bump;
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
@@ -84,6 +84,10 @@ pub struct Evolution<'a> {
     /// The fingerprints of the expressions that some value has.
     held: FxHashSet<i64>,
     turns: FxHashMap<CycleId, Option<u64>>,
+    /// The blocks that have been looked at, and the instructions that always run when those are entered.
+    sure_to_run: (EntitySet<BlockId>, EntitySet<InstId>),
+    /// The instructions from this id on were made after the analysis began.
+    first_new: usize,
     depth: u32,
 }
 
@@ -114,9 +118,26 @@ impl<'a> Evolution<'a> {
     /// Runs `work` with a new analysis of `f`, whose control flow must stay as it is.
     pub fn with<T>(f: &mut Function, work: impl FnOnce(Evolution<'_>) -> T) -> T {
         let (cycles, tree, arena) = (&Cycles::of(f), &DomTree::of(f), &Bump::with_capacity(4000));
-        let (known, history, held, turns) = Default::default();
+        let (mut known, turns, sure_to_run, first_new) =
+            (SecondaryMap::new(), Default::default(), Default::default(), f.inst_capacity());
+        known.resize(first_new);
+        let (history, held) = (Vec::with_capacity(64), FxHashSet::with_capacity_and_hasher(56, FxBuildHasher));
         let (nodes, index) = (Vec::with_capacity(64), HashTable::with_capacity(112));
-        work(Evolution { f, cycles, tree, arena, nodes, index, known, history, held, turns, depth: 0 })
+        work(Evolution {
+            f,
+            cycles,
+            tree,
+            arena,
+            nodes,
+            index,
+            known,
+            history,
+            held,
+            turns,
+            sure_to_run,
+            first_new,
+            depth: 0,
+        })
     }
 
     fn node(&self, expr: Expr) -> &Node<'a> {

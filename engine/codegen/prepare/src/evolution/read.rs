@@ -39,7 +39,7 @@ impl Evolution<'_> {
     }
 
     /// An instruction's promise not to wrap holds for its expression if it runs whenever its operands are computed.
-    fn promised(&self, value: Value, flags: Flags, operands: &[Expr]) -> Flags {
+    fn promised(&mut self, value: Value, flags: Flags, operands: &[Expr]) -> Flags {
         let Some(inst) = value.as_inst().filter(|_| !flags.is_empty()) else { return Flags::empty() };
         let (f, block) = (&*self.f, self.f.block_of(inst));
         let starts_here = |form: &Form| match *form {
@@ -48,13 +48,24 @@ impl Evolution<'_> {
             _ => false,
         };
         let is_in_scope = block == f.entry() || operands.iter().any(|&operand| self.any(operand, &starts_here));
-        let mut earlier = std::iter::successors(f.prev_inst(inst), |&id| f.prev_inst(id)).enumerate();
-        if is_in_scope && poison_is_fatal(f, inst) && earlier.all(|(count, id)| count < REACH && falls_through(&f[id]))
-        {
-            flags
-        } else {
-            Flags::empty()
+        if is_in_scope && poison_is_fatal(f, inst) && self.is_sure_to_run(inst) { flags } else { Flags::empty() }
+    }
+
+    /// Whether an instruction runs whenever its block is entered.
+    fn is_sure_to_run(&mut self, inst: InstId) -> bool {
+        let (f, block) = (&*self.f, self.f.block_of(inst));
+        let (listed, sure) = &mut self.sure_to_run;
+        if listed.insert(block) {
+            for earlier in f.insts(block).take(REACH + 1) {
+                sure.insert(earlier);
+                if !falls_through(&f[earlier]) {
+                    break;
+                }
+            }
         }
+        // What has been inserted since shares the fate of what follows it.
+        let mut later = std::iter::successors(Some(inst), |&id| f.next_inst(id));
+        later.find(|id| (id.as_u32() as usize) < self.first_new).is_some_and(|id| sure.contains(id))
     }
 
     fn read(&mut self, value: Value, kind: Kind) -> Option<Expr> {

@@ -32,7 +32,7 @@ pub fn run(f: &mut Function, env: Environment<'_>) {
         let mut this = Loop { cycles: &cycles, id, preheader, writes, aliases: Aliases::new(env.module) };
         let is_own = |block: &&BlockId| cycles.innermost(**block) == Some(id);
         for &block in blocks.iter().rev().filter(is_own) {
-            f.insts_rev(block).collect::<Vec<_>>().into_iter().for_each(|inst| this.sink(f, inst));
+            f.insts(block).rev().collect::<Vec<_>>().into_iter().for_each(|inst| this.sink(f, inst));
         }
         let turns_or_leaves = |&&block: &&BlockId| {
             f.successors(block).iter().any(|&next| next == blocks[0] || !cycles.contains(id, next))

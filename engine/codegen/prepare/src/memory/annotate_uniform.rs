@@ -15,7 +15,7 @@ pub fn run(f: &mut Function, env: Environment<'_>) {
     f.all_insts().filter(|&inst| is_writer(&f[inst])).for_each(|inst| writers[f.block_of(inst)].push(inst));
     let mut search = Search { aliases: Aliases::new(env.module), writers, budget: BUDGET };
     for block in f.blocks().to_vec() {
-        let (mut earlier, mut upstream) = (0, None);
+        let mut earlier = 0;
         for inst in f.insts(block).collect::<Vec<_>>() {
             match f[inst].op {
                 Op::Br | Op::CondBr if !uniformity.has_divergent_terminator(block) => f.mark(inst, "amdgpu.uniform"),
@@ -23,15 +23,14 @@ pub fn run(f: &mut Function, env: Environment<'_>) {
                     let pointer = f[inst].operand(0);
                     pointer.as_inst().into_iter().for_each(|pointer| f.mark(pointer, "amdgpu.uniform"));
                     if f.conv.is_entry() && f.space(pointer) == Some(GLOBAL) {
-                        let upstream = upstream.get_or_insert_with(|| search.upstream(f, block));
-                        if !search.is_clobbered(f, env, inst, earlier, upstream) {
+                        if !search.is_clobbered(f, env, inst, earlier) {
                             f.mark(inst, "amdgpu.noclobber");
                         }
                     }
                 }
                 _ => {}
             }
-            earlier += usize::from(is_writer(&f[inst]));
+            earlier += usize::from(search.writers[block].get(earlier) == Some(&inst));
         }
     }
 }
@@ -58,31 +57,19 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// The writers in the blocks from which `block` can be reached.
-    fn upstream(&self, f: &Function, block: BlockId) -> Vec<InstId> {
-        let (mut seen, mut work, mut found) = (EntitySet::new(), f.predecessors(block).collect::<Vec<_>>(), Vec::new());
-        while let Some(block) = work.pop() {
-            if seen.insert(block) {
-                found.extend(&self.writers[block]);
-                work.extend(f.predecessors(block));
-            }
-        }
-        found
-    }
-
-    fn is_clobbered(
-        &mut self,
-        f: &Function,
-        env: Environment<'_>,
-        load: InstId,
-        earlier: usize,
-        upstream: &[InstId],
-    ) -> bool {
+    /// `earlier` counts the writers before the load in its own block.
+    fn is_clobbered(&mut self, f: &Function, env: Environment<'_>, load: InstId, earlier: usize) -> bool {
         let Some(location) = Location::of(f, load) else { return true };
         let is_volatile = |inst: InstId| f[inst].access().is_some_and(|access| access.volatile);
-        let mut candidates = self.writers[f.block_of(load)][..earlier].iter().chain(upstream);
+        let (home, mut seen) = (f.block_of(load), EntitySet::new());
+        let mut work: Vec<_> = f.predecessors(home).collect();
+        let upstream = std::iter::from_fn(|| {
+            let block = std::iter::from_fn(|| work.pop()).find(|&block| seen.insert(block))?;
+            work.extend(f.predecessors(block));
+            Some(&self.writers[block])
+        });
         !location.is_constant(f, env.module)
-            && candidates.any(|&writer| {
+            && self.writers[home][..earlier].iter().chain(upstream.flatten()).any(|&writer| {
                 self.budget = self.budget.saturating_sub(1);
                 match f[writer].op {
                     _ if self.budget == 0 => true,

@@ -26,7 +26,8 @@ fn touches(f: &Function, inst: InstId) -> bool {
 }
 
 pub fn run(f: &mut Function, _: Environment<'_>) -> Result<(), Diagnostic> {
-    if !f.all_insts().any(|inst| touches(f, inst)) && !f.params.iter().any(|param| is_fat(f, param.ty)) {
+    let is_used = || f.all_insts().any(|inst| touches(f, inst)) || f.params.iter().any(|param| is_fat(f, param.ty));
+    if !f.cx.has_type(&Type::Ptr(BUFFER_FAT_POINTER)) || !is_used() {
         return Ok(());
     }
     let insts: Vec<_> =

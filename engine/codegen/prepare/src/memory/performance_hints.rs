@@ -37,7 +37,7 @@ pub fn run(f: &mut Function, env: Environment<'_>) {
             costs.memory += dwords;
             costs.all += dwords;
         }
-        has_dense_block |= used_loads * 100 / f.insts(block).count().max(1) as u64 > 50;
+        has_dense_block |= used_loads * 100 / f.insts(block).len().max(1) as u64 > 50;
     }
     let is_most = |cost: u64| cost * 100 / costs.all.max(1) > 50;
     let limits_waves = f.conv.is_entry() && is_most(costs.memory + costs.scattered * SCATTERED_WEIGHT);

@@ -26,10 +26,15 @@ fn is_simple(f: &Function) -> bool {
 
 pub fn run(module: &mut Module) {
     let forced: Vec<_> = module.functions.keys().filter(|&id| is_forced(&module.functions[id])).collect();
-    for &id in &forced {
+    let mut callers = SecondaryMap::<FuncId, Vec<FuncId>>::new();
+    module.functions.iter().for_each(|(id, f)| callees(f).for_each(|callee| callers[callee].push(id)));
+    for &id in forced.iter().filter(|&&id| !callers[id].is_empty()).collect::<Vec<_>>() {
         let callee = module.functions[id].clone();
         if is_simple(&callee) && !callees(&callee).any(|other| other == id) {
-            module.functions.keys().for_each(|caller| module.edit_function(caller, |f| inline_calls(f, id, &callee)));
+            for caller in std::mem::take(&mut callers[id]).into_iter().collect::<IndexSet<_>>() {
+                module.edit_function(caller, |f| inline_calls(f, id, &callee));
+                callees(&callee).for_each(|inner| callers[inner].push(caller));
+            }
         }
     }
     module.share_context();

@@ -19,17 +19,27 @@ pub fn run(f: &mut Function, env: Environment<'_>) {
         Op::Binary(op @ (Add | Mul)) => {
             f[inst].operands().iter().any(|&part| f.binary(part, op).is_some() && f.has_one_use(part))
         }
-        Op::GetElementPtr { .. } => f[inst].operands()[1..].iter().any(|&index| sum_in_index(f, index).is_some()),
-        _ => false,
+        _ => {
+            f[inst].operands()[1..].iter().any(|&index| sum_in_index(f, index).is_some())
+                && !is_free_address(f, env.target, inst)
+        }
     };
-    if !f.all_insts().any(|inst| is_nested(f, inst)) {
-        return;
-    }
     for _ in 0..MOST_ROUNDS {
-        let insts = arithmetic_in_order(f);
+        // Only what has the type of a nested instruction, and comes no later, can become a part of it.
+        let (mut insts, mut types) = (arithmetic_in_order(f), SmallVec::<[TypeId; 4]>::new());
+        insts.reverse();
+        insts.retain(|&inst| {
+            if !types.contains(&f[inst].ty) && is_nested(f, inst) {
+                types.push(f[inst].ty);
+            }
+            types.contains(&f[inst].ty)
+        });
+        if insts.is_empty() {
+            break;
+        }
         let replaced: Vec<_> = Evolution::with(f, |evolution| {
             let mut seen = Seen { evolution, computed: FxHashMap::default() };
-            insts.into_iter().filter(|&inst| seen.visit(inst, env.target).is_some()).collect()
+            insts.into_iter().rev().filter(|&inst| seen.visit(inst, env.target).is_some()).collect()
         });
         if replaced.is_empty() {
             break;
@@ -40,8 +50,9 @@ pub fn run(f: &mut Function, env: Environment<'_>) {
 
 /// The addition that an index is, or is extended from.
 fn sum_in_index(f: &Function, index: Value) -> Option<Value> {
-    let unextended =
-        f.cast(index, SExt).or(f.cast(index, ZExt).filter(|&source| known_bits(f, source).is_non_negative()));
+    let unextended = f.cast(index, SExt).or(f
+        .cast(index, ZExt)
+        .filter(|&source| f.binary(source, Add).is_some() && known_bits(f, source).is_non_negative()));
     Some(unextended.unwrap_or(index)).filter(|&sum| f.binary(sum, Add).is_some())
 }
 

@@ -24,7 +24,7 @@ struct Sinker<'a> {
 impl Sinker<'_> {
     fn sink_from(&mut self, f: &mut Function, block: BlockId) -> bool {
         let (mut writers, mut changed) = (Vec::new(), false);
-        for inst in f.insts_rev(block).collect::<Vec<_>>() {
+        for inst in f.insts(block).rev().collect::<Vec<_>>() {
             if f[inst].may_write_memory() {
                 writers.push(inst);
             } else if let Some(goal) = self.destination(f, inst).filter(|_| !self.is_overwritten(f, inst, &writers)) {

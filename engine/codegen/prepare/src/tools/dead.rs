@@ -86,21 +86,27 @@ pub fn poison_is_fatal(f: &Function, inst: InstId) -> bool {
     let next = |&id: &InstId| {
         f.next_inst(id).or_else(|| f.first_non_phi(*f[id].blocks().first().filter(|_| f[id].op == Op::Br)?))
     };
+    let mut uses_left = f.users(inst).len();
     for later in std::iter::successors(next(&inst), next).take(REACH) {
         let (user, is_poisoned) = (&f[later], |value: &Value| poisoned.contains(value));
+        let uses = user.operands().iter().filter(|operand| is_poisoned(operand)).count();
         let needed = match user.op {
+            _ if uses == 0 => None,
             Op::CondBr | Op::Switch => Some(user.operand(0)),
             Op::Binary(UDiv | SDiv | URem | SRem) => Some(user.operand(1)),
             _ => user.pointer(),
         };
         if needed.as_ref().is_some_and(is_poisoned) {
             return true;
-        } else if !falls_through(user) {
-            break;
         }
+        uses_left = uses_left.saturating_sub(uses);
         let propagates = matches!(user.op, Op::Binary(_) | Op::Cast(_) | Op::ICmp(_) | Op::GetElementPtr { .. });
-        if propagates && user.operands().iter().any(is_poisoned) {
+        if propagates && uses > 0 {
             poisoned.push(later.into());
+            uses_left += f.users(later).len();
+        }
+        if uses_left == 0 || !falls_through(user) {
+            break;
         }
     }
     false

@@ -224,7 +224,8 @@ pub fn lane_of(f: &mut Function, mut vector: Value, mut lane: u64) -> Option<Val
             Op::InsertElement if f.as_u64(f[id].operand(2))? == lane => return Some(f[id].operand(1)),
             Op::InsertElement => vector = f[id].operand(0),
             Op::ShuffleVector => {
-                let Some(source) = *f.shuffle_mask(id).get(lane as usize)? else {
+                (Some(lane) < f.cx.member_count(f[id].ty)).then_some(())?;
+                let Some(source) = f.shuffled_lane(id, lane) else {
                     return Some(f.poison(f.cx.scalar_type(f[id].ty)));
                 };
                 let len = f.cx.vector_len(f.type_of(f[id].operand(0)))?;
@@ -300,7 +301,7 @@ fn shuffle(f: &mut Function, id: InstId) -> Option<Value> {
         let mut vector = Value::from(id);
         for _ in 0..3 {
             let Some(inst) = vector.as_inst().filter(|&inst| f[inst].op == Op::ShuffleVector) else { break };
-            let source = if inst == id { mask[lane as usize]? } else { f.shuffle_mask(inst)[lane as usize]? };
+            let source = f.shuffled_lane(inst, lane.into())?;
             let len = f.cx.vector_len(f.type_of(f[inst].operand(0)))?;
             (vector, lane) = (f[inst].operand(usize::from(source >= len)), source % len);
         }

@@ -65,6 +65,10 @@ impl Variable {
         if let Some(&value) = self.values.get(&block) {
             return value;
         }
+        if let Some(value) = f.single_predecessor(block).and_then(|from| self.values.get(&from).copied()) {
+            self.define(block, value);
+            return value;
+        }
         let graph = self.search(f, block);
         let (reaching, first_new) = (graph.reaching_definitions(), self.new_phis.len());
         let mut unfinished = Vec::new();
@@ -96,7 +100,11 @@ impl Variable {
 
     fn search(&mut self, f: &mut Function, start: BlockId) -> Graph {
         const WAITING: usize = usize::MAX;
-        let (mut numbers, mut work, mut stack) = (FxHashMap::from_iter([(start, WAITING)]), vec![start], Vec::new());
+        const OPEN: usize = WAITING - 1;
+        let (mut numbers, mut work, mut stack) = (FxHashMap::default(), Vec::with_capacity(14), Vec::with_capacity(14));
+        numbers.reserve(14);
+        numbers.insert(start, WAITING);
+        work.push(start);
         while let Some(block) = work.pop() {
             if f.predecessors(block).len() == 0 && !self.is_defined_in(block) {
                 self.define(block, f.poison(self.ty));
@@ -107,12 +115,14 @@ impl Variable {
                 work.extend(f.predecessors(block).filter(|&from| numbers.insert(from, WAITING).is_none()));
             }
         }
-        let (mut blocks, mut seen) = (Vec::new(), FxHashSet::default());
+        let mut blocks = Vec::with_capacity(numbers.len());
+        self.values.reserve(numbers.len());
         while let Some((block, is_finished)) = stack.pop() {
             if is_finished {
                 numbers.insert(block, blocks.len());
                 blocks.push(block);
-            } else if seen.insert(block) {
+            } else if let Some(number @ &mut WAITING) = numbers.get_mut(&block) {
+                *number = OPEN;
                 stack.push((block, true));
                 let is_between = |next: &&BlockId| numbers.contains_key(next) && !self.is_defined_in(**next);
                 stack.extend(f.successors(block).iter().filter(is_between).map(|&next| (next, false)));

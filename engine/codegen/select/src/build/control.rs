@@ -88,7 +88,8 @@ impl<'g> Builder<'_, '_, 'g> {
 
     /// Whether this reads the mask out of the result of `llvm.amdgcn.if` or `else`.
     pub(super) fn is_saved_mask(&self, id: InstId) -> bool {
-        let source = (self.ir[id].op == ir::Op::ExtractValue).then(|| self.ir.def(self.ir[id].operand(0))).flatten();
+        let source =
+            matches!(self.ir[id].op, ir::Op::ExtractValue).then(|| self.ir.def(self.ir[id].operand(0))).flatten();
         matches!(source.and_then(ir::Inst::intrinsic_name), Some("amdgcn.if" | "amdgcn.else"))
             && self.ir[id].ty != ir::TypeId::I1
     }

@@ -34,7 +34,7 @@ pub struct Builder<'s, 'a, 'g> {
 
 pub fn build_block<'g>(function: &mut Selection, graph: &'g Graph<'g>, block: BlockId) -> Result<()> {
     let (ir, target) = (function.ir, graph.env.target);
-    let values = FxHashMap::with_capacity_and_hasher(2 * ir.insts(block).count(), Default::default());
+    let values = FxHashMap::with_capacity_and_hasher(2 * ir.insts(block).len(), Default::default());
     let (pending_loads, pending_exports) = Default::default();
     let mut builder =
         Builder { function, ir, graph, target, block, values, pending_loads, pending_exports, has_left: false };

@@ -33,8 +33,11 @@ use crate::lower;
 /// Gives what replaces a node; or the node itself, if the rewrite has edited the graph on its own.
 type Rewrite = for<'g> fn(Value<'g>) -> Option<Value<'g>>;
 
-/// Every rewrite keeps the meaning, so stopping early is safe if two of them ever undo each other.
-const VISITS_PER_NODE: usize = 200;
+/// How many nodes may be visited in a graph of `size`. Every rewrite keeps the meaning, so stopping early is safe if
+/// two of them undo each other, or if a long chain is regrouped one link at a time.
+fn most_visits(size: usize) -> usize {
+    (200 * size).min(60_000 + 12 * size)
+}
 
 // The marks of nodes.
 const NEW: u32 = 0;
@@ -55,7 +58,7 @@ pub fn combine<'g>(graph: &'g Graph<'g>) {
     graph.collect_all();
     let mut worklist = Worklist(graph.nodes());
     worklist.0.iter().for_each(|node| node.mark.set(QUEUED));
-    let mut visits_left = VISITS_PER_NODE * worklist.0.len();
+    let mut visits_left = most_visits(worklist.0.len());
     while let Some(node) = worklist.0.pop() {
         node.mark.set(VISITED);
         if node.is_dead() || graph.is_garbage(node) {
@@ -107,11 +110,16 @@ fn commuted_twin(node: Value) -> Option<Value> {
 
 /// Folds that apply because an operand changed after the node was made.
 fn refold(node: Value) -> Option<Value> {
-    let operands = node.operand_list();
-    if node.op().is_commutative() && operands[0].is_constant() && !operands[1].is_constant() {
-        return Some(node.remake(&[operands[1], operands[0]]));
+    let fold = |operands: &[_]| node.graph().fold(node.op(), node.vt(), operands, node.attr());
+    match node.operands().len() {
+        2 if node.arg(0).is_constant() && !node.arg(1).is_constant() && node.op().is_commutative() => {
+            Some(node.remake(&[node.arg(1), node.arg(0)]))
+        }
+        _ if node.results().len() > 1 => None,
+        1 => fold(&node.args::<1>()),
+        2 => fold(&node.args::<2>()),
+        _ => fold(&node.operand_list()),
     }
-    if node.results().len() > 1 { None } else { node.graph().fold(node.op(), node.vt(), &operands, node.attr()) }
 }
 
 impl<'g> Value<'g> {

@@ -162,6 +162,9 @@ impl<'g> Value<'g> {
             Op::Srl => Known::srl,
             _ => Known::sra,
         };
+        if amount.constant().is_some_and(|amount| amount < value.width.into()) {
+            return shift(value, amount.one as u32);
+        }
         let highest = amount.max().min(u128::from(value.width) - 1);
         let mut result = None;
         for candidate in (amount.one..=highest).filter(|it| it & amount.zero == 0 && it & amount.one == amount.one) {

@@ -87,7 +87,8 @@ impl<'a> Selection<'a> {
         };
         selection.place_allocas()?;
         for id in ir.all_insts() {
-            let is_shared = ir.users(id).any(|user| ir[user].is_phi() || ir.block_of(user) != ir.block_of(id));
+            let home = ir.block_of(id);
+            let is_shared = ir.users(id).any(|user| ir.block_of(user) != home || ir[user].is_phi());
             if (is_shared || ir[id].is_phi() && !ir.is_unused(id)) && !selection.frame_slots.contains_key(&id) {
                 selection.give_registers(id.into())?;
             }

@@ -218,6 +218,7 @@ pub enum Op {
 impl Op {
     pub const COUNT: usize = Op::Machine as usize + 1;
 
+    #[inline]
     pub fn is_commutative(self) -> bool {
         use Op::*;
         matches!(self, Add | Mul | MulHiS | MulHiU | SMulLoHi | UMulLoHi | And | Or | Xor | SMin | SMax | UMin | UMax)

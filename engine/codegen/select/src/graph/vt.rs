@@ -3,6 +3,8 @@
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
+pub use wavebolt_ir::{low_bits, sign_extend};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
     Int,
@@ -120,16 +122,6 @@ impl Vt {
     pub const fn sign_bit(self) -> u128 {
         self.mask() ^ (self.mask() >> 1)
     }
-}
-
-/// The lowest `count` bits set, for any count.
-pub const fn low_bits(count: u32) -> u128 {
-    if count >= 128 { u128::MAX } else { (1 << count) - 1 }
-}
-
-/// Reads the low `bits` of `value` as a signed number.
-pub const fn sign_extend(value: u128, bits: u32) -> i128 {
-    if bits >= 128 { value as i128 } else { ((value << (128 - bits)) as i128) >> (128 - bits) }
 }
 
 /// The number of bits that `value` needs.

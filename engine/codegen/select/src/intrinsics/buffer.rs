@@ -67,7 +67,7 @@ impl<'g> Builder<'_, '_, 'g> {
             match call.name.strip_prefix("amdgcn.struct.").or(call.name.strip_prefix("amdgcn.raw.")) {
                 Some(rest) => (
                     call.name.starts_with("amdgcn.struct"),
-                    rest.trim_start_matches("ptr.").trim_start_matches("atomic."),
+                    ["ptr.", "atomic."].iter().fold(rest, |rest, prefix| rest.strip_prefix(prefix).unwrap_or(rest)),
                 ),
                 None => return Ok(None),
             };

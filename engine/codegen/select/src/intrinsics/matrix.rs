@@ -38,7 +38,8 @@ fn index_key(index: Value<'_>, bits: u32) -> (Value<'_>, u8) {
 impl<'g> Builder<'_, '_, 'g> {
     pub(super) fn matrix(&mut self, call: &Call<'_, 'g>) -> Built<'g> {
         let name = call.name.strip_prefix("amdgcn.").unwrap_or_default();
-        let Some((family @ ("mfma" | "smfmac" | "wmma" | "swmmac"), _)) = name.split_once('.') else { return Ok(None) };
+        let is_family = |family: &&str| name.strip_prefix(family).is_some_and(|rest| rest.starts_with('.'));
+        let Some(family) = ["mfma", "smfmac", "wmma", "swmmac"].into_iter().find(is_family) else { return Ok(None) };
         let name = name.trim_end_matches(".tied").replace('.', "_").to_ascii_uppercase();
         // The first types to get each shape have no separator before them.
         let joined = name.rsplit_once('_').map(|(shape, ty)| format!("{shape}{ty}")).unwrap_or_default();

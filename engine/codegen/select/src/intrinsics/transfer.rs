@@ -58,7 +58,7 @@ impl<'g> Builder<'_, '_, 'g> {
     }
 
     pub(super) fn transfer(&mut self, call: &Call<'_, 'g>) -> Built<'g> {
-        let name = call.name.trim_end_matches(".inline");
+        let name = call.name.strip_suffix(".inline").unwrap_or(call.name);
         if !matches!(name, "memcpy" | "memmove" | "memset") {
             return Ok(None);
         }

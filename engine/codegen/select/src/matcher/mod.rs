@@ -75,7 +75,7 @@ fn replace<'g>(node: Value<'g>, results: &[Value<'g>]) {
 pub fn by_rules(node: Value) -> Value {
     let (graph, target) = (node.graph(), node.target());
     let candidates = || rules::for_operation(node.op()).iter().filter(|rule| rule.applies_to(node));
-    let usable = candidates().filter(|rule| rule.unmet_predicate(target).is_none());
+    let usable = candidates().filter(|rule| rule.may_match(node) && rule.unmet_predicate(target).is_none());
     if let Some((rule, selected)) = usable.into_iter().find_map(|rule| Some((rule, rule.apply(node)?))) {
         explain::record(node, explain::weigh(node, Some(rule)));
         return selected;

@@ -9,7 +9,8 @@
 //! earlier one has priority over a later one.
 //!
 //! In a pattern, a letter binds a value, a number matches a constant, `(Op x y)` matches a node (either way round
-//! if it commutes), `[I64 x]` demands a type, and `{f x}` matches `x` against what the function `f` makes of the
+//! if it commutes), `[I64 x]` demands a type, `{sole x}` a single use, and
+//! `{f x}` matches `x` against what the function `f` makes of the
 //! value. In an output, `(OPCODE x y)` is an instruction, which takes in any source modifiers that it can; a number
 //! is an immediate; and `{f x y}` calls `f`.
 
@@ -49,6 +50,8 @@ pub enum Pattern {
     Constant(i64),
     Node(Op, &'static [Pattern]),
     Typed(Vt, &'static Pattern),
+    /// A value that nothing else uses.
+    Sole(&'static Pattern),
     Through(Extractor, &'static Pattern),
 }
 
@@ -76,6 +79,7 @@ macro_rules! pattern {
     (($constant:literal)) => { Pattern::Constant($constant) };
     (($op:ident $($operand:tt)*)) => { Pattern::Node(Op::$op, &[$(pattern!($operand)),*]) };
     ([$vt:ident $inner:tt]) => { Pattern::Typed($vt, &pattern!($inner)) };
+    ({sole $inner:tt}) => { Pattern::Sole(&pattern!($inner)) };
     ({$extractor:ident $inner:tt}) => { Pattern::Through($extractor, &pattern!($inner)) };
 }
 
@@ -116,6 +120,7 @@ impl Pattern {
             Pattern::Bind(var) => *bound[var as usize].get_or_insert(value) == value && then(bound),
             Pattern::Constant(number) => value.splat() == Some(number as u128 & value.vt().mask()) && then(bound),
             Pattern::Typed(vt, inner) => value.vt() == vt && inner.try_match(value, bound, then),
+            Pattern::Sole(inner) => value.has_one_use() && inner.try_match(value, bound, then),
             Pattern::Through(extract, inner) => extract(value).is_some_and(|value| inner.try_match(value, bound, then)),
             Pattern::Node(op, _) if !value.is(op) => false,
             Pattern::Node(op, patterns) => {
@@ -132,10 +137,14 @@ fn match_from<'g>(
     index: usize,
     patterns: &[Pattern],
     (node, swaps): (Value<'g>, bool),
-    bound: Bindings<'g>,
+    mut bound: Bindings<'g>,
     then: &mut dyn FnMut(Bindings<'g>) -> bool,
 ) -> bool {
     match (patterns.get(index), node.operands().nth(index ^ usize::from(swaps && index < 2))) {
+        (Some(&Pattern::Bind(var)), Some(value)) => {
+            *bound[var as usize].get_or_insert(value) == value
+                && match_from(index + 1, patterns, (node, swaps), bound, then)
+        }
         (Some(pattern), Some(value)) => {
             pattern.try_match(value, bound, &mut |bound| match_from(index + 1, patterns, (node, swaps), bound, then))
         }
@@ -213,6 +222,17 @@ impl Rule {
     pub fn applies_to(&self, node: Value) -> bool {
         let excluded = if node.is_divergent() { Uniformity::uniform } else { Uniformity::divergent };
         self.uniformity != excluded && self.serves_type(node)
+    }
+
+    /// A quick first look at the operands' operations.
+    pub fn may_match(&self, node: Value) -> bool {
+        let Pattern::Node(_, operands) = self.pattern else { return true };
+        operands.iter().all(|pattern| match *pattern {
+            Pattern::Node(op, _) | Pattern::Sole(&Pattern::Node(op, _)) => {
+                node.operands().any(|operand| operand.is(op))
+            }
+            _ => true,
+        })
     }
 
     pub fn serves_type(&self, node: Value) -> bool {

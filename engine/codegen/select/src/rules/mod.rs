@@ -70,10 +70,6 @@ pub fn for_operation(op: Op) -> &'static [&'static Rule] {
 
 // Extractors, guards and constructors that several families share.
 
-fn sole(value: Value) -> Option<Value> {
-    value.sole()
-}
-
 fn not(value: Value) -> Option<Value> {
     value.not_operand()
 }

@@ -8,6 +8,8 @@ mod flow;
 mod order;
 mod values;
 
+use std::cell::{Cell, RefCell};
+
 use cranelift_entity::SecondaryMap;
 use wavebolt_ir::Diagnostic;
 
@@ -36,8 +38,13 @@ pub fn run(f: &mut Function, _: Environment<'_>) -> Result<(), Diagnostic> {
         };
         let order = pass.order();
         pass.note_edges(&order);
+        // Of two nodes in a row, the first goes on dominating the second.
+        let keeps_dominance = order.len() <= 2 && pass.notes.latches.is_empty();
         pass.wire(order)?;
         pass.restore_values();
+        if !keeps_dominance {
+            pass.restore_dominance();
+        }
     }
     Ok(())
 }
@@ -46,6 +53,9 @@ pub fn run(f: &mut Function, _: Environment<'_>) -> Result<(), Diagnostic> {
 #[derive(Default)]
 struct Dominators {
     parents: SecondaryMap<BlockId, Option<BlockId>>,
+    climbs: Cell<u32>,
+    /// The last climb that passed each block.
+    visits: RefCell<SecondaryMap<BlockId, u32>>,
 }
 
 impl Dominators {
@@ -55,15 +65,18 @@ impl Dominators {
 
     /// Climbs from both at once, so that the cost is their distance rather than their depth.
     fn common(&self, a: BlockId, b: BlockId) -> BlockId {
-        let (mut seen, mut climbers) = (FxHashSet::default(), [self.chain(a), self.chain(b)]);
-        loop {
-            let steps = climbers.each_mut().map(Iterator::next);
-            if let Some(met) = steps.into_iter().flatten().find(|&block| !seen.insert(block)) {
-                return met;
-            } else if steps == [None, None] {
-                return a;
+        let (mut visits, climb) = (self.visits.borrow_mut(), self.climbs.replace(self.climbs.get() + 1) + 1);
+        let mut climbers = [Some(a), Some(b)];
+        while climbers != [None, None] {
+            for climber in &mut climbers {
+                let Some(block) = *climber else { continue };
+                if std::mem::replace(&mut visits[block], climb) == climb {
+                    return block;
+                }
+                *climber = self.parents[block];
             }
         }
+        a
     }
 
     fn dominates(&self, a: BlockId, b: BlockId) -> bool {

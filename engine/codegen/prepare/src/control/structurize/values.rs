@@ -18,7 +18,6 @@ impl Structurizer<'_> {
         }
         self.invert_comparisons();
         while phis.iter().filter(|&&phi| self.simplify_phi(phi)).count() > 0 {}
-        self.restore_dominance();
     }
 
     fn fill_condition(&mut self, branch: InstId, is_loop: bool) {
@@ -174,7 +173,7 @@ impl Structurizer<'_> {
         simplifies
     }
 
-    fn restore_dominance(&mut self) {
+    pub(super) fn restore_dominance(&mut self) {
         let (mut work, mut seen) = (vec![self.entry], FxHashSet::from_iter([self.exit]));
         while let Some(block) = work.pop() {
             if !seen.insert(block) {
@@ -183,9 +182,7 @@ impl Structurizer<'_> {
             work.extend(self.f.successors(block).iter().rev());
             let mut dominated = FxHashMap::default();
             for inst in self.f.insts(block).collect::<Vec<_>>() {
-                if self.f.users(inst).all(|user| self.f.block_of(user) == block)
-                    && !self.f.users(inst).any(|user| self.f[user].is_phi())
-                {
+                if self.f.users(inst).all(|user| self.f.block_of(user) == block && !self.f[user].is_phi()) {
                     continue;
                 }
                 let mut variable = Variable::new(self.f[inst].ty);

@@ -6,21 +6,22 @@ use crate::analysis::subtarget::{AddressMode, is_legal_address, is_noop_space_ca
 use crate::prelude::*;
 use crate::tools::dead::erase_if_dead;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Copy, Default)]
 struct Mode {
     base: Option<Value>,
     index: Option<Value>,
     offset: i64,
     leaves_bounds: bool,
-    /// The instructions that it takes the place of.
-    folded: SmallVec<[InstId; 4]>,
+    /// Whether it takes the place of any instruction that the matcher is watching for.
+    folds_watched: bool,
 }
 
 struct Matcher<'a> {
     f: &'a Function,
     target: &'a Target,
     access: InstId,
-    weighs_cost: bool,
+    /// One instruction, whatever folding it costs; or else those in other blocks than the access.
+    watched: Option<InstId>,
 }
 
 /// The address of an access, or of an intrinsic whose instruction has an offset.
@@ -43,8 +44,9 @@ pub fn pointer(f: &Function, inst: InstId) -> Option<Value> {
 /// `sunk` has the addresses already recomputed in this block.
 pub fn sink(f: &mut Function, target: &Target, access: InstId, sunk: &mut FxHashMap<Value, Value>) -> Option<()> {
     let (address, block) = (pointer(f, access).filter(|_| f.blocks().len() > 1)?, f.block_of(access));
-    let mode = Matcher { f, target, access, weighs_cost: true }.absorb(Mode::default(), address, 0)?;
-    if mode.folded.iter().all(|&inst| f.block_of(inst) == block) {
+    may_fold_from_elsewhere(f, address, block, &mut 32).then_some(())?;
+    let mode = Matcher { f, target, access, watched: None }.absorb(Mode::default(), address, 0)?;
+    if !mode.folds_watched {
         return None;
     }
     let (pointers, integers): (Vec<_>, Vec<_>) =
@@ -81,6 +83,19 @@ pub fn sink(f: &mut Function, target: &Target, access: InstId, sunk: &mut FxHash
     Some(())
 }
 
+/// A quick first look for arithmetic on the address that lies outside `block`.
+fn may_fold_from_elsewhere(f: &Function, value: Value, block: BlockId, budget: &mut u32) -> bool {
+    let Some(inst) = value.as_inst().filter(|&inst| is_address_arithmetic(f[inst].op)) else { return false };
+    *budget = budget.saturating_sub(1);
+    *budget == 0
+        || f.block_of(inst) != block
+        || f[inst].operands().iter().any(|&operand| may_fold_from_elsewhere(f, operand, block, budget))
+}
+
+fn is_address_arithmetic(op: Op) -> bool {
+    matches!(op, Op::GetElementPtr { .. } | Op::Binary(Add) | Op::Cast(PtrToInt | IntToPtr | AddrSpaceCast))
+}
+
 impl Matcher<'_> {
     fn legal(&self, mode: Mode) -> Option<Mode> {
         let (f, form) = (
@@ -100,18 +115,20 @@ impl Matcher<'_> {
     fn absorb(&self, mode: Mode, value: Value, depth: u32) -> Option<Mode> {
         let f = self.f;
         let whole = match f.as_i64(value) {
-            Some(number) => self.legal(Mode { offset: mode.offset.wrapping_add(number), ..mode.clone() }),
-            None if f.is_zero(value) => Some(mode.clone()),
-            None => self.absorb_operation(mode.clone(), value, depth).and_then(|mut after| {
-                after.folded.extend(value.as_inst());
+            Some(number) => self.legal(Mode { offset: mode.offset.wrapping_add(number), ..mode }),
+            None if f.is_zero(value) => Some(mode),
+            None => self.absorb_operation(mode, value, depth).and_then(|mut after| {
+                after.folds_watched |= value.as_inst().is_some_and(|inst| {
+                    self.watched.map_or(f.block_of(inst) != f.block_of(self.access), |watched| watched == inst)
+                });
                 (value.as_const().is_some() || f.has_one_use(value) || self.is_worthwhile(value, &mode, &after))
                     .then_some(after)
             }),
         };
-        let as_base = || mode.base.is_none().then(|| self.legal(Mode { base: Some(value), ..mode.clone() })).flatten();
+        let as_base = || mode.base.is_none().then(|| self.legal(Mode { base: Some(value), ..mode })).flatten();
         whole
             .or_else(as_base)
-            .or_else(|| mode.index.is_none().then(|| self.legal(Mode { index: Some(value), ..mode.clone() })).flatten())
+            .or_else(|| mode.index.is_none().then(|| self.legal(Mode { index: Some(value), ..mode })).flatten())
     }
 
     fn absorb_operation(&self, mut mode: Mode, value: Value, depth: u32) -> Option<Mode> {
@@ -127,7 +144,7 @@ impl Matcher<'_> {
             Op::Binary(Add) => {
                 mode.leaves_bounds = true;
                 let in_order = |first: usize| {
-                    self.absorb(self.absorb(mode.clone(), operands[first], depth + 1)?, operands[1 - first], depth + 1)
+                    self.absorb(self.absorb(mode, operands[first], depth + 1)?, operands[1 - first], depth + 1)
                 };
                 let first = usize::from(operands[0].as_const().is_some());
                 in_order(first).or_else(|| in_order(1 - first))
@@ -144,11 +161,10 @@ impl Matcher<'_> {
                     }
                 }
                 mode.leaves_bounds |= !flags.contains(Flags::INBOUNDS);
-                let with_base = self.absorb(mode.clone(), operands[0], depth + 1);
+                let with_base = self.absorb(mode, operands[0], depth + 1);
                 let Some(index) = variable else { return with_base };
                 let plain = || {
-                    self.absorb(Mode { base: Some(operands[0]), ..mode.clone() }, index, depth)
-                        .filter(|_| mode.base.is_none())
+                    self.absorb(Mode { base: Some(operands[0]), ..mode }, index, depth).filter(|_| mode.base.is_none())
                 };
                 with_base.and_then(|mode| self.absorb(mode, index, depth)).or_else(plain)
             }
@@ -164,7 +180,7 @@ impl Matcher<'_> {
                 || f.def(part).map_or(part.as_const().is_some(), |inst| matches!(inst.op, Op::Alloca { .. }))
                 || f.users(part).any(|user| f.block_of(user) == f.block_of(self.access))
         };
-        if !self.weighs_cost || after.base.into_iter().chain(after.index).all(is_alive) {
+        if self.watched.is_some() || after.base.into_iter().chain(after.index).all(is_alive) {
             return true;
         }
         let (mut work, mut budget) = (vec![value], 100);
@@ -172,14 +188,11 @@ impl Matcher<'_> {
             for user in f.users(address) {
                 budget -= 1;
                 let folds =
-                    || Matcher { access: user, weighs_cost: false, ..*self }.absorb(Mode::default(), address, 0);
+                    || Matcher { access: user, watched: value.as_inst(), ..*self }.absorb(Mode::default(), address, 0);
                 match f[user].op {
                     _ if budget < 0 => return false,
-                    _ if pointer(f, user) == Some(address)
-                        && folds().is_some_and(|mode| mode.folded.iter().any(|&inst| value == inst.into())) => {}
-                    Op::GetElementPtr { .. } | Op::Binary(Add) | Op::Cast(PtrToInt | IntToPtr | AddrSpaceCast) => {
-                        work.push(user.into())
-                    }
+                    _ if pointer(f, user) == Some(address) && folds().is_some_and(|mode| mode.folds_watched) => {}
+                    op if is_address_arithmetic(op) => work.push(user.into()),
                     _ => return false,
                 }
             }
