@@ -24,7 +24,7 @@ test("a waterfall loop peels off its lanes", async ({ app }) => {
   await expect(lanes(app, "on")).toHaveText(live);
 });
 
-test("whole quad mode switches helpers on for the sample, and off for the store", async ({ app }) => {
+test("whole quad mode switches helpers on for the coordinates, and off again", async ({ app }) => {
   await app.visit();
   await app.openExample("Run: helper lanes");
   await expect(lanes(app, "on").first()).toBeVisible();

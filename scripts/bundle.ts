@@ -16,7 +16,7 @@ await build({
   entryPoints: {
     boot: "app/js/boot.ts",
     monaco: "app/js/monaco.ts",
-    "monaco-worker": "monaco-editor/editor/editor.worker",
+
     page: "app/styles/page.css",
   },
   outdir: assets,

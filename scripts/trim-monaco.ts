@@ -4,15 +4,16 @@ import { readFileSync } from "node:fs";
 import type { Plugin } from "esbuild";
 import subsetFont from "subset-font";
 
-/** The diff editors and the GPU renderer. Each is the one class of a file of the same name. */
-const UNUSED_CLASSES = [
-  "DiffEditorWidget",
-  "MultiDiffEditorWidget",
-  "ViewGpuContext",
-  "ViewLinesGpu",
-  "RulersGpu",
-  "GpuMarkOverlay",
-];
+/** Modules whose exports are replaced by empty functions, by the feature that they belong to. */
+const UNUSED = {
+  "diff editors": ["diffEditorWidget", "multiDiffEditorWidget"],
+  "GPU rendering": ["viewGpuContext", "viewLinesGpu", "rulersGpu", "gpuMarkOverlay"],
+  "the worker, which finds links, completions and diffs": ["editorWebWorker"],
+  "the command palette": ["standaloneQuickInputService"],
+  "hovers other than an error's": ["inlayHintsHover", "hoverColorPickerParticipant", "goToDefinitionAtPosition"],
+  "quick fixes": ["codeActionController", "actionWidget"],
+  "Tree-sitter": ["treeSitterSyntaxTokenBackend"],
+};
 
 /** The icons of the find widget, menus and hovers. */
 const ICONS =
@@ -30,10 +31,13 @@ function glyph(library: string, name: string): string {
 export const trimMonaco: Plugin = {
   name: "trim-monaco",
   setup(build) {
-    for (const name of UNUSED_CLASSES) {
-      const filter = new RegExp(`[\\\\/]${name[0].toLowerCase()}${name.slice(1)}\\.js$`);
-      build.onLoad({ filter }, () => ({ contents: `export class ${name} {}` }));
-    }
+    build.onLoad({ filter: new RegExp(`[\\\\/](${Object.values(UNUSED).flat().join("|")})\\.js$`) }, ({ path }) => {
+      const names = readFileSync(path, "utf8")
+        .match(/^export \{ (.*) \};$/m)?.[1]
+        .split(", ");
+      if (!names) throw new Error(`${path} has no list of exports`);
+      return { contents: names.map((name) => `export function ${name}() {}`).join("\n") };
+    });
     build.onLoad({ filter: /codicon\.ttf$/ }, async ({ path }) => {
       const library = readFileSync(LIBRARY, "utf8");
       const glyphs = ICONS.map((name) => glyph(library, name)).join("");

@@ -33,9 +33,4 @@ for (const [name, theme] of Object.entries(themes)) {
   monaco.editor.defineTheme(name, theme);
 }
 
-Object.assign(globalThis, {
-  monaco,
-  MonacoEnvironment: {
-    getWorker: () => new Worker(new URL("monaco-worker.js", import.meta.url), { type: "module" }),
-  },
-});
+Object.assign(globalThis, { monaco });

@@ -3,7 +3,7 @@
 import { readCorpus } from "./corpus";
 import { pinToOneCore } from "./measure";
 import { memory, native, scaling } from "./native";
-import { join } from "node:path";
+
 import { edit } from "./edit";
 import { wasm } from "./wasm";
 import { features } from "./features";
@@ -16,7 +16,7 @@ const corpus = () => (inputs ??= readCorpus(folder));
 const PARTS: Record<string, () => void | Promise<void>> = {
   native: () => native(corpus()),
   wasm: () => wasm(corpus()),
-edit: () => edit(process.env.EDITED ?? join(folder, "../core/image-sample.ll")),
+edit: () => edit(process.env.EDITED ?? "../shared/corpus/core/image-sample.ll"),
 scaling, memory: () => memory(corpus()),
   size, features };
 
