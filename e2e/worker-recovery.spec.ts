@@ -47,6 +47,17 @@ test("a hung worker is replaced, and old output does not pass for current meanwh
   await expect(app.line(app.panes, "v_mul_f32")).toBeVisible();
 });
 
+test("long work shows its progress, and can be stopped", async ({ app }) => {
+  await app.open(shader("f"), ["gfx900", "gfx1200"]);
+  await sabotage(app.engineWorker(), 3, "hang");
+  await app.setSource(shader("f", "fmul"));
+  await expect(app.panes.getByRole("progressbar").first()).toHaveAttribute("value", "1");
+  await app.button("Stop").first().click();
+  await expect(app.panes.locator(".staleness").first()).toContainText("Out of date. Compiling was stopped.");
+  await app.button("Try again").first().click();
+  await expect(app.line(app.panes, "v_mul_f32")).toHaveCount(2);
+});
+
 test("a new edit does not wait for a hung worker", async ({ app }) => {
   await app.open(shader("f"), ["gfx900"]);
   await sabotage(app.engineWorker(), 1, "hang");

@@ -1,4 +1,4 @@
-// Bundles the parts of Monaco that the page uses, and hands them to `app/src/monaco.rs`.
+// Bundles the parts of Monaco that the page uses, and hands them to `app/src/monaco`.
 
 import * as monaco from "monaco-editor/editor";
 import "monaco-editor/features/bracketMatching/register";

@@ -1,7 +1,8 @@
 //! Runs the engine in a worker, and replaces a worker that panics or hangs.
 //!
-//! One job runs at a time and only the newest waits. The worker says which pane it is working on, so
-//! when it dies the job runs again without that pane, and the other panes still get their output.
+//! One job runs at a time and only the newest waits. A long job pauses between panes, where a newer one takes its
+//! place. The worker says which pane it is working on, so when it dies the job runs again without that pane, and the
+//! other panes still get their output.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -9,7 +10,7 @@ use std::sync::Arc;
 
 use gloo_events::EventListener;
 use gloo_timers::callback::Timeout;
-use js_sys::Uint8Array;
+use js_sys::{Date, Uint8Array};
 use leptos::prelude::*;
 use wasm_bindgen::{JsCast, JsValue};
 use wavebolt_report::{Diagnostic, Job, Reply};
@@ -21,7 +22,7 @@ use crate::workspace::{PaneId, Workspace};
 
 /// How long one step of a job may take before the worker counts as hung.
 const STEP_LIMIT_SECONDS: u32 = 10;
-/// How long a job that is no longer wanted may hold up the next. A new worker costs less than this.
+/// How long a job that is no longer wanted may hold up the next, at least. A new worker costs less than this.
 const SUPERSEDED_LIMIT_MS: u32 = 500;
 
 #[derive(Clone)]
@@ -74,6 +75,7 @@ impl Task {
 struct Running {
     task: Task,
     pane: Option<usize>,
+    started: f64,
     watchdog: Timeout,
     superseded: Option<Timeout>,
 }
@@ -81,6 +83,8 @@ struct Running {
 struct Connection {
     worker: Worker,
     is_ready: bool,
+    /// The longest that it has taken over a job, in milliseconds. A new worker would have to do that work again.
+    longest_job: u32,
     _listeners: [EventListener; 2],
 }
 
@@ -98,10 +102,17 @@ impl Engine {
 
     /// Recompiles whenever the workspace changes.
     pub fn follow(self, workspace: Workspace, results: Results) {
+        let engine = self.clone();
+        let stop = move |_: &(), _: Option<&()>, _| {
+            engine.0.borrow_mut().cancel();
+            results.status.set(Status::Failed("Compiling was stopped.".to_owned()));
+        };
+        Effect::watch(move || results.stop.track(), stop, false);
         Effect::new(move || {
             results.retry.track();
             let job = Job { request: workspace.request(), skipped: Vec::new(), query: None };
             results.status.set(Status::Compiling);
+            results.progress.set(0);
             self.submit(Task { job, destination: Destination::Panes(workspace.pane_ids(), results) });
         });
     }
@@ -115,19 +126,19 @@ impl Engine {
                 let job = Job { request: workspace.request(), skipped: Vec::new(), query };
                 self.submit(Task { job, destination: Destination::View(details) });
             } else {
-                let supervisor = &mut *self.0.borrow_mut();
-                supervisor.waiting = None;
-                if supervisor.running.take().is_some() {
-                    supervisor.worker = None;
-                }
+                self.0.borrow_mut().cancel();
             }
         });
     }
 
     fn submit(&self, task: Task) {
-        self.0.borrow_mut().waiting = Some(task);
-        if let Some(running) = &mut self.0.borrow_mut().running {
-            running.superseded.get_or_insert_with(|| self.fail_after(SUPERSEDED_LIMIT_MS));
+        {
+            let Supervisor { waiting, running, worker, .. } = &mut *self.0.borrow_mut();
+            *waiting = Some(task);
+            if let (Some(running), Some(worker)) = (running, worker) {
+                let patience = SUPERSEDED_LIMIT_MS.max(2 * worker.longest_job);
+                running.superseded.get_or_insert_with(|| self.fail_after(patience));
+            }
         }
         self.dispatch();
     }
@@ -149,7 +160,7 @@ impl Engine {
             let bytes = postcard::to_stdvec(&task.job).expect("plain data always serializes");
             connection.worker.post_message(&Uint8Array::from(&bytes[..])).expect("bytes can always be posted");
             let watchdog = self.fail_after(STEP_LIMIT_SECONDS * 1000);
-            supervisor.running = Some(Running { task, pane: None, watchdog, superseded: None });
+            supervisor.running = Some(Running { task, pane: None, started: Date::now(), watchdog, superseded: None });
         }
     }
 
@@ -162,7 +173,7 @@ impl Engine {
             EventListener::new(&worker, name, move |event| handle(&engine, event))
         };
         let listeners = [listen("message", Self::on_message), listen("error", Self::on_error)];
-        Ok(Connection { worker, is_ready: false, _listeners: listeners })
+        Ok(Connection { worker, is_ready: false, longest_job: 0, _listeners: listeners })
     }
 
     fn on_message(&self, event: &Event) {
@@ -175,16 +186,22 @@ impl Engine {
             Ok(Reply::Working(pane)) => {
                 if let Some(running) = &mut self.0.borrow_mut().running {
                     running.pane = pane;
-                    if let Destination::View(details) = running.task.destination {
-                        details.progress.update(|steps| *steps = steps.map(|steps| steps + 1));
+                    match (&running.task.destination, pane) {
+                        (Destination::View(details), _) => {
+                            details.progress.update(|steps| *steps = steps.map(|steps| steps + 1))
+                        }
+                        (Destination::Panes(_, results), Some(pane)) => results.progress.set(pane),
+                        _ => {}
                     }
                     running.watchdog = self.fail_after(STEP_LIMIT_SECONDS * 1000);
                 }
             }
-            Ok(reply @ (Reply::Done(_) | Reply::Detail(_))) => {
+            Ok(reply @ (Reply::Paused | Reply::Done(_) | Reply::Detail(_))) => {
                 let finished = self.0.borrow_mut().take_wanted();
-                if let Some(running) = finished {
-                    running.task.deliver(reply);
+                match (finished, reply) {
+                    (Some(running), Reply::Paused) => self.0.borrow_mut().waiting = Some(running.task),
+                    (Some(running), reply) => running.task.deliver(reply),
+                    (None, _) => {}
                 }
                 self.dispatch();
             }
@@ -218,7 +235,18 @@ impl Engine {
 impl Supervisor {
     /// Takes the running job off the worker, unless a newer one has made it pointless.
     fn take_wanted(&mut self) -> Option<Running> {
-        self.running.take().filter(|_| self.waiting.is_none())
+        let running = self.running.take()?;
+        if let Some(worker) = &mut self.worker {
+            worker.longest_job = worker.longest_job.max((Date::now() - running.started) as u32);
+        }
+        self.waiting.is_none().then_some(running)
+    }
+
+    fn cancel(&mut self) {
+        self.waiting = None;
+        if self.running.take().is_some() {
+            self.worker = None;
+        }
     }
 
     fn abandon(&mut self, message: String) {

@@ -2,11 +2,15 @@
 
 use std::sync::Arc;
 
+use gloo_timers::callback::Timeout;
 use leptos::prelude::*;
 use wavebolt_report::{Comparison, Counterpart, Diagnostic, Pane, Wait};
 
 use crate::table::Table;
 use crate::workspace::{PaneId, Workspace};
+
+/// Compiling that takes less than this is not shown, which spares the browser from painting every pane twice.
+const QUIET_MS: u32 = 150;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Status {
@@ -45,6 +49,12 @@ impl Output {
 #[derive(Clone, Copy)]
 pub struct Results {
     pub status: RwSignal<Status>,
+    /// The status as the panes show it.
+    pub shown: RwSignal<Status>,
+    /// How many panes the engine has compiled, while it is compiling.
+    pub progress: RwSignal<usize>,
+    /// Ends the engine's work.
+    pub stop: Trigger,
     /// The last output that the engine gave. It stays, marked as out of date, while the source is invalid.
     pub output: RwSignal<Option<Arc<Output>>>,
     /// That output laid out under the current filters.
@@ -58,8 +68,22 @@ impl Results {
         let output: RwSignal<Option<Arc<Output>>> = RwSignal::new(None);
         let lay_out =
             move |_: Option<&_>| output.get().map(|output| Arc::new(Table::new(output, workspace.filters.get())));
+        let (status, shown) = (RwSignal::new(Status::Compiling), RwSignal::new(Status::Compiling));
+        let distinct = Memo::new(move |_| status.get());
+        Effect::new(move |_: Option<Option<Timeout>>| {
+            let latest = distinct.get();
+            let show = move || shown.maybe_update(|it| std::mem::replace(it, distinct.get_untracked()) != *it);
+            if latest == Status::Compiling {
+                return Some(Timeout::new(QUIET_MS, show));
+            }
+            show();
+            None
+        });
         Self {
-            status: RwSignal::new(Status::Compiling),
+            status,
+            shown,
+            progress: RwSignal::new(0),
+            stop: Trigger::new(),
             output,
             table: Memo::new_with_compare(lay_out, |_, _| true),
             retry: Trigger::new(),

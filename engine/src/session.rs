@@ -38,23 +38,38 @@ impl Session {
         &mut self,
         request: &Request,
         skipped: &[(usize, Diagnostic)],
-        mut on_step: impl FnMut(Option<usize>),
+        on_step: impl FnMut(Option<usize>),
     ) -> Result<Comparison, Vec<Diagnostic>> {
+        self.compare_until(request, skipped, on_step, || false).expect("it never pauses")
+    }
+
+    /// The same, but gives `None` if `should_pause` between two panes. The panes compiled so far are kept.
+    pub fn compare_until(
+        &mut self,
+        request: &Request,
+        skipped: &[(usize, Diagnostic)],
+        mut on_step: impl FnMut(Option<usize>),
+        should_pause: impl Fn() -> bool,
+    ) -> Option<Result<Comparison, Vec<Diagnostic>>> {
         if request.panes.len() > MAX_PANES {
-            return Err(vec![Diagnostic::general(format!("at most {MAX_PANES} panes can be compared"))]);
+            return Some(Err(vec![Diagnostic::general(format!("at most {MAX_PANES} panes can be compared"))]));
         }
         on_step(None);
         let (input, slots) = self.read(request);
         if let Input::Ir(source, _) = input
             && source.is_unusable()
         {
-            return Err(source.diagnostics().to_vec());
+            return Some(Err(source.diagnostics().to_vec()));
         }
         let skip =
             |index| skipped.iter().find(|(pane, _)| *pane == index).map(|(_, why)| Compiled::failed(why.clone()));
         let stand_ins: Vec<_> = (0..request.panes.len()).map(skip).collect();
+        let mut has_worked = false;
         for (index, pane) in request.panes.iter().enumerate() {
             if stand_ins[index].is_none() && cached(slots, pane).is_none() {
+                if std::mem::replace(&mut has_worked, true) && should_pause() {
+                    return None;
+                }
                 on_step(Some(index));
                 input.fill(slots, pane, &request.source);
             }
@@ -78,7 +93,7 @@ impl Session {
                 comparison.offers = stated.processor.iter().map(|processor| Pane::new(processor.name, "")).collect();
             }
         }
-        Ok(comparison)
+        Some(Ok(comparison))
     }
 
     /// Works out one view. `on_step` hears that long work is still going on.

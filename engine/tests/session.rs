@@ -72,3 +72,11 @@ fn origins_pair_the_first_examples_waits() {
         [Verdict::OtherCounter; 2]
     );
 }
+
+#[test]
+fn a_paused_comparison_goes_on_from_where_it_stopped() {
+    let (mut session, mut panes, processors) = (Session::default(), Vec::new(), ["gfx900", "gfx1100", "gfx1200"]);
+    let mut resume = || session.compare_until(&request(SHADER, &processors), &[], |pane| panes.extend(pane), || true);
+    assert_eq!([resume(), resume(), resume()], [None, None, Some(compare(SHADER, &processors))]);
+    assert_eq!(panes, [0, 1, 2]);
+}

@@ -10,22 +10,23 @@ declare const monaco: typeof Monaco;
 const PROCESSORS = ["gfx600", "gfx900", "gfx1010", "gfx1030", "gfx1100", "gfx1200"];
 const EDITS = 21;
 
-/** In the page: renames the first function, and gives the times until the answer and until the frame that shows it. */
-async function rename(name: string): Promise<number[]> {
+/** In the page: changes the first sample's dmask, and gives the times until the answer and until its frame. */
+async function change(dmask: number): Promise<number[]> {
   const [source, ...panes] = monaco.editor.getEditors();
-  const found = source.getModel()?.findNextMatch("@[\\w.]+(?=\\(.*\\{$)", { lineNumber: 1, column: 1 }, true, true, null, false);
+  const found = source.getModel()?.findNextMatch("(?<=call .*image.*\\(i32 )\\d+", { lineNumber: 1, column: 1 }, true, true, null, false);
+  const isShown = (pane: Monaco.editor.ICodeEditor) => pane.getDomNode()?.textContent?.includes(`dmask:0x${dmask.toString(16)}`);
   const main = document.querySelector("main");
-  if (!found || !main) throw new Error("the source has no function");
+  if (!found || !main || panes.some(isShown)) throw new Error("the source does not start with a sample to change");
   const answered = new Promise((resolve) => {
     const observer = new MutationObserver(() => main.dataset.status === "current" && resolve(observer.disconnect()));
     observer.observe(main, { attributeFilter: ["data-status"] });
   });
   const start = performance.now();
-  source.executeEdits("bench", [{ range: found.range, text: `@${name}` }]);
+  source.executeEdits("bench", [{ range: found.range, text: `${dmask}` }]);
   await answered;
   const answer = performance.now() - start;
   do await new Promise(requestAnimationFrame);
-  while (!panes.every((pane) => pane.getDomNode()?.textContent?.includes(`${name}:`)));
+  while (!panes.every(isShown));
   // A task that is queued during a frame runs once that frame has been painted.
   await new Promise((resolve) => {
     const { port1, port2 } = new MessageChannel();
@@ -45,7 +46,7 @@ export const edit = (file: string) =>
     await page.waitForTimeout(2000);
     const times: number[][] = [];
     for (let count = 0; count < EDITS; count++) {
-      times.push(await page.evaluate(rename, `edited${count}`));
+      times.push(await page.evaluate(change, 11 + (count % 4)));
       await page.waitForTimeout(200);
     }
     const [answer, painted] = [0, 1].map((which) => median(times.map((pair) => pair[which])));

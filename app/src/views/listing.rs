@@ -101,11 +101,11 @@ impl View {
             resized.track();
             let (shown, text) = (shown.unwrap_or_default(), text.get());
             if !Arc::ptr_eq(&shown, &text) {
-                editor.patch_text(&shown, &text);
+                decorations.remove_on(editor.patch_text(&shown, &text));
             }
             editor.set_scroll_top(view.focus.scroll_top.get());
             view.focus.viewport_height.maybe_update(|height| std::mem::replace(height, editor.height()) != *height);
-            decorations.set(&view.decorations());
+            decorations.update(view.decorations());
             text
         });
     }

@@ -49,6 +49,7 @@ pub fn Page() -> impl IntoView {
                 <main
                     class:side-by-side=move || preferences.is_side_by_side.get()
                     style=("--source-share", move || format!("{:.1}%", source_share.get() * 100.0))
+                    class:stale=move || *results.shown.read() != Status::Current
                     data-status=status
                 >
                     <source::Source />

@@ -190,14 +190,23 @@ fn Figures(column: Column) -> impl IntoView {
 fn Staleness(column: Column) -> impl IntoView {
     let results = column.results;
     let lead = move || if column.index.read().is_some() { "Out of date." } else { "No output." };
+    let compiling = move || {
+        view! {
+            <div class="staleness">
+                <span>"Compiling…"</span>
+                <progress aria-label="Panes compiled" max=column.workspace.pane_count() value=move || results.progress.get()></progress>
+                <button on:click=move |_| results.stop.notify()>"Stop"</button>
+            </div>
+        }
+    };
     let retry = move || view! { <button on:click=move |_| results.retry.notify()>"Try again"</button> };
     move || {
-        let (text, has_failed) = match &*results.status.read() {
+        let (text, has_failed) = match &*results.shown.read() {
             Status::Current => return None,
-            Status::Compiling => ("Compiling…".to_owned(), false),
+            Status::Compiling => return Some(compiling().into_any()),
             Status::Invalid(_) => (format!("{} The IR has an error.", lead()), false),
             Status::Failed(message) => (format!("{} {message}", lead()), true),
         };
-        Some(view! { <div class="staleness"><span>{text}</span> {has_failed.then(retry)}</div> })
+        Some(view! { <div class="staleness"><span>{text}</span> {has_failed.then(retry)}</div> }.into_any())
     }
 }

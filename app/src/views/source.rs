@@ -99,21 +99,20 @@ fn mount(host: &web_sys::HtmlElement) {
     Effect::new(move || {
         let output = results.output.get().filter(|_| workspace.filters.get().show_divergence);
         divergent.set(
-            &output
+            output
                 .map(|it| divergence_marks(&workspace.source.read_untracked(), &it.comparison.divergence))
                 .unwrap_or_default(),
         );
     });
     let selected = editor.decoration_set();
     Effect::new(move || {
-        selected
-            .set(workspace.place.source_line.get().map(|line| Decoration::whole_line(line, "selected-line")).as_slice())
+        selected.set(workspace.place.source_line.get().map(|line| Decoration::whole_line(line, "selected-line")))
     });
     let lit = editor.decoration_set();
     Effect::new(move || {
         let origin = focus.origin.get();
         let has_code = origin != 0 && results.table.get().is_some_and(|table| table.first_row_from(origin).is_some());
-        lit.set((has_code && results.is_current()).then(|| Decoration::whole_line(origin, "lit")).as_slice());
+        lit.set((has_code && results.is_current()).then(|| Decoration::whole_line(origin, "lit")));
     });
     Effect::new(move |_| {
         Some(focus.revealed_origin.get()).filter(|&line| line != 0).map(|line| stored.read_value().reveal_line(line))

@@ -1,5 +1,7 @@
 //! The bar above the panes: the function list, the summary of wait differences, filters, the inspector and new panes.
 
+use std::collections::BTreeSet;
+
 use leptos::ev::keydown;
 use leptos::prelude::*;
 use wavebolt_link::Filters;
@@ -76,7 +78,8 @@ fn FunctionList() -> impl IntoView {
     let focus: Focus = expect_context();
     let names = Memo::new(move |_| {
         let table = results.table.get();
-        table.iter().flat_map(|table| table.functions()).map(|(_, name)| name.to_owned()).collect::<Vec<_>>()
+        let (all, mut seen) = (table.iter().flat_map(|table| table.functions()), BTreeSet::new());
+        all.filter(|&(_, name)| seen.insert(name)).map(|(_, name)| name.to_owned()).collect::<Vec<_>>()
     });
     let option = move |name: String| {
         let (value, text) = (name.clone(), format!("@{name}"));
@@ -94,7 +97,7 @@ fn FunctionList() -> impl IntoView {
     };
     view! {
         <select aria-label="Function" disabled=move || names.read().is_empty() on:change=jump>
-            {move || names.get().into_iter().map(option).collect_view()}
+            <For each=move || names.get() key=String::clone children=option />
         </select>
     }
 }

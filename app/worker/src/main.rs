@@ -1,9 +1,12 @@
 //! The worker: takes a [`Job`] from the page, and answers with [`Reply`] messages, all in postcard.
 
-use js_sys::{Array, Uint8Array};
+use js_sys::{Array, Date, Uint8Array};
 use wasm_bindgen::prelude::*;
 use wavebolt_engine::{Job, Reply, Session};
 use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
+
+/// After this long, a comparison pauses to let a newer one take its place.
+const SLICE_MS: f64 = 100.0;
 
 fn main() {
     // A panic leaves the instance unusable. The page replaces the worker when it hears of one.
@@ -13,7 +16,12 @@ fn main() {
         let job: Job = postcard::from_bytes(&Uint8Array::new(&event.data()).to_vec()).expect("the page sends a job");
         send(&match &job.query {
             Some(query) => Reply::Detail(session.detail(&job.request, query, || send(&Reply::Working(None)))),
-            None => Reply::Done(session.compare(&job.request, &job.skipped, |pane| send(&Reply::Working(pane)))),
+            None => {
+                let (start, on_step) = (Date::now(), |pane| send(&Reply::Working(pane)));
+                let answer =
+                    session.compare_until(&job.request, &job.skipped, on_step, || Date::now() - start > SLICE_MS);
+                answer.map_or(Reply::Paused, Reply::Done)
+            }
         });
     });
     scope().set_onmessage(Some(on_message.into_js_value().unchecked_ref()));

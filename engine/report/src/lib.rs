@@ -273,4 +273,6 @@ pub enum Reply {
     Done(Result<Comparison, Vec<Diagnostic>>),
     /// The answer to a query, or why there is none.
     Detail(Result<Detail, String>),
+    /// The job is taking long, and has stopped between two panes. Sent again, it goes on from there.
+    Paused,
 }

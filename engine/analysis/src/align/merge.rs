@@ -11,7 +11,8 @@ use rustc_hash::FxHashMap;
 /// The most cells that one exact alignment may fill.
 const MAX_CELLS: usize = 1 << 14;
 
-/// Items share a row only if their loose keys are equal, and prefer equal exact keys.
+/// Items share a row only if their loose keys are equal, and prefer equal exact keys. At either end of a sequence,
+/// those of weight 1 take the first row that they can.
 #[derive(Clone, Copy, Default)]
 pub struct Item {
     pub exact: u32,
@@ -26,7 +27,8 @@ pub fn merge(sequences: &[Vec<Item>]) -> (Vec<Vec<u32>>, u32) {
     for sequence in sequences {
         let mut aligner = Aligner { left: &rows, right: sequence, pairs: Vec::new() };
         aligner.align();
-        let (mut merged, mut moved, mut own) = (Vec::new(), Vec::new(), Vec::new());
+        let mut merged = Vec::with_capacity(rows.len() + sequence.len());
+        let (mut moved, mut own) = (Vec::with_capacity(rows.len()), Vec::with_capacity(sequence.len()));
         for (left, right) in aligner.pairs.into_iter().chain([(rows.len(), sequence.len())]) {
             for (items, places, end) in [(&rows, &mut moved, left), (sequence, &mut own, right)] {
                 for &item in &items[places.len()..end] {
@@ -56,6 +58,19 @@ struct Aligner<'a> {
 
 impl Aligner<'_> {
     fn align(&mut self) {
+        // Most lines are the directives and comments around a function, which need no search.
+        let is_alike = |(a, b): &(&Item, &Item)| a.loose == b.loose && a.weight == 1 && b.weight == 1;
+        let (all_left, all_right) = (self.left, self.right);
+        let head = all_left.iter().zip(all_right).take_while(is_alike).count();
+        let tail = all_left[head..].iter().rev().zip(all_right[head..].iter().rev()).take_while(is_alike).count();
+        (self.left, self.right) = (&all_left[head..all_left.len() - tail], &all_right[head..all_right.len() - tail]);
+        self.align_middle();
+        let middle = self.pairs.iter().map(|&(left, right)| (head + left, head + right));
+        let last = (1..=tail).rev().map(|back| (all_left.len() - back, all_right.len() - back));
+        self.pairs = (0..head).map(|index| (index, index)).chain(middle).chain(last).collect();
+    }
+
+    fn align_middle(&mut self) {
         let (mut left, mut right) = (0, 0);
         if self.left.len().saturating_mul(self.right.len()) > MAX_CELLS {
             for anchor in self.anchors() {
@@ -105,17 +120,22 @@ impl Aligner<'_> {
 
     fn align_exactly(&mut self, left: Range<usize>, right: Range<usize>) {
         let (a, b) = (&self.left[left.clone()], &self.right[right.clone()]);
-        let gain = |i: usize, j: usize| match (a[i], b[j]) {
+        let gain_of = |a: Item, b: Item| match (a, b) {
             (a, b) if a.exact == b.exact => 3 * a.weight,
             (a, b) if a.loose == b.loose => 2 * a.weight,
             _ => 0,
         };
+        let gain = |i: usize, j: usize| gain_of(a[i], b[j]);
         let at = |i: usize, j: usize| i * (b.len() + 1) + j;
         // The best score for `a[i..]` against `b[j..]`.
         let mut best = vec![0; at(a.len(), b.len()) + 1];
         for i in (0..a.len()).rev() {
+            let (row, below) = best[at(i, 0)..].split_at_mut(b.len() + 1);
+            let (item, row, below) = (a[i], &mut row[..b.len()], &below[..b.len()]);
+            let (mut beside, mut diagonal) = (0, 0);
             for j in (0..b.len()).rev() {
-                best[at(i, j)] = (best[at(i + 1, j + 1)] + gain(i, j)).max(best[at(i + 1, j)]).max(best[at(i, j + 1)]);
+                beside = (diagonal + gain_of(item, b[j])).max(below[j]).max(beside);
+                (row[j], diagonal) = (beside, below[j]);
             }
         }
         let (mut i, mut j) = (0, 0);

@@ -56,7 +56,7 @@ pub fn borrow_origins(panes: &mut [Option<Assembly<'_>>]) {
             let item = |it: &Instruction<'_>| Item {
                 exact: it.opcode.map_or(0, |opcode| opcode as u32),
                 loose: it.unit() as u32 * 2 + u32::from(it.is_filler()),
-                weight: 1,
+                weight: CODE_WEIGHT,
             };
             let (rows, _) = merge(&[twin, function].map(|it| it.instructions.iter().map(item).collect()));
             for (instruction, row) in function.instructions.iter_mut().zip(&rows[1]) {
@@ -100,23 +100,32 @@ enum Key<'a> {
 
 /// Numbers the keys, so that aligning compares integers.
 #[derive(Default)]
-struct Keys<'a>(FxHashMap<Key<'a>, u32>);
+struct Keys<'a> {
+    numbers: FxHashMap<Key<'a>, u32>,
+    /// The same lines come again in every pane and function.
+    of_text: FxHashMap<(LineKind, &'a str), Item>,
+}
 
 impl<'a> Keys<'a> {
     fn item(&mut self, exact: Key<'a>, loose: Option<Key<'a>>, weight: u32) -> Item {
         let [exact, loose] = [exact, loose.unwrap_or(exact)].map(|key| {
-            let next = self.0.len() as u32;
-            *self.0.entry(key).or_insert(next)
+            let next = self.numbers.len() as u32;
+            *self.numbers.entry(key).or_insert(next)
         });
         Item { exact, loose, weight }
     }
 
     fn of_lines(&mut self, assembly: &Assembly<'a>, waits: &[Site]) -> Vec<Item> {
         let of_text = |(line, text): (&wavebolt_report::Line, &&'a str)| {
-            let (kind, text) = (line.kind, text.trim());
+            let (kind, whole) = (line.kind, *text);
+            if kind == LineKind::Instruction {
+                return Item::default();
+            } else if let Some(&known) = self.of_text.get(&(kind, whole)) {
+                return known;
+            }
+            let text = whole.trim();
             let (exact, loose, weight) = match kind {
-                LineKind::Instruction => return Item::default(),
-                LineKind::FunctionLabel => ("", "", CODE_WEIGHT * CODE_WEIGHT),
+                LineKind::Instruction | LineKind::FunctionLabel => ("", "", CODE_WEIGHT * CODE_WEIGHT),
                 // `.LBB3_1` is block 1 of function 3, whose number may differ between panes.
                 LineKind::BlockLabel => {
                     (text.split(':').next().and_then(|name| name.rsplit('_').next()).unwrap_or(""), "", CODE_WEIGHT)
@@ -124,7 +133,9 @@ impl<'a> Keys<'a> {
                 LineKind::Directive => (text, text.split_whitespace().next().unwrap_or(""), 1),
                 LineKind::Comment => (text, text.split([':', '=']).next().unwrap_or(""), 1),
             };
-            self.item(Key::Text(kind, exact), Some(Key::Text(kind, loose)), weight)
+            let item = self.item(Key::Text(kind, exact), Some(Key::Text(kind, loose)), weight);
+            self.of_text.insert((kind, whole), item);
+            item
         };
         let mut items: Vec<_> = assembly.lines.iter().zip(&assembly.texts).map(of_text).collect();
         for instruction in assembly.functions.iter().flat_map(|function| &function.instructions) {

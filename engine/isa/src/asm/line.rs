@@ -61,6 +61,9 @@ fn read<'a>(text: &'a str, code: &'a str, comment: &'a str) -> SourceLine<'a> {
     while let Some((_, after)) = rest.strip_prefix("/*").and_then(|inside| inside.split_once("*/")) {
         rest = after.trim_start();
     }
+    if rest.is_empty() {
+        return SourceLine { content: Content::Empty, ..line };
+    }
     // llvm-objdump: `0000000000001600 <name>:`, and `// 000000001600: C0020002` after an instruction.
     if let Some((address, name)) = rest.strip_suffix(">:").and_then(|heading| heading.split_once('<')) {
         return SourceLine { label: Some(name), address: hexadecimal(address), content: Content::Empty, ..line };
@@ -68,6 +71,7 @@ fn read<'a>(text: &'a str, code: &'a str, comment: &'a str) -> SourceLine<'a> {
     if rest.starts_with("Disassembly of section") || rest.contains("file format elf") || rest == "..." {
         return line;
     }
+
     line.address =
         comment.split_once(':').filter(|(digits, _)| digits.len() > 8).and_then(|parts| hexadecimal(parts.0));
     if let Some((label, after)) = split_label(rest) {
@@ -90,7 +94,9 @@ fn hexadecimal(digits: &str) -> Option<u64> {
 fn split_label(code: &str) -> Option<(&str, &str)> {
     let end = match code.strip_prefix('"') {
         Some(quoted) => quoted.find("\":")? + 2,
-        None => code.find(|c: char| !(c.is_alphanumeric() || "_.$@".contains(c))).filter(|&end| end > 0)?,
+        None => {
+            code.find(|c: char| !(matches!(c, '_' | '.' | '$' | '@') || c.is_alphanumeric())).filter(|&end| end > 0)?
+        }
     };
     Some((&code[..end], code[end..].strip_prefix(':')?))
 }
@@ -103,6 +109,7 @@ fn split_comment(line: &str) -> (&str, &str, bool) {
     let (bytes, mut at, mut is_quoted) = (line.as_bytes(), 0, false);
     while at < bytes.len() {
         match bytes[at..] {
+            [b'<'..=b'[' | b']'.. | b'0'..=b':' | b' ', ..] => {}
             [b'\\', ..] if is_quoted => at += 1,
             [b'"', ..] => is_quoted = !is_quoted,
             _ if is_quoted => {}

@@ -66,7 +66,8 @@ const SUFFIXES: [(&str, Suffix); 5] = [
 impl<'a> Statement<'a> {
     /// `code` is an instruction without its label or its trailing comment.
     pub fn parse(code: &'a str, target: &Target) -> Self {
-        let (first, second) = code.split_once("::").map_or((code, None), |(first, second)| (first, Some(second)));
+        let joint = code.as_bytes().windows(2).position(|pair| pair[0] == b':' && pair[1] == b':');
+        let (first, second) = joint.map_or((code, None), |at| (&code[..at], Some(&code[at + 2..])));
         Self {
             first: Operation::parse(first, target),
             second: second.map(|second| Box::new(Operation::parse(second, target))),

@@ -2,6 +2,8 @@
 //!
 //! Lines and columns count from 1 here, as they do in Monaco.
 
+mod decorations;
+
 use std::cell::{Cell, RefCell};
 use std::ops::RangeInclusive;
 use std::rc::Rc;
@@ -14,6 +16,8 @@ use wasm_bindgen::prelude::*;
 use wavebolt_report::Severity;
 use web_sys::HtmlElement;
 
+pub use decorations::{Decoration, DecorationSet};
+
 pub const LINE_HEIGHT: f64 = 19.0;
 /// The parts of the margin, in Monaco's `MouseTargetType`.
 const MARGIN_TARGETS: RangeInclusive<u32> = 2..=4;
@@ -22,7 +26,6 @@ const MARGIN_TARGETS: RangeInclusive<u32> = 2..=4;
 extern "C" {
     type CodeEditor;
     type Model;
-    pub type DecorationSet;
 
     #[wasm_bindgen(js_namespace = ["monaco", "editor"])]
     fn create(host: &HtmlElement, options: &JsValue) -> CodeEditor;
@@ -59,14 +62,14 @@ extern "C" {
     fn set_position(this: &CodeEditor, position: &JsValue);
     #[wasm_bindgen(method, js_name = revealLineInCenterIfOutsideViewport)]
     fn reveal_line(this: &CodeEditor, line: u32);
-    #[wasm_bindgen(method, js_name = createDecorationsCollection)]
-    fn create_decoration_set(this: &CodeEditor) -> DecorationSet;
+    #[wasm_bindgen(method, js_name = getLayoutInfo)]
+    fn layout(this: &CodeEditor) -> JsValue;
 
     #[wasm_bindgen(method, js_name = applyEdits)]
     fn apply_edits(this: &Model, edits: &JsValue);
 
-    #[wasm_bindgen(method, js_name = set)]
-    fn set_raw(this: &DecorationSet, decorations: &JsValue);
+    #[wasm_bindgen(method, js_name = deltaDecorations)]
+    fn replace_decorations(this: &Model, old: Vec<String>, new: &JsValue) -> Vec<String>;
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -77,7 +80,7 @@ pub struct Position {
 }
 
 /// Part of the text. Monaco clamps it to what is there.
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Span {
     start_line_number: u32,
@@ -97,25 +100,6 @@ impl Span {
 
     pub fn line(line: u32) -> Self {
         Self::new(line, 1, 1 << 24)
-    }
-}
-
-/// `options` is Monaco's `IModelDecorationOptions`.
-#[derive(Serialize)]
-pub struct Decoration {
-    pub range: Span,
-    pub options: Value,
-}
-
-impl Decoration {
-    pub fn whole_line(line: u32, class: &str) -> Self {
-        Self { range: Span::line(line), options: json!({ "isWholeLine": true, "className": class }) }
-    }
-}
-
-impl DecorationSet {
-    pub fn set(&self, decorations: &[Decoration]) {
-        self.set_raw(&to_js(decorations));
     }
 }
 
@@ -172,10 +156,12 @@ impl Editor {
 
     /// Changes the text from `old` to `new` by replacing only the lines between their common start and end.
     /// The rest keeps its colours and selection, and a small change to a long text stays cheap.
-    pub fn patch_text(&self, old: &str, new: &str) {
+    /// Gives the lines, as they were, that it has changed or moved.
+    pub fn patch_text(&self, old: &str, new: &str) -> RangeInclusive<u32> {
         if old.is_empty() {
             // An insertion would push the cursor to the end.
-            return self.set_text(new);
+            self.set_text(new);
+            return 1..=u32::MAX;
         }
         let is_same = |(a, b): &(&str, &str)| a == b;
         let size = |(line, _): (&str, &str)| line.len();
@@ -188,6 +174,8 @@ impl Editor {
         let range = Span { start_line_number: line_at(head), start_column: 1, end_line_number, end_column: 1 };
         let edits = json!([{ "range": range, "text": new[head..new.len() - tail] }]);
         self.quietly(|| self.raw.model().apply_edits(&to_js(&edits)));
+        let [removed, added] = [old, new].map(|text| text[head..text.len() - tail].matches('\n').count());
+        range.start_line_number..=if removed == added { end_line_number } else { u32::MAX }
     }
 
     pub fn set_language(&self, language: &str) {
@@ -220,8 +208,9 @@ impl Editor {
         self.raw.focus();
     }
 
+    /// As Monaco last measured it. Asking the element would make the browser lay the page out.
     pub fn height(&self) -> f64 {
-        f64::from(self.host.client_height())
+        field(&self.raw.layout(), &["height"]).unwrap_or(0.0)
     }
 
     /// The lines in view, if none is wrapped.
@@ -237,7 +226,7 @@ impl Editor {
     }
 
     pub fn decoration_set(&self) -> DecorationSet {
-        self.raw.create_decoration_set()
+        DecorationSet::new(self.raw.model())
     }
 
     /// Underlines errors and warnings. Monaco shows these messages as plain text, not as Markdown.
