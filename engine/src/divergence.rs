@@ -19,7 +19,7 @@ fn add_function(function: &Function, uniformity: &Uniformity, list: &mut Vec<Div
         named_values(function).into_iter().filter(|&(value, _)| uniformity.is_divergent(value)).collect();
     let indices: FxHashMap<Value, u32> = values.iter().map(|entry| entry.0).zip(list.len() as u32..).collect();
     let index_of = |value: Value| indices.get(&value).copied();
-    let branch_of = |block| function.insts_rev(block).next().and_then(|branch| index_of(branch.into()));
+    let branch_of = |block| function.insts(block).next_back().and_then(|branch| index_of(branch.into()));
     for (value, name) in values {
         let inst = value.as_inst();
         let (cause, from) = match (uniformity.cause(value), inst) {

@@ -20,7 +20,7 @@ pub fn callees_first(module: &Module, only: Option<&str>) -> Vec<FuncId> {
             && !std::mem::replace(&mut seen[id], true)
         {
             stack.push((id, true));
-            for inst in function.blocks().iter().rev().flat_map(|&block| function.insts_rev(block)) {
+            for inst in function.blocks().iter().rev().flat_map(|&block| function.insts(block).rev()) {
                 if let Op::Call(Callee::Function(callee)) = function[inst].op {
                     stack.push((callee, false));
                 }
