@@ -22,7 +22,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use function::{InstId, MachineFunction, Pos};
 pub use info::*;
 pub use pointers::{Pointer, Pointers};
-pub use query::{Address, spaces_may_alias};
+pub use query::{Address, Extent, spaces_may_alias};
 pub use tables::{SparseMap, register_key};
 pub use wavebolt_isa::*;
 

@@ -15,8 +15,24 @@ pub struct Address {
 
 impl Address {
     pub fn has_same_bases(&self, other: &Address) -> bool {
-        self.bases.len() == other.bases.len() && self.bases.iter().zip(&other.bases).all(|(a, b)| a.same_value(b))
+        are_same(&self.bases, &other.bases)
     }
+}
+
+/// The bytes that an access touches, counted from its base registers.
+pub struct Extent {
+    bases: SmallVec<[Operand; 4]>,
+    range: (i64, u32),
+}
+
+impl Extent {
+    pub fn is_apart_from(&self, other: &Extent) -> bool {
+        !ranges_overlap(self.range, other.range) && are_same(&self.bases, &other.bases)
+    }
+}
+
+fn are_same(a: &[Operand], b: &[Operand]) -> bool {
+    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.same_value(b))
 }
 
 fn ranges_overlap(a: (i64, u32), b: (i64, u32)) -> bool {
@@ -108,9 +124,12 @@ impl MachineFunction {
     /// How a memory instruction forms its address, where that is plain.
     pub fn address(&self, inst: &Inst) -> Option<Address> {
         let bytes = |role| inst.get(role).and_then(|op| self.operand_class(op)).map(|class| class.bits() / 8);
-        let operands =
-            |roles: &[Role]| roles.iter().filter_map(|&role| inst.get(role).copied()).collect::<SmallVec<_>>();
-        let mut width = bytes(Role::Dst).or(bytes(Role::Vdata)).filter(|_| inst.may_access_memory())?;
+        let operands = |roles: &[Role]| {
+            let mut present = SmallVec::<[Operand; 4]>::new();
+            roles.iter().filter_map(|&role| inst.get(role)).for_each(|&op| present.push(op));
+            present
+        };
+        let mut width = bytes(Role::Dst).or_else(|| bytes(Role::Vdata)).filter(|_| inst.may_access_memory())?;
         let mut offset = i64::from(inst.fields.offset);
         let bases = match inst.unit() {
             Unit::Ds if inst.is(Flags::TWO_OFFSETS) => {
@@ -148,18 +167,17 @@ impl MachineFunction {
         }
     }
 
+    pub fn extent(&self, inst: &Inst) -> Option<Extent> {
+        let [MemOperand { size: Some(size), .. }] = inst.mem[..] else { return None };
+        self.address(inst).map(|address| Extent { bases: address.bases, range: (address.offset, size) })
+    }
+
     /// Whether the units or the addresses of two accesses alone show that they do not overlap.
-    pub fn are_trivially_disjoint(&self, a: &Inst, b: &Inst) -> bool {
+    fn are_trivially_disjoint(a: &Inst, b: &Inst, offsets_differ: impl Fn() -> bool) -> bool {
         use Unit::*;
         if [a, b].iter().any(|inst| inst.has_side_effects() || inst.has_ordered_access() || inst.is(Flags::LDS_DMA)) {
             return false;
         }
-        let offsets_differ = || match (self.address(a), self.address(b), &a.mem[..], &b.mem[..]) {
-            (Some(x), Some(y), [MemOperand { size: Some(x_size), .. }], [MemOperand { size: Some(y_size), .. }]) => {
-                x.has_same_bases(&y) && !ranges_overlap((x.offset, *x_size), (y.offset, *y_size))
-            }
-            _ => false,
-        };
         match (a.unit(), b.unit()) {
             (Ds, Ds) | (Mubuf | Mtbuf, Mubuf | Mtbuf) | (Smem, Smem) => offsets_differ(),
             (Ds, other) => other != Flat,
@@ -173,11 +191,16 @@ impl MachineFunction {
 
     /// Whether one of two instructions may write memory that the other touches.
     pub fn may_alias(&self, a: &Inst, b: &Inst) -> bool {
+        self.may_alias_given(a, b, || self.extent(a).zip(self.extent(b)).is_some_and(|(a, b)| a.is_apart_from(&b)))
+    }
+
+    /// The same, for a caller that has their extents and can say whether those are apart.
+    pub fn may_alias_given(&self, a: &Inst, b: &Inst, offsets_differ: impl Fn() -> bool) -> bool {
         if a.is(Flags::CALL) || b.is(Flags::CALL) {
             return true;
         }
         let conflict = (a.may_store() || b.may_store()) && a.may_access_memory() && b.may_access_memory();
-        if !conflict || self.are_trivially_disjoint(a, b) {
+        if !conflict || MachineFunction::are_trivially_disjoint(a, b, offsets_differ) {
             return false;
         }
         let aliases_b = |x: &MemOperand| {

@@ -38,13 +38,8 @@ impl<V> Default for SparseMap<V> {
 }
 
 impl<V> SparseMap<V> {
-    pub fn iter(&self) -> impl Iterator<Item = (usize, &V)> {
-        self.entries.iter().map(|(key, value)| (*key as usize, value))
-    }
-
-    /// Where `key` is among the entries, which stay in the order of their insertion.
     #[inline]
-    pub fn position(&self, key: usize) -> Option<usize> {
+    fn position(&self, key: usize) -> Option<usize> {
         let place = *self.places.get(key)? as usize;
         (self.entries.get(place)?.0 as usize == key).then_some(place)
     }
@@ -52,11 +47,6 @@ impl<V> SparseMap<V> {
     #[inline]
     pub fn get(&self, key: usize) -> Option<&V> {
         Some(&self.entries[self.position(key)?].1)
-    }
-
-    #[inline]
-    pub fn get_mut(&mut self, key: usize) -> Option<&mut V> {
-        self.position(key).map(|place| &mut self.entries[place].1)
     }
 
     #[inline]

@@ -112,16 +112,26 @@ impl Cse {
             .rfind(|&other| self.dominators.dominates(f.block_of(other), f.block_of(id)))
     }
 
+    /// Drops what the walk has left behind: a block that does not dominate `block` dominates none that is still to come.
+    fn forget_ended(&mut self, f: &MachineFunction, key: Key, block: BlockId) {
+        let Some(bucket) = self.available.0.get_mut(&key) else { return };
+        bucket.truncate(
+            bucket.iter().rposition(|&id| self.dominators.dominates(f.block_of(id), block)).map_or(0, |last| last + 1),
+        );
+    }
+
     fn visit(&mut self, f: &mut MachineFunction, id: InstId) {
         let mut key = Key::of(&f[id]);
+        self.forget_ended(f, key, f.block_of(id));
         let mut found = self.find(f, id, key, &f[id]);
         if found.is_none() && propagate_copies(f, id) {
             key = Key::of(&f[id]);
+            self.forget_ended(f, key, f.block_of(id));
             found = self.find(f, id, key, &f[id]);
         }
         if found.is_none()
             && f[id].is(Flags::COMMUTABLE)
-            && self.available.0.contains_key(&key)
+            && self.available.0.get(&key).is_some_and(|bucket| !bucket.is_empty())
             && let Some(swapped) = self.swapped_match(f, id, key)
         {
             found = self.find(f, id, key, &swapped);

@@ -7,13 +7,23 @@ use wavebolt_mir::*;
 use crate::liveness::{Intervals, Slot};
 
 pub fn run(f: &mut MachineFunction) -> Result<()> {
-    let regs: Vec<VReg> = f.vregs().filter(|&reg| f.defs(reg).len() > 1).collect();
+    let regs: Vec<VReg> = f.vregs().filter(|&reg| f.defs(reg).len() > 1 && !is_plain_tuple(f, reg)).collect();
     let mut intervals = Intervals::unfilled(f);
     for reg in regs {
         intervals.update(f, reg);
         separate(f, &mut intervals, reg, true);
     }
     Ok(())
+}
+
+/// Whether each lane of `reg` is written once, and some operand reads them all.
+fn is_plain_tuple(f: &MachineFunction, reg: VReg) -> bool {
+    let own = |id: &InstId| f[*id].ops.iter().filter(move |op| op.vreg() == Some(reg));
+    let mut defs = f.defs(reg).iter().flat_map(own).filter(|op| op.is_def());
+    let written = defs.try_fold(0, |lanes, op| (lanes & op.lanes() == 0).then_some(lanes | op.lanes()));
+    written.is_some_and(|lanes| {
+        f.users(reg).iter().flat_map(own).any(|op| op.is_use() && !op.is_undef() && lanes & !op.lanes() == 0)
+    })
 }
 
 /// Disjoint sets of the values of each part of one interval.
@@ -46,7 +56,8 @@ pub fn separate(f: &mut MachineFunction, intervals: &mut Intervals, reg: VReg, b
         .flat_map(|(part, (_, range))| range.values().map(move |value| (part, value)))
         .collect();
     let mut groups = Groups { parents: (0..members.len()).collect(), members };
-    for (part, value) in groups.members.clone() {
+    for index in 0..groups.members.len() {
+        let (part, value) = groups.members[index];
         let mut meet = |before: Slot| {
             parts[part]
                 .1
@@ -58,7 +69,7 @@ pub fn separate(f: &mut MachineFunction, intervals: &mut Intervals, reg: VReg, b
             true => f.preds(slots.block_at(value)).iter().for_each(|&pred| meet(slots.end(pred))),
             false => meet(value),
         }
-        for (other, (_, range)) in parts.iter().enumerate().filter(|_| !by_lanes) {
+        for (other, (_, range)) in parts.iter().enumerate().take(if by_lanes { 0 } else { parts.len() }) {
             range.value_at(value).into_iter().for_each(|beside| groups.unite((part, value), (other, beside)));
         }
     }
@@ -79,6 +90,9 @@ pub fn separate(f: &mut MachineFunction, intervals: &mut Intervals, reg: VReg, b
             values.for_each(|other| groups.unite(first, other));
             anchors.push((id, index, first));
         }
+    }
+    if groups.parents.iter().enumerate().filter(|(index, parent)| index == *parent).count() <= 1 {
+        return Vec::new();
     }
     let root = |anchor: &(InstId, usize, (usize, Slot))| groups.root(anchor.2.0, anchor.2.1);
     let mut roots: Vec<_> = anchors.iter().map(root).collect();

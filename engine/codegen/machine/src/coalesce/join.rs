@@ -87,8 +87,10 @@ impl Coalescer<'_> {
             return false;
         }
         let transfers: Option<SmallVec<[Transfer; 4]>> = erased.iter().map(|&id| self.transfer(pair, id)).collect();
-        let mut sources = SmallVec::<[VReg; 2]>::new();
+        let (mut sources, mut changed) = (SmallVec::<[VReg; 2]>::new(), pair.merged_place.lanes());
         for &id in &erased {
+            let written = self.f[id].defs().filter(|op| op.vreg() == Some(kept));
+            changed |= written.fold(0, |lanes, op| lanes | pair.kept_place.compose(op.sub).lanes());
             sources.extend(self.f[id].uses().filter_map(Operand::vreg).filter(|&reg| reg != kept && reg != merged));
             self.f.erase(id);
         }
@@ -99,22 +101,24 @@ impl Coalescer<'_> {
         }
         self.rename(pair, merged, kept);
         self.is_marked[kept] = pair.is_partial || (self.is_marked[kept] && self.is_marked[merged]);
-        let [ours, theirs] =
-            [kept, merged].map(|reg| (std::mem::take(&mut self.intervals[reg]), self.f.class(reg).lanes()));
+        let span = self.intervals[merged].main.span();
+        let mut take =
+            |reg| std::mem::take(&mut self.intervals[reg]).into_parts(self.f.class(reg).lanes(), pair.place(reg));
+        let (mut parts, theirs) = (take(kept), take(merged));
         self.f.set_class(kept, pair.class);
         self.joined.push(kept);
-        let overlaid = transfers.and_then(|copies| {
-            let (ours, theirs) =
-                (ours.0.into_parts(ours.1, pair.kept_place), theirs.0.into_parts(theirs.1, pair.merged_place));
-            Interval::joined(ours, theirs, &copies, pair.class.lanes())
-        });
-        match overlaid {
-            Some(interval) => {
-                self.intervals[kept] = interval;
-                self.intervals.fix_def_flags(self.f, kept);
+        if transfers.is_some_and(|copies| Interval::overlay(&mut parts, theirs, &copies).is_some()) {
+            self.intervals[kept] = Interval::of_parts(parts, pair.class.lanes());
+            let span = if pair.kept_place.is_none() { span } else { self.intervals[kept].main.span() };
+            for id in self.intervals.defs_near(self.f, kept, span) {
+                self.intervals.fix_def_flags(self.f, kept, id);
             }
-            None => sources.into_iter().chain([kept]).for_each(|reg| self.refresh(reg)),
+            return true;
         }
+        self.is_marked[kept] = false;
+        self.intervals.update_lanes(self.f, kept, changed, parts);
+        self.intervals.fix_flags(self.f, kept);
+        sources.into_iter().for_each(|reg| self.refresh(reg));
         true
     }
 
@@ -163,7 +167,7 @@ impl Coalescer<'_> {
         let (f, theirs) = (&*self.f, &self.intervals[other]);
         let is_partly_undefined = || f.defs(other).iter().any(|&def| f[def].opcode == Opcode::IMPLICIT_DEF);
         let mut has_undefined = None;
-        for &id in f.defs(reg) {
+        for id in self.intervals.defs_near(f, reg, theirs.main.span()) {
             let (inst, slot) = (&f[id], self.intervals.slots.of(id));
             if pair.absorbs(inst) {
                 erased.push(id);

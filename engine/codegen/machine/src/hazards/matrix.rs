@@ -29,7 +29,8 @@ impl Past<'_> {
             _ if !is_memory && !inst.opcode.is_valu() => 0,
             _ if !is_unified => self.on_gfx908(index, reg, is_memory),
             _ if inst.is(Flags::MFMA) => self.matrix_source(index, reg),
-            _ => self.other_operand(index, reg),
+            _ if self.may_be_held(reg) => self.other_operand(index, reg),
+            _ => 0,
         };
         let needs_exec = inst.is(Flags::MFMA) || (!is_unified && inst.opcode == V_ACCVGPR_WRITE_B32);
         let exec = self.after_write(if needs_exec { 4 } else { 0 }, PhysReg::EXEC, is_plain_valu);
@@ -59,6 +60,9 @@ impl Past<'_> {
 
     /// The slots needed after the last matrix instruction whose result overlaps `reg`.
     fn after_matrix(&self, reg: PhysReg, needed: impl Fn(&Inst) -> u32) -> u32 {
+        if !self.may_be_held(reg) {
+            return 0;
+        }
         self.worst(LONGEST, |earlier| (earlier.is(Flags::MFMA) && earlier.writes(reg)).then(|| needed(earlier)))
     }
 

@@ -23,18 +23,25 @@ pub struct Recent {
     slots: VecDeque<Option<InstId>>,
     depth: usize,
     has_matrix: bool,
+    /// The results and accumulators of all the function's matrix and dot products.
+    matrix_registers: RegSet,
+    /// How many more slots the last of those stays among the recent ones.
+    matrix_life: usize,
 }
 
 impl Recent {
     pub fn new(f: &MachineFunction) -> Recent {
-        let any =
-            |test: &dyn Fn(&Inst) -> bool| f.target.has(Feature::MaiInsts) && f.all_insts().any(|id| test(&f[id]));
-        let has_agprs = any(&|inst| inst.ops.iter().any(|op| op.phys().is_some_and(PhysReg::is_agpr)));
+        let has_cores = f.target.has(Feature::MaiInsts);
+        let names_agpr = |id: InstId| f[id].ops.iter().any(|op| op.phys().is_some_and(PhysReg::is_agpr));
+        let has_agprs = has_cores && f.all_insts().any(names_agpr);
+        let products = if has_cores { f.find_flagged(Flags::MFMA | Flags::DOT) } else { Vec::new() };
+        let held = |inst: &Inst| [0, inst.accumulator_index()].map(|index| inst.ops.get(index)?.phys());
         Recent {
             slots: VecDeque::new(),
             depth: if has_agprs { 19 } else { 5 },
-            has_matrix: has_agprs
-                || (f.may_have_flags(Flags::MFMA | Flags::DOT) && any(&|inst| inst.is(Flags::MFMA | Flags::DOT))),
+            has_matrix: has_agprs || !products.is_empty(),
+            matrix_registers: products.iter().flat_map(|&id| held(&f[id])).flatten().collect(),
+            matrix_life: 0,
         }
     }
 
@@ -45,6 +52,8 @@ impl Recent {
     pub fn issue(&mut self, f: &MachineFunction, id: InstId) {
         if let Some(extra) = wait_states(&f[id]).checked_sub(1) {
             self.slots.push_front(Some(id));
+            self.matrix_life =
+                if f[id].is(Flags::MFMA | Flags::DOT) { self.depth } else { self.matrix_life.saturating_sub(1) };
             self.idle(extra);
         }
     }
@@ -52,6 +61,7 @@ impl Recent {
     pub fn idle(&mut self, count: u32) {
         (0..self.depth.min(count as usize)).for_each(|_| self.slots.push_front(None));
         self.slots.truncate(self.depth);
+        self.matrix_life = self.matrix_life.saturating_sub(count as usize);
     }
 
     /// Whether `id` would need idle slots if it were issued next.
@@ -113,6 +123,11 @@ impl Past<'_> {
     #[inline]
     fn after_write(&self, needed: u32, reg: PhysReg, test: impl Fn(&Inst) -> bool) -> u32 {
         self.after(needed, |inst| test(inst) && inst.writes(reg))
+    }
+
+    /// Whether a product that may still be running can have `reg`.
+    fn may_be_held(&self, reg: PhysReg) -> bool {
+        (self.placed.is_some() || self.recent.matrix_life > 0) && self.recent.matrix_registers.overlaps(reg)
     }
 
     fn shortfall(&self) -> Shortfall {

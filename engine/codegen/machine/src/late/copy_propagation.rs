@@ -35,8 +35,9 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
     let reserved = f.reserved_regs();
     for block in f.block_list() {
         if f.insts(block).any(|id| f[id].is_copy()) {
-            backward(f, block, &reserved);
-            forward(f, block, &reserved);
+            let live_out = LiveRegs::into_successors(f, block);
+            backward(f, block, live_out, &reserved);
+            forward(f, block, live_out, &reserved);
         }
     }
     Ok(())
@@ -74,9 +75,9 @@ fn rename(f: &mut MachineFunction, id: InstId, index: usize, reg: PhysReg, like:
     });
 }
 
-fn backward(f: &mut MachineFunction, block: BlockId, reserved: &RegSet) {
+fn backward(f: &mut MachineFunction, block: BlockId, mut live: LiveRegs, reserved: &RegSet) {
     // Each copy below whose source dies there, with the other readers of that source.
-    let (mut copies, mut live) = (Vec::<(Copy, Vec<(InstId, usize)>)>::new(), LiveRegs::into_successors(f, block));
+    let mut copies = Vec::<(Copy, Vec<(InstId, usize)>)>::new();
     for id in f.insts_rev(block).collect::<Vec<_>>() {
         let is_last_use = |copy: &Copy| {
             f[id].ops.len() == 2
@@ -124,9 +125,12 @@ fn backward(f: &mut MachineFunction, block: BlockId, reserved: &RegSet) {
     }
 }
 
-fn forward(f: &mut MachineFunction, block: BlockId, reserved: &RegSet) {
+fn forward(f: &mut MachineFunction, block: BlockId, live: LiveRegs, reserved: &RegSet) {
     let (mut available, mut unread) = (Vec::<Copy>::new(), Vec::<Copy>::new());
     for id in f.inst_list(block) {
+        if available.is_empty() && unread.is_empty() && !f[id].is_copy() {
+            continue;
+        }
         if let Some(copy) = Copy::of(f, id).filter(|copy| !reserved.overlaps(copy.to) && !reserved.overlaps(copy.from))
             && available
                 .iter()
@@ -135,22 +139,21 @@ fn forward(f: &mut MachineFunction, block: BlockId, reserved: &RegSet) {
             f.erase(id);
             continue;
         }
-        available.retain(|copy| {
-            !f[id].defs().any(|op| op.is_early_clobber() && op.phys().is_some_and(|reg| copy.touches(reg)))
-        });
+        for reg in f[id].ops.iter().filter(|op| op.is_early_clobber()).filter_map(Operand::phys) {
+            available.retain(|copy| !copy.touches(reg));
+        }
         (0..if available.is_empty() { 0 } else { f[id].ops.len() })
             .for_each(|index| _ = forward_use(f, id, index, &available, reserved));
         let inst = &f[id];
         unread
             .retain(|copy| !inst.uses().any(|op| !op.is_undef() && op.phys().is_some_and(|reg| reg.overlaps(copy.to))));
         // Once part of a destination is overwritten, the rest may still be needed; only a call ends all of it.
-        let clobbered: Vec<Copy> = unread.extract_if(.., |copy| f.modifies(inst, copy.to)).collect();
-        let ends = |copy: &Copy| {
+
+        let ends = |copy: &mut Copy| {
             inst.defs().filter_map(Operand::phys).any(|reg| reg.contains(copy.to))
-                || f.preserved_by(inst).is_some_and(|kept| !kept.overlaps(copy.to))
+                || (inst.is(Flags::CALL) && f.preserved_by(inst).is_some_and(|kept| !kept.overlaps(copy.to)))
         };
-        let (dead, partly): (Vec<Copy>, Vec<Copy>) = clobbered.into_iter().partition(ends);
-        unread.extend(partly);
+        let dead: Vec<Copy> = unread.extract_if(.., ends).collect();
         available.retain(|copy| !f.modifies(inst, copy.to) && !f.modifies(inst, copy.from));
         dead.into_iter().for_each(|copy| f.erase(copy.id));
         if let Some(copy) = Copy::of(f, id) {
@@ -158,7 +161,6 @@ fn forward(f: &mut MachineFunction, block: BlockId, reserved: &RegSet) {
             unread.extend((!reserved.overlaps(copy.to)).then_some(copy));
         }
     }
-    let live = LiveRegs::into_successors(f, block);
     unread.into_iter().filter(|copy| !live.is_live(copy.to)).for_each(|copy| f.erase(copy.id));
 }
 

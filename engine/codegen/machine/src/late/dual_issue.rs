@@ -111,7 +111,10 @@ fn have_separate_banks(f: &MachineFunction, a: &Inst, b: &Inst, form: Form) -> b
 }
 
 pub fn run(f: &mut MachineFunction) -> Result<()> {
-    for first in f.find_all(|inst| is_enabled(f) && is_candidate(f, inst)) {
+    if !is_enabled(f) {
+        return Ok(());
+    }
+    for first in f.find_all(|inst| is_candidate(f, inst)) {
         let Some(second) = f.next(first).filter(|_| !f.is_erased(first)) else { continue };
         let Some((form, swaps)) = pairing(f, &f[first], &f[second]) else { continue };
         let (x, y) = if swaps { (&f[second], &f[first]) } else { (&f[first], &f[second]) };

@@ -18,7 +18,7 @@ pub type Transfer = (Slot, bool);
 
 impl Interval {
     /// The interval of a register with `all_lanes` that has these parts.
-    pub(super) fn of_parts(mut parts: Vec<(LaneMask, LiveRange)>, all_lanes: LaneMask) -> Interval {
+    pub fn of_parts(mut parts: Vec<(LaneMask, LiveRange)>, all_lanes: LaneMask) -> Interval {
         match parts.pop_if(|only| only.0 == all_lanes) {
             Some((_, main)) => Interval { main, parts: Vec::new() },
             None => Interval { main: union_of(&parts), parts },
@@ -66,27 +66,30 @@ impl Interval {
         parts
     }
 
-    /// The interval of two registers as one, with the `copies` between them gone. None where that takes more than
-    /// laying one over the other, because both would then claim a slot for different values.
-    pub fn joined(
-        mut ours: Vec<(LaneMask, LiveRange)>,
+    /// Adds the parts of another register to `ours`, with the `copies` between the two gone. None where that takes more
+    /// than laying one over the other, because both would then claim a slot for different values.
+    pub fn overlay(
+        ours: &mut Vec<(LaneMask, LiveRange)>,
         theirs: Vec<(LaneMask, LiveRange)>,
         copies: &[Transfer],
-        all_lanes: LaneMask,
-    ) -> Option<Interval> {
+    ) -> Option<()> {
         for (mut left, other) in theirs {
             for index in 0..ours.len() {
                 let (shared, rest) = (ours[index].0 & left, ours[index].0 & !left);
                 if shared != 0 {
                     let both = (shared, overlay(&ours[index].1, &other, copies)?);
                     let (_, own) = std::mem::replace(&mut ours[index], both);
-                    ours.extend((rest != 0).then_some((rest, own)));
+                    if rest != 0 {
+                        ours.push((rest, own));
+                    }
                     left &= !shared;
                 }
             }
-            ours.extend((left != 0).then_some((left, other)));
+            if left != 0 {
+                ours.push((left, other));
+            }
         }
-        Some(Interval::of_parts(ours, all_lanes))
+        Some(())
     }
 }
 
@@ -99,7 +102,12 @@ fn overlay(ours: &LiveRange, theirs: &LiveRange, copies: &[Transfer]) -> Option<
         }
         None
     };
-    let (mut a, mut b, mut both) = (&ours.0[..], &theirs.0[..], LiveRange::default());
+    let (mut a, mut b) = (&ours.0[..], &theirs.0[..]);
+    let mut both = LiveRange(SmallVec::with_capacity((a.len() + b.len()).saturating_sub(copies.len())));
+    // What lies before the other range starts is taken whole, unless a copy wrote it.
+    let is_untouched =
+        |segment: &&Segment| segment.end < theirs.start() && copies.iter().all(|copy| copy.0 != segment.value);
+    both.0.extend_from_slice(a.split_off(..a.iter().take_while(is_untouched).count())?);
     loop {
         let is_ours_next = b.first().is_none_or(|b| a.first().is_some_and(|a| a.start <= b.start));
         let Some(segment) = if is_ours_next { &mut a } else { &mut b }.split_off_first() else { return Some(both) };

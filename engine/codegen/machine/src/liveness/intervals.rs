@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use wavebolt_mir::*;
 
 use super::solver::{Access, Effect, Solver};
-use super::{Interval, Slots};
+use super::{Interval, LiveRange, Slot, Slots};
 
 pub struct Intervals {
     pub slots: Slots,
@@ -66,6 +66,17 @@ impl Intervals {
 
     /// Computes the interval of `reg` again.
     pub fn update(&mut self, f: &MachineFunction, reg: VReg) {
+        self.update_lanes(f, reg, u64::MAX, Vec::new());
+    }
+
+    /// Likewise, where only the `changed` lanes can differ from what `parts` says.
+    pub fn update_lanes(
+        &mut self,
+        f: &MachineFunction,
+        reg: VReg,
+        changed: LaneMask,
+        mut parts: Vec<(LaneMask, LiveRange)>,
+    ) {
         let all_lanes = f.class(reg).lanes();
         self.gather(f, reg);
         if self.accesses.iter().all(|access| access.lanes == all_lanes) {
@@ -73,8 +84,12 @@ impl Intervals {
                 Interval { main: self.solver.range(f, &self.slots, &self.accesses, all_lanes), parts: Vec::new() };
             return;
         }
-        let masks = partition(all_lanes, &self.accesses);
-        let mut parts = Vec::with_capacity(masks.len());
+        parts.retain_mut(|part| {
+            part.0 &= !changed;
+            part.0 != 0
+        });
+        let masks = partition(all_lanes & changed, &self.accesses);
+        parts.reserve(masks.len());
         for &lanes in &masks {
             let concerns = |access: &&Access| access.lanes & lanes != 0 || access.effect == Effect::FirstDef;
             self.part_accesses.clear();
@@ -85,6 +100,16 @@ impl Intervals {
             }
         }
         self[reg] = Interval::of_parts(parts, all_lanes);
+    }
+
+    /// The instructions that define `reg`; if they are many, only those within `span`, both ends included.
+    pub fn defs_near(&self, f: &MachineFunction, reg: VReg, (from, to): (Slot, Slot)) -> SmallVec<[InstId; 8]> {
+        if f.defs(reg).len() <= 8 {
+            return SmallVec::from_slice(f.defs(reg));
+        }
+        let segments = self[reg].main.from(from.base()).iter().take_while(|segment| segment.start <= to.dead());
+        let values = segments.filter(|segment| segment.start == segment.value);
+        values.filter_map(|segment| self.slots.inst_at(segment.value)).collect()
     }
 
     /// Lists the operands of `reg` in order.
@@ -136,7 +161,7 @@ impl Intervals {
 
     /// Makes the dead and undef flags of `reg`'s operands agree with its interval.
     pub fn fix_flags(&self, f: &mut MachineFunction, reg: VReg) {
-        self.fix_def_flags(f, reg);
+        (0..f.defs(reg).len()).for_each(|index| self.fix_def_flags(f, reg, f.defs(reg)[index]));
         for index in 0..f.users(reg).len() {
             let id = f.users(reg)[index];
             let is_undefined = |op: &Operand| self[reg].live_among(op.lanes(), self.slots.of(id)) == 0;
@@ -146,15 +171,12 @@ impl Intervals {
         }
     }
 
-    /// Likewise, for its definitions alone.
-    pub fn fix_def_flags(&self, f: &mut MachineFunction, reg: VReg) {
+    /// Likewise, for its definition by `id` alone.
+    pub fn fix_def_flags(&self, f: &mut MachineFunction, reg: VReg, id: InstId) {
         let (range, is_own) = (&self[reg].main, |op: &Operand| op.is_def() && op.vreg() == Some(reg));
-        for index in 0..f.defs(reg).len() {
-            let id = f.defs(reg)[index];
-            let slot = self.slots.of(id);
-            f.mark_operands(id, OpFlags::DEAD, |op| is_own(op).then(|| !range.is_live_at(slot.dead())));
-            f.mark_operands(id, OpFlags::UNDEF, |op| is_own(op).then(|| op.sub.is_some() && !range.is_live_at(slot)));
-        }
+        let slot = self.slots.of(id);
+        f.mark_operands(id, OpFlags::DEAD, |op| is_own(op).then(|| !range.is_live_at(slot.dead())));
+        f.mark_operands(id, OpFlags::UNDEF, |op| is_own(op).then(|| op.sub.is_some() && !range.is_live_at(slot)));
     }
 }
 
@@ -162,7 +184,7 @@ impl Intervals {
 fn partition(all_lanes: LaneMask, accesses: &[Access]) -> SmallVec<[LaneMask; 32]> {
     let mut masks = SmallVec::<[LaneMask; 32]>::from_slice(&[all_lanes]);
     for access in accesses.iter().filter(|access| access.lanes != all_lanes) {
-        let mut unplaced = access.lanes;
+        let mut unplaced = access.lanes & all_lanes;
         for index in 0..masks.len() {
             let (inside, outside) = (masks[index] & unplaced, masks[index] & !unplaced);
             if inside != 0 && outside != 0 {

@@ -37,6 +37,10 @@ impl LiveRange {
         self.0.last().map_or(Slot::default(), |segment| segment.end)
     }
 
+    pub fn span(&self) -> (Slot, Slot) {
+        (self.start(), self.end())
+    }
+
     /// Its length on llc's scale.
     pub fn size(&self) -> u32 {
         self.0.iter().map(|segment| segment.end.scaled() - segment.start.scaled()).sum()

@@ -55,7 +55,7 @@ fn walk(range: &mut LiveRange, accesses: &[Access], lanes: LaneMask, mut open: O
         let Access { slot, effect, .. } = *access;
         match &mut open {
             Some(segment) if effect == Effect::Use => segment.end = slot,
-            Some(segment) if segment.value == slot => {}
+            Some(segment) if segment.start == slot => {}
             None if effect == Effect::Use => {}
             _ => {
                 let new = (access.lanes & lanes != 0).then(|| Segment { start: slot, end: slot.dead(), value: slot });

@@ -13,18 +13,22 @@ use crate::liveness::mark_kills;
 const MOVE_LIMIT: usize = 10;
 
 pub fn run(f: &mut MachineFunction) -> Result<()> {
-    mark_kills(f);
+    let has_ties = |f: &MachineFunction, block| f.insts(block).any(|id| f[id].ops.iter().any(Operand::is_tied));
+    let tied: Vec<bool> = f.layout().iter().map(|&block| has_ties(f, block)).collect();
+    if tied.contains(&true) {
+        mark_kills(f);
+    }
     let model = SchedModel::of(&f.target);
     let (distances, sources, destinations, seen_copies) = Default::default();
     let mut pass = TwoAddress { block: f.entry(), f, model, distances, sources, destinations, seen_copies };
-    for block in pass.f.block_list() {
+    for (block, has_ties) in pass.f.block_list().into_iter().zip(tied) {
         pass.block = block;
         pass.distances.clear();
         pass.sources.clear();
         pass.destinations.clear();
         pass.seen_copies.clear();
         // What is noted of copies serves only to choose how to untie an instruction.
-        let has_ties = pass.f.insts(block).any(|id| pass.f[id].ops.iter().any(Operand::is_tied));
+
         if !has_ties {
             pass.f.inst_list(block).into_iter().for_each(|id| pass.lower_tuple(id));
             continue;

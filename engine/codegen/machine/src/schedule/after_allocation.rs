@@ -40,15 +40,12 @@ fn schedule(f: &MachineFunction, graph: &mut Graph, recent: &mut Recent) -> Vec<
     while order.len() < graph.exit() {
         zone.refresh(graph, |node| has_hazard(recent, node));
         let policy = zone.policy(graph, None, &remaining);
-        let better = |best: usize, node: usize| {
-            let by_cluster = || zone.continues_cluster(graph, best).cmp(&zone.continues_cluster(graph, node));
-            let ordering = zone
-                .by_stall(graph, node, best)
-                .then_with(by_cluster)
-                .then_with(|| zone.by_policy(graph, &policy, node, best));
-            if ordering.is_lt() { node } else { best }
-        };
-        let Some(node) = zone.available.iter().copied().reduce(better) else {
+        let ranked = zone.available.iter().map(|&node| (zone.rank(graph, &policy, node, false), node));
+        let best = ranked.reduce(|best, next| {
+            let ordering = next.0.cmp(&best.0).then_with(|| zone.break_tie(graph, &policy, next.1, best.1));
+            if ordering.is_lt() { next } else { best }
+        });
+        let Some((_, node)) = best else {
             zone.advance_to(zone.cycle + 1);
             recent.idle(1);
             continue;

@@ -1,5 +1,7 @@
 //! Builds the dependence graph of a region from the bottom up: registers lane by lane, then memory.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 use wavebolt_mir::*;
 
@@ -36,13 +38,22 @@ pub(super) struct Builder {
     /// Physical registers are entered dword by dword.
     below: SparseMap<Below>,
     barrier: Option<usize>,
-    loads: Vec<usize>,
-    stores: Vec<usize>,
+    /// The accesses below that no barrier yet stands for, as runs of `accesses` that each make a node.
+    loads: Vec<Range<usize>>,
+    stores: Vec<Range<usize>>,
+    accesses: Vec<Access>,
+}
+
+/// One instruction that touches memory.
+struct Access {
+    node: usize,
+    id: InstId,
+    extent: Option<Extent>,
 }
 
 /// The keys under which an operand is tracked, and its lanes in each.
 #[inline]
-fn pieces(f: &MachineFunction, reg: Reg, sub: SubReg) -> (std::ops::Range<usize>, LaneMask) {
+fn pieces(f: &MachineFunction, reg: Reg, sub: SubReg) -> (Range<usize>, LaneMask) {
     match reg {
         Reg::Virt(virt) => (register_key(reg)..register_key(reg) + 1, f.lanes(virt, sub)),
         // What writes EXEC ends a region.
@@ -53,8 +64,8 @@ fn pieces(f: &MachineFunction, reg: Reg, sub: SubReg) -> (std::ops::Range<usize>
 
 impl Builder {
     pub fn new(f: &MachineFunction) -> Builder {
-        let (graph, sites, below, loads, stores) = Default::default();
-        Builder { graph, model: SchedModel::of(&f.target), sites, below, barrier: None, loads, stores }
+        let (graph, sites, below, loads, stores, accesses) = Default::default();
+        Builder { graph, model: SchedModel::of(&f.target), sites, below, barrier: None, loads, stores, accesses }
     }
 
     pub fn build(&mut self, f: &MachineFunction, region: &Region) -> &mut Graph {
@@ -63,6 +74,7 @@ impl Builder {
         self.below.clear();
         self.loads.clear();
         self.stores.clear();
+        self.accesses.clear();
         self.barrier = None;
         self.add_exit(f, region);
         let mut members = Vec::new();
@@ -213,20 +225,25 @@ impl Builder {
         }
         if is_barrier || self.loads.len() + self.stores.len() >= HUGE_REGION {
             let waiting = self.stores.drain(..).chain(self.loads.drain(..));
-            waiting.for_each(|later| Builder::link_barrier(graph, f, node, later, stores));
+            waiting.for_each(|run| Builder::link_barrier(graph, f, node, self.accesses[run.start].node, stores));
+            self.accesses.clear();
             self.barrier = Some(node);
             return;
         }
+        let own = self.accesses.len()..self.accesses.len() + members.len();
+        self.accesses.extend(members.iter().map(|&id| Access { node, id, extent: f.extent(&f[id]) }));
+        let may_alias = |a: &Access, b: &Access| {
+            let are_apart = || a.extent.as_ref().zip(b.extent.as_ref()).is_some_and(|(a, b)| a.is_apart_from(b));
+            f.may_alias_given(&f[a.id], &f[b.id], are_apart)
+        };
         for (waiting, latency) in [(&self.stores[..], 0), (if stores { &self.loads[..] } else { &[] }, 1)] {
-            for &later in waiting {
-                let (other, aliases) =
-                    (graph.insts[later], |other: InstId| insts().any(|own| f.may_alias(own, &f[other])));
-                if if graph.nodes[later].is_bundle { bundle(f, other).any(aliases) } else { aliases(other) } {
-                    graph.link(node, later, Dependence::Memory, latency);
+            for later in waiting.iter().map(|run| &self.accesses[run.clone()]) {
+                if self.accesses[own.clone()].iter().any(|a| later.iter().any(|b| may_alias(a, b))) {
+                    graph.link(node, later[0].node, Dependence::Memory, latency);
                 }
             }
         }
-        if stores { self.stores.push(node) } else { self.loads.push(node) }
+        if stores { self.stores.push(own) } else { self.loads.push(own) }
     }
 }
 

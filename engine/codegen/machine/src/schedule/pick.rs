@@ -8,7 +8,7 @@ use super::Region;
 use super::graph::{Dependence, Edge, Graph};
 use super::pressure::{Pressure, RegionLiveness};
 use super::tracker::Tracker;
-use super::zone::{Policy, Remaining, Zone};
+use super::zone::{Policy, Rank, Remaining, Zone};
 
 /// The pressures from which a node is avoided: to keep occupancy, and to keep from spilling.
 #[derive(Clone, Copy)]
@@ -55,6 +55,7 @@ struct Candidate {
     bias: i8,
     /// Its overshoot of the limit for spilling, and in the low half that of the limit for occupancy.
     overshoot: u64,
+    rank: Rank,
 }
 
 pub(super) struct Scheduler<'a> {
@@ -163,7 +164,14 @@ impl<'a> Scheduler<'a> {
                 zone.refresh(self.graph, |_| false);
             }
             if let ([node], []) = (&zone.available[..], &zone.pending[..]) {
-                return Some(Candidate { node: *node, is_top: end == 1, is_pending: false, bias: 0, overshoot: 0 });
+                return Some(Candidate {
+                    node: *node,
+                    is_top: end == 1,
+                    is_pending: false,
+                    bias: 0,
+                    overshoot: 0,
+                    rank: Rank::default(),
+                });
             }
         }
         let (bottom, top) = (self.best_at(0)?, self.best_at(1)?);
@@ -190,7 +198,7 @@ impl<'a> Scheduler<'a> {
         let mut best = None::<Candidate>;
         for (queue, is_pending) in [(&zone.available[..], false), (pending, true)] {
             for &node in queue {
-                let next = self.candidate(node, end == 1, is_pending);
+                let next = self.candidate(node, end == 1, is_pending, zone.rank(self.graph, &policy, node, true));
                 self.saw_high_pressure |= next.overshoot != 0;
                 if best.as_ref().is_none_or(|best| self.compare(zone, &policy, &next, best).is_lt()) {
                     best = Some(next);
@@ -202,7 +210,7 @@ impl<'a> Scheduler<'a> {
     }
 
     #[inline]
-    fn candidate(&self, node: usize, is_top: bool, is_pending: bool) -> Candidate {
+    fn candidate(&self, node: usize, is_top: bool, is_pending: bool, rank: Rank) -> Candidate {
         let (Traits { copies_physical, sets_physical, is_plain }, end) = (self.traits[node], usize::from(is_top));
         let bias = match () {
             _ if copies_physical[end] => 1,
@@ -227,7 +235,7 @@ impl<'a> Scheduler<'a> {
             let (scalar, vector) = (then.sgprs - critical.sgprs, then.vgprs - critical.vgprs);
             spilling << 32 | overshoot(vector >= scalar, vector.max(scalar))
         });
-        Candidate { node, is_top, is_pending, bias, overshoot }
+        Candidate { node, is_top, is_pending, bias, overshoot, rank }
     }
 
     /// `Less` if `a` is the better of two candidates at the same end.
@@ -236,13 +244,11 @@ impl<'a> Scheduler<'a> {
         let (graph, (x, y)) = (self.graph, (a.node, b.node));
         let urgent = b.bias.cmp(&a.bias).then(a.overshoot.cmp(&b.overshoot));
         if a.is_pending {
-            return urgent.then_with(|| zone.by_resources(graph, policy, x, y));
+            return urgent.then(a.rank.of_resources().cmp(&b.rank.of_resources()));
         }
         urgent
             .then_with(|| if self.is_latency_bound { zone.by_latency(graph, x, y) } else { Ordering::Equal })
-            .then_with(|| zone.by_stall(graph, x, y))
-            .then_with(|| zone.continues_cluster(graph, y).cmp(&zone.continues_cluster(graph, x)))
-            .then_with(|| zone.progress[x].weak_edges_left.cmp(&zone.progress[y].weak_edges_left))
-            .then_with(|| zone.by_policy(graph, policy, x, y))
+            .then(a.rank.cmp(&b.rank))
+            .then_with(|| zone.break_tie(graph, policy, x, y))
     }
 }

@@ -243,29 +243,28 @@ impl Zone {
         policy
     }
 
-    // In these comparisons, `Less` means that `a` is the better choice.
-
-    #[inline]
-    pub fn by_stall(&self, graph: &Graph, a: usize, b: usize) -> Ordering {
-        let stalls = |node: usize| graph.nodes[node].occupancy.may_stall();
-        let stall =
-            |node: usize| if stalls(node) { self.progress[node].ready_cycle.saturating_sub(self.cycle) } else { 0 };
-        stall(a).cmp(&stall(b))
-    }
-
-    #[inline]
     pub fn continues_cluster(&self, graph: &Graph, node: usize) -> bool {
         self.last_cluster.is_some() && graph.nodes[node].cluster == self.last_cluster
     }
 
+    /// What can be judged of `node` alone. It counts its weak edges only if `minds_weak_edges`.
     #[inline]
-    pub fn by_resources(&self, graph: &Graph, policy: &Policy, a: usize, b: usize) -> Ordering {
-        let held =
-            |node: usize, wanted: Option<usize>| wanted.map_or(0, |wanted| graph.nodes[node].occupancy.cycles[wanted]);
-        held(a, policy.avoid)
-            .cmp(&held(b, policy.avoid))
-            .then_with(|| held(b, policy.demand).cmp(&held(a, policy.demand)))
+    pub fn rank(&self, graph: &Graph, policy: &Policy, node: usize, minds_weak_edges: bool) -> Rank {
+        let (occupancy, progress) = (&graph.nodes[node].occupancy, &self.progress[node]);
+        let held = |wanted: Option<usize>| wanted.map_or(0, |wanted| occupancy.cycles[wanted]);
+        let stall = if occupancy.may_stall() { progress.ready_cycle.saturating_sub(self.cycle) } else { 0 };
+        let weak_edges = if minds_weak_edges { progress.weak_edges_left.min(0x7fff) } else { 0 };
+        let leaves_cluster = !self.continues_cluster(graph, node);
+        let resources = u16::from_be_bytes([held(policy.avoid), !held(policy.demand)]);
+        Rank(
+            u64::from(stall) << 32
+                | u64::from(leaves_cluster) << 31
+                | u64::from(weak_edges) << 16
+                | u64::from(resources),
+        )
     }
+
+    // In these comparisons, `Less` means that `a` is the better choice.
 
     #[inline]
     pub fn by_latency(&self, graph: &Graph, a: usize, b: usize) -> Ordering {
@@ -274,11 +273,21 @@ impl Zone {
         (if would_stall { a.0.cmp(&b.0) } else { Ordering::Equal }).then(b.1.cmp(&a.1))
     }
 
-    /// The heuristics that come last: resources, latency if the policy asks, and the original order.
+    /// The heuristics that come last: latency if the policy asks, and the original order.
     #[inline]
-    pub fn by_policy(&self, graph: &Graph, policy: &Policy, a: usize, b: usize) -> Ordering {
-        self.by_resources(graph, policy, a, b)
-            .then_with(|| if policy.reduce_latency { self.by_latency(graph, a, b) } else { Ordering::Equal })
-            .then(if self.is_top { a.cmp(&b) } else { b.cmp(&a) })
+    pub fn break_tie(&self, graph: &Graph, policy: &Policy, a: usize, b: usize) -> Ordering {
+        let by_latency = if policy.reduce_latency { self.by_latency(graph, a, b) } else { Ordering::Equal };
+        by_latency.then(if self.is_top { a.cmp(&b) } else { b.cmp(&a) })
+    }
+}
+
+/// Lower for the better node. From the top: its stall, whether it leaves a cluster, its weak edges, and its use of the
+/// resources that the policy avoids and demands.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Rank(u64);
+
+impl Rank {
+    pub fn of_resources(self) -> u16 {
+        self.0 as u16
     }
 }
