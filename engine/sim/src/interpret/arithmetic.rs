@@ -1,10 +1,12 @@
 //! The intrinsics that compute a value from their arguments alone.
 
+use std::f64::consts::TAU;
+
 use wavebolt_ir::{BinaryOp, CastOp, Flags, IntPredicate, Op, sign_extend, truncate};
 
 use super::float::{Rules, Slack};
 use super::operation::{Site, compare_integers, elementwise, wrapping};
-use super::value::{Data, Scalar, length, one, regroup};
+use super::value::{Data, Scalar, Trust, length, one, regroup};
 use super::{Lanes, Result, Values};
 use crate::model::float::{Format, exponent, extreme, extreme_or_nan, ldexp, mantissa};
 use crate::model::integer_alu::{by_table, mixed_dot};
@@ -294,7 +296,12 @@ impl Site<'_> {
                 let (slack, function) = float_function(name).ok_or_else(|| self.not_modelled())?;
                 // These two may give either zero.
                 let flags = if matches!(name, "minnum" | "maxnum") { rules.flags | Flags::NSZ } else { rules.flags };
-                Rules { flags, ..rules }.evaluate(formats, inputs, slack, function).only_if(match name {
+                let mut result = Rules { flags, ..rules }.evaluate(formats, inputs, slack, function);
+                // The angle is first reduced to a fraction of a turn, so part of the error is absolute.
+                if let ("sin" | "cos", Trust::Near { error, .. }) = (name, &mut result.trust) {
+                    *error += TAU * format.ulp(0.5);
+                }
+                result.only_if(match name {
                     "sin" | "cos" => magnitude < 32.0,
                     "pow" => magnitude.is_normal() && magnitude != 1.0,
                     _ => true,

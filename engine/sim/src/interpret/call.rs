@@ -1,6 +1,7 @@
 //! Calls: to functions, and to the intrinsics that concern the launch or the course of the wave.
 
 use wavebolt_ir::{Callee, Op};
+use wavebolt_isa::Feature;
 
 use super::operation::Site;
 use super::value::{Data, Scalar, one};
@@ -79,6 +80,12 @@ impl Interpreter<'_> {
             {
                 return Err(Skip::Undefined("a call that does not match its callee"));
             }
+            let wanted = callee.attrs.string("target-features").unwrap_or_default().split(',');
+            let mut instructions =
+                wanted.filter_map(|it| it.strip_prefix('+')).filter(|it| it.ends_with("insts") || *it == "dpp");
+            if instructions.any(|name| Feature::from_name(name).is_some_and(|it| !self.launch.target.has(it))) {
+                return Err(Skip::Undefined("a callee needs instructions that the processor lacks"));
+            }
             let mut arguments = Vec::new();
             for (values, param) in lanes.operands.iter().zip(&callee.params) {
                 let mut argument = values.picked(&active);
@@ -104,9 +111,14 @@ impl Interpreter<'_> {
                     Values::of_each(lanes.active, |lane| self.fill(site, lanes.inst, &lanes.operands(lane), lane))
                 }
                 "trap" | "debugtrap" | "ubsantrap" => Err(Skip::Undefined("a trap is reached")),
-                "stacksave" | "stackrestore" | "returnaddress" | "frameaddress" => {
-                    Ok(Values::shared(&self.undefined(site)?))
-                }
+                "stacksave" => Ok(Values::shared(&[self.memory.allocate(0)?])),
+                "stackrestore" => lanes.map(|it| {
+                    it[0][0]
+                        .is_address()
+                        .then(Data::new)
+                        .ok_or(Skip::Undefined("the stack is restored to a place that was not saved"))
+                }),
+                "returnaddress" | "frameaddress" => Ok(Values::shared(&self.undefined(site)?)),
                 "assume" => lanes
                     .map(|it| (it[0][0].needed()? != 0).then(Data::new).ok_or(Skip::Undefined("a false assumption"))),
                 _ => site.intrinsic(name, lanes),

@@ -246,6 +246,9 @@ impl<'a> Interpreter<'a> {
             Op::Unreachable => return Err(Skip::Undefined("unreachable is reached")),
             Op::Fence(..) => Values::default(),
             _ if inst.access().is_some() => self.access_in_all(&site, &lanes)?,
+            Op::Cast(CastOp::AddrSpaceCast) if site.needs_aperture() && !self.launch.has_apertures() => {
+                return Err(Skip::Undefined("a cast needs an input that the attributes refuse"));
+            }
             Op::Cast(CastOp::AddrSpaceCast) if self.launch.target.has(Feature::GloballyAddressableScratch) => {
                 Values::of_each(active, |lane| {
                     Ok(site.with_lane(site.compute(&lanes.operands(lane))?, lane % lanes.wave_size))

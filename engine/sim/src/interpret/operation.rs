@@ -186,6 +186,8 @@ impl<'a> Site<'a> {
                 let divisor = format.decode(inputs[1].bits as u64).abs();
                 evaluate(Slack::APPROXIMATE, |[a, b, _]| a / b)
                     .only_if((format.smallest_normal()..format.smallest_normal().recip()).contains(&divisor))
+                    // The steps that refine a double's reciprocal turn an infinity into a NaN.
+                    .only_if(format != Format::Double || (format.decode(inputs[0].bits as u64) / divisor).is_finite())
             }
             BinaryOp::FDiv => {
                 evaluate(if format.bits() == 16 { Slack::ROUNDING } else { Slack::NONE }, |[a, b, _]| a / b)
@@ -309,6 +311,10 @@ impl<'a> Site<'a> {
             _ => None,
         };
         bits.map_or(Scalar::UNDEFINED, |bits| Scalar { bits, ..input })
+    }
+
+    pub fn needs_aperture(&self) -> bool {
+        matches!(self.cx.address_space(self.operand_types[0]), Some(addrspace::LOCAL | addrspace::PRIVATE))
     }
 
     /// Where any lane can reach another's private memory, a flat pointer to it says whose it is.

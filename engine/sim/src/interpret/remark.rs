@@ -1,6 +1,7 @@
 //! Inline assembly with no instructions in it.
 
 use wavebolt_ir::{InlineAsm, TypeId};
+use wavebolt_isa::asm::registers_in;
 
 use super::memory::Toucher;
 use super::operation::Site;
@@ -44,6 +45,11 @@ impl Interpreter<'_> {
             return Err(not_modelled());
         }
         let outputs: Vec<TypeId> = members(cx, site.ty)?.iter().map(|it| it.0).collect();
+        let named: Vec<_> =
+            constraints.iter().skip(outputs.len()).flat_map(|it| registers_in(it)).map(|it| it.1).collect();
+        if named.iter().enumerate().any(|(index, one)| named[..index].iter().any(|other| other.overlaps(*one))) {
+            return Err(Skip::Undefined("two inputs of inline assembly share a register"));
+        }
         let types: Vec<TypeId> = outputs.iter().chain(&site.operand_types).copied().collect();
         let tied =
             |output: usize| constraints.iter().position(|it| it.parse() == Ok(output))?.checked_sub(outputs.len());

@@ -128,14 +128,16 @@ impl Interpreter<'_> {
                 address.place(offset as u32)
             }
         };
-        self.transfer(
+        let result = self.transfer(
             action,
             site,
             lanes,
             lane,
             (is_formatted || is_aligned && (is_inside || is_outside))
                 .then_some((&reach, address.channel(0).plus(STATUS))),
-        )
+        )?;
+        // The graphics APIs leave open what an atomic operation out of range returns, and compilers merge such operations.
+        Ok(result.iter().map(|it| it.only_if(first == 0 || is_inside)).collect())
     }
 
     fn export(&mut self, site: &Site, operands: &[&[Scalar]], lane: usize) -> Result<Data> {

@@ -17,7 +17,7 @@ pub const PACKET: u64 = 0x7c00_0000_0000;
 pub const QUEUE: u64 = 0x7c01_0000_0000;
 pub const DISPATCH_ID: u64 = 0x1234_5678_9abc;
 /// The low half of the address of the table in which a graphics driver describes private memory.
-pub const DRIVER_TABLE: u32 = 0x7700_0000;
+const DRIVER_TABLE: u32 = 0x7700_0000;
 const GROUPS: u32 = 8;
 
 /// An attribute's value, in decimal or hexadecimal.
@@ -83,6 +83,12 @@ impl Launch<'_> {
         ))
     }
 
+    /// Whether the code can find where LDS and private memory lie among flat addresses.
+    pub fn has_apertures(&self) -> bool {
+        self.target.generation() >= Generation::Gfx9
+            || ["implicitarg", "queue"].iter().any(|it| !self.function.attrs.has(&format!("amdgpu-no-{it}-ptr")))
+    }
+
     /// Under PAL, the SGPR with the low half of the driver's table, and any that has the wave's offset into private memory.
     pub(super) fn driver_registers(&self) -> Option<(u32, Option<u32>)> {
         let conv = self.function.conv;
@@ -94,7 +100,8 @@ impl Launch<'_> {
     pub(super) fn driver_table(&self) -> u64 {
         let high =
             self.function.attrs.string("amdgpu-git-ptr-high").and_then(number).filter(|&it| it != u32::MAX.into());
-        high.unwrap_or(CODE >> 32) << 32 | u64::from(DRIVER_TABLE)
+        // A kernel has the address of one of its inputs in that register.
+        high.unwrap_or(CODE >> 32) << 32 | if self.function.conv.is_kernel() { 0 } else { DRIVER_TABLE.into() }
     }
 
     /// Fills in the driver's table, and the arguments that share the driver's registers.
@@ -138,6 +145,9 @@ impl Launch<'_> {
         let apertures = [SHARED_APERTURE as u32, PRIVATE_APERTURE as u32];
         put(PACKET + 4, &[self.size[0], self.size[1], self.size[2], 0], 2);
         put(PACKET + 12, &self.size.map(|size| size * GROUPS), 4);
+        if os == Os::Unknown {
+            put(KERNEL_ARGUMENTS, &[[GROUPS; 3], self.size.map(|size| size * GROUPS), self.size].concat(), 4);
+        }
         put(QUEUE + 0x40, &apertures, 4);
         put(self.implicit_arguments, &[GROUPS; 3], 4);
         put(self.implicit_arguments + 12, &[self.size, [0; 3]].concat(), 2);

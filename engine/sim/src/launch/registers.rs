@@ -1,10 +1,11 @@
 //! The calling conventions, as AMDGPUUsage gives them: what a function finds in registers, and what it leaves there.
 
-use wavebolt_ir::{Attributes, CallingConv, TypeId, Value, sign_extend, truncate};
+use rustc_hash::FxHashSet;
+use wavebolt_ir::{Attributes, CallingConv, InstId, TypeId, Value, sign_extend, truncate};
 use wavebolt_isa::{Feature, Os, PhysReg};
 
 use super::Launch;
-use super::dispatch::{DISPATCH_ID, DRIVER_TABLE, KERNEL_ARGUMENTS, PACKET, QUEUE};
+use super::dispatch::{DISPATCH_ID, KERNEL_ARGUMENTS, PACKET, QUEUE};
 use crate::Skip;
 use crate::interpret::value::{Scalar, length, members};
 use crate::model::float::Format;
@@ -118,7 +119,7 @@ impl Convention<'_, '_> {
         };
         let given = f.params.iter().filter(|it| it.attrs.has("inreg")).map(|it| f.cx.size_in_bits(it.ty).div_ceil(32));
         let given = if f.conv.is_kernel() { u64::MAX } else { given.sum() };
-        for (index, value) in [(low, DRIVER_TABLE)].into_iter().chain(offset.map(|index| (index, 0))) {
+        for (index, value) in [(low, launch.driver_table() as u32)].into_iter().chain(offset.map(|index| (index, 0))) {
             // The wave's offset may follow the arguments into the same register.
             if u64::from(index) > given {
                 wave.set(PhysReg::sgpr(index), 0, value.into());
@@ -210,7 +211,13 @@ impl Convention<'_, '_> {
             return (0, 0);
         }
         let inputs = (0..).zip(&f.params).filter(|it| !it.1.attrs.has("inreg")).take(16).enumerate();
-        let given = inputs.map(|(bit, (index, _))| u32::from(!f.is_unused(Value::Arg(index))) << bit).sum::<u32>()
+        let mut pending: Vec<InstId> =
+            f.all_insts().filter(|&id| f[id].is_terminator() || f[id].has_side_effects()).collect();
+        let mut needed = FxHashSet::default();
+        while let Some(id) = pending.pop() {
+            pending.extend(f[id].operands().iter().filter(|&&it| needed.insert(it)).filter_map(|it| it.as_inst()));
+        }
+        let given = inputs.map(|(bit, (index, _))| u32::from(needed.contains(&Value::Arg(index))) << bit).sum::<u32>()
             | f.attrs.number("InitialPSInputAddr").unwrap_or(0);
         // The hardware needs one kind of interpolation switched on.
         (!given & 0xffff, if given & 0x7f == 0 || given & 0xf == 0 && given >> 11 & 1 != 0 { 2 } else { 0 })
@@ -218,7 +225,10 @@ impl Convention<'_, '_> {
 
     fn pass_arguments(&self, machine: &mut Machine, wave: &mut Wave) -> Result<(), Skip> {
         let (f, (mut unused, first_vgpr)) = (self.launch.function, self.unused_pixel_inputs());
-        let first_sgpr = if self.launch.target.os() == Os::Mesa3d { 2 } else { 0 };
+        let (target, os) = (self.launch.target, self.launch.target.os());
+        let starts_flat_scratch =
+            target.uses_flat_scratch() && !self.has(Feature::ArchitectedFlatScratch) && os != Os::AmdPal;
+        let first_sgpr = 2 * (u32::from(os == Os::Mesa3d) + u32::from(starts_flat_scratch));
         let mut sgprs = if f.conv.is_entry() { (first_sgpr..44).collect() } else { self.start_callable(wave) }
             .into_iter()
             .map(PhysReg::sgpr);
@@ -286,8 +296,9 @@ impl Convention<'_, '_> {
         let (f, mut found, mut next) = (self.launch.function, Vec::new(), [0, 0]);
         for (member, _) in members(&f.cx, f.ret)? {
             let (parts, dwords) = self.parts(member)?;
-            // A shader returns its integers in SGPRs.
-            let is_scalar = f.conv.is_entry() && !f.cx.is_float_or_float_vector(member);
+            // A shader returns its integers and doubles in SGPRs.
+            let is_scalar =
+                f.conv.is_entry() && (!f.cx.is_float_or_float_vector(member) || f.cx.scalar_bits(member) == 64);
             let first = next[usize::from(is_scalar)];
             next[usize::from(is_scalar)] += dwords;
             for Part { ty, dword, shift } in parts {

@@ -29,7 +29,14 @@ pub fn scale(format: Format, value: f64, divisor: f64, dividend: f64) -> (f64, b
 /// The last multiply-add, undoing the scaling if there was any.
 pub fn finish(format: Format, [a, b, estimate]: [f64; 3], was_scaled: bool) -> f64 {
     let step = if estimate.abs() >= 2.0 { scale_step(format) } else { -scale_step(format) };
-    if was_scaled { ldexp(a.mul_add(b, estimate), step) } else { format.fma(a, b, estimate) }
+    if !was_scaled {
+        return format.fma(a, b, estimate);
+    }
+    // The hardware rounds once. Scaling into the denormals would round again, wrongly if the first rounding made a tie.
+    let sum = a.mul_add(b, estimate);
+    let (scaled, lost) = (ldexp(sum, step), a.mul_add(b, estimate - sum));
+    let is_tie = step < 0 && 2.0 * (sum - ldexp(scaled, -step)).abs() == ldexp(f64::from_bits(1), -step);
+    if is_tie && lost != 0.0 { ldexp(if lost > 0.0 { sum.next_up() } else { sum.next_down() }, step) } else { scaled }
 }
 
 /// Gives the quotient its sign, and deals with zeros, infinities, NaNs and results far out of range.

@@ -78,8 +78,7 @@ fn arithmetic(verb: &str) -> Option<Arithmetic> {
             true => extreme(extreme(a, b, false), c, false),
             false => extreme(extreme(a, b, false), extreme(extreme(a, b, true), c, false), true),
         },
-        "MIN_LEGACY" => |_, [a, b, _]| if a < b { a } else { b },
-        "MAX_LEGACY" => |_, [a, b, _]| if a >= b { a } else { b },
+
         "MINIMUM" => |_, [a, b, _]| extreme_or_nan(a, b, false),
         "MAXIMUM" => |_, [a, b, _]| extreme_or_nan(a, b, true),
         "MINIMUM3" => |_, [a, b, c]| extreme_or_nan(extreme_or_nan(a, b, false), c, false),
@@ -136,6 +135,7 @@ pub fn operation(name: &str, modifiers: Modifiers) -> Option<Operation> {
         value => output(to, modifiers, value),
     };
     let to_integer = move |value: f64| result.saturate(value as i128) as u64 & ones(result.bits());
+    let for_first = if verb == "MIN_LEGACY" { 4 } else { 3 };
     match (verb, result) {
         ("CMP_CLASS" | "CMPX_CLASS", _) => Some(Box::new(move |[a, mask, _]| (0, format.class(a) & mask != 0))),
         _ if verb.starts_with("CMP") => condition(verb)
@@ -152,6 +152,11 @@ pub fn operation(name: &str, modifiers: Modifiers) -> Option<Operation> {
         ("CVT_PKNORM", _) => pair(Box::new(move |a| {
             to_integer((read(a).clamp(-1.0, 1.0) * result.saturate(i128::MAX) as f64).round_ties_even())
         })),
+        // These pick an operand, so a NaN keeps its bits.
+        ("MIN_LEGACY" | "MAX_LEGACY", _) => plain(move |[a, b, _]| {
+            let picked = if outcome(read(a), read(b)) & for_first != 0 { a } else { b };
+            if read(picked).is_nan() && !modifiers.clamp { picked } else { write(read(picked)) }
+        }),
         ("PACK", _) => pair(Box::new(move |a| if read(a).is_nan() { a } else { write(read(a)) })),
         ("FREXP_EXP", _) => plain(move |[a, ..]| exponent(read(a)) as u64 & ones(result.bits())),
         ("LDEXP", _) => plain(move |[a, by, _]| {

@@ -50,7 +50,7 @@ pub struct Image<'a>(pub &'a str);
 
 impl Image<'_> {
     pub fn is_gather(&self) -> bool {
-        self.0.starts_with("gather") || self.0.starts_with("msaa")
+        self.0.starts_with("gather") || self.0 == "msaa_load"
     }
 
     /// Whether it takes differences between the coordinates of a quad's lanes.

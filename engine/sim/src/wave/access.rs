@@ -143,7 +143,7 @@ impl Step<'_, '_, '_> {
                 width: if has_word(&["D16"]) { 16 } else { 32 },
             }));
         }
-        moves.extend(self.status_move(self.register(0)?, bytes.div_ceil(4)));
+        moves.extend(moves.last().and_then(|last| self.status_move(last.register, last.dword + 1)));
         Ok(Plan::Transfer { is_store, moves })
     }
 

@@ -84,7 +84,7 @@ impl Counters {
                 instruction,
                 step: self.steps - 1,
                 unit,
-                is_sample: opcode.is(Flags::SAMPLER),
+                is_sample: opcode.is(Flags::SAMPLER | Flags::MSAA),
                 written: access.written.clone(),
                 counters,
             });
@@ -136,7 +136,7 @@ impl Counters {
             operation.opcode.is_some_and(|it| {
                 (is_vector_load(it.unit()) || it.unit() == Unit::Flat)
                     && is_vector_load(earlier.unit)
-                    && it.is(Flags::SAMPLER) == earlier.is_sample
+                    && it.is(Flags::SAMPLER | Flags::MSAA) == earlier.is_sample
                     || it.unit() == Unit::LdsDirect && earlier.unit == it.unit()
             })
         };

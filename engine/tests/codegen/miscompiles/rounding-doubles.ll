@@ -9,3 +9,10 @@ define double @ceiling(double %x) {
   %result = call double @llvm.ceil.f64(double %x)
   ret double %result
 }
+
+; And it rounds a small negative number to +0.
+define double @nearest(double %x) {
+  %small = fmul double %x, 6.25e-2
+  %result = call double @llvm.rint.f64(double %small)
+  ret double %result
+}

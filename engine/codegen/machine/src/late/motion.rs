@@ -55,7 +55,7 @@ pub fn hoist_invariants(f: &mut MachineFunction) -> Result<()> {
     for id in loops.iter().filter(|&id| loops[id].parent.is_none()) {
         let Some(preheader) = loops.preheader(f, id) else { continue };
         let insts: Vec<InstId> = loops[id].blocks.iter().flat_map(|&block| f.insts(block)).collect();
-        let (mut once, mut again, mut stored) = (RegSet::default(), RegSet::default(), Vec::new());
+        let (mut written, mut again, mut stored) = (RegSet::default(), RegSet::default(), Vec::new());
         let mut entering: RegSet =
             loops[id].blocks.iter().flat_map(|&block| f[block].live_ins.iter().copied()).collect();
         f.first_terminator(preheader)
@@ -63,9 +63,12 @@ pub fn hoist_invariants(f: &mut MachineFunction) -> Result<()> {
             .flat_map(|id| f[id].ops.iter().filter_map(Operand::phys))
             .for_each(|reg| entering.insert(reg));
         for inst in insts.iter().map(|&id| &f[id]) {
-            inst.defs()
-                .filter_map(Operand::phys)
-                .for_each(|reg| if once.overlaps(reg) { again.insert(reg) } else { once.insert(reg) });
+            for reg in inst.defs().filter_map(Operand::phys) {
+                if written.overlaps(reg) {
+                    again.insert(reg);
+                }
+                written.insert(reg);
+            }
             f.preserved_by(inst).into_iter().for_each(|kept| again.union_with(&kept.complement()));
             stored.extend(inst.ops.iter().filter_map(Operand::frame_index).filter(|_| inst.may_store()));
         }
@@ -82,7 +85,7 @@ pub fn hoist_invariants(f: &mut MachineFunction) -> Result<()> {
             let is_stable = inst
                 .uses()
                 .filter_map(Operand::phys)
-                .all(|reg| !once.overlaps(reg) && !entering.overlaps(reg) || reg == f.info.stack_pointer);
+                .all(|reg| !written.overlaps(reg) && !entering.overlaps(reg) || reg == f.info.stack_pointer);
             let is_harmless = |op: &Operand| op.is_dead() && op.phys().is_some_and(|reg| !entering.overlaps(reg));
             let has_one_result = inst.ops.first().is_some_and(|op| op.is_def() && !op.is_implicit())
                 && inst.defs().skip(1).all(is_harmless);

@@ -68,3 +68,30 @@ pub(super) fn lower(f: &mut MachineFunction, id: InstId, live: Reg, is_wqm: bool
     }
     Ok(())
 }
+
+/// A uniform branch on VCC sees zero once a kill has emptied EXEC. Where that means another turn of the kill's loop,
+/// the wave would never get to the lanes that are waiting outside, so it takes the exit instead.
+pub(super) fn let_empty_waves_leave(f: &mut MachineFunction, kills: &[InstId]) {
+    if kills.is_empty() {
+        return;
+    }
+    let loops = Loops::of(f);
+    let mut exits = Vec::new();
+    for id in loops.iter().filter(|&id| kills.iter().any(|&kill| loops.contains(id, f.block_of(kill)))) {
+        for &block in &loops[id].blocks {
+            let (Some(branch), &[a, b]) = (f.first_terminator(block), f.succs(block)) else { continue };
+            let is_taken = |way| f[branch].branch_target() == Some(way);
+            let (inside, outside) = if loops.contains(id, a) { (a, b) } else { (b, a) };
+            let stays = if is_taken(inside) { S_CBRANCH_VCCZ } else { S_CBRANCH_VCCNZ };
+            if f[branch].opcode == stays && !loops.contains(id, outside) && !exits.contains(&(block, inside, outside)) {
+                exits.push((block, inside, outside));
+            }
+        }
+    }
+    for (block, inside, outside) in exits {
+        let Some(test) = f.split_edge(block, inside) else { continue };
+        f.build(f.before_terminators(test), S_CBRANCH_EXECZ, ops![outside]);
+        f.add_edge(test, outside, Probability::ratio(1, 32));
+        f.normalize_probabilities(test);
+    }
+}

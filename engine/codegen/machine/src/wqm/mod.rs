@@ -61,6 +61,7 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
         f.insert(entry, f.make(f.target.mask_ops().wqm, ops![exec, exec]).because(Reason::WholeQuadMode));
     }
     let modes = (has_modes && needs.all != self::WQM).then(|| switches::insert(f, &mut needs, live_mask));
+    kills::let_empty_waves_leave(f, &kills);
     for id in kills {
         let is_wqm = modes.as_ref().map_or(has_modes, |modes| modes[id] == self::WQM);
         kills::lower(f, id, live_mask, is_wqm)?;

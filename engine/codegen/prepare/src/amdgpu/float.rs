@@ -210,6 +210,27 @@ fn fraction_of(f: &Function, target: &Target, value: Value) -> Option<Value> {
     (f.float(inst.operand(1))? == 1.0 - 1.0 / (1u64 << precision) as f64 && f.call(whole, "floor")? == [x]).then_some(x)
 }
 
+/// For an infinite `x` the instruction gives a NaN, where `minnum` gives its bound. Says whether that cannot be seen.
+fn agrees_on_infinity(f: &Function, root: InstId, bounded: Value, x: Value) -> bool {
+    let Some(minimum) = f.def(bounded) else { return false };
+    let difference = f.flags(minimum.operand(0));
+    let tests_infinity =
+        |test: &Inst| f.call(test.operand(0), "fabs") == Some(&[x]) && f.float(test.operand(1)) == Some(f64::INFINITY);
+    let is_passed_over = |user: InstId| match (f[user].op, f[user].operands()) {
+        (Op::Select, &[test, yes, no]) if yes != no => f.def(test).is_some_and(|test| match test.op {
+            Op::FCmp(FloatPredicate::Oeq | FloatPredicate::Ueq) => no == root.into() && tests_infinity(test),
+            Op::FCmp(FloatPredicate::One | FloatPredicate::Une) => yes == root.into() && tests_infinity(test),
+            _ => false,
+        }),
+        _ => false,
+    };
+    minimum.intrinsic_name() == Some("minimum")
+        || (minimum.flags | difference).contains(Flags::NNAN)
+        || (f.flags(x) | difference).contains(Flags::NINF)
+        || is_excluded(f, x, 0x204)
+        || f.users(root).all(is_passed_over)
+}
+
 /// The instruction keeps a NaN, so the pattern must be one that does too, or that never sees one.
 pub fn fraction(f: &mut Function, target: &Target, inst: InstId) -> Option<Value> {
     let (ty, mut flags) = (f[inst].ty, f[inst].flags);
@@ -227,6 +248,9 @@ pub fn fraction(f: &mut Function, target: &Target, inst: InstId) -> Option<Value
         flags |= Flags::NNAN;
         x
     };
+    let bounded =
+        if f[inst].op == Op::Select { *f[inst].operands()[1..].iter().find(|&&it| it != value)? } else { inst.into() };
+    agrees_on_infinity(f, inst, bounded, value).then_some(())?;
     let mut b = Build::before(f, inst);
     b.fast_math = flags;
     let lanes: Vec<_> = b.lanes(value).into_iter().map(|lane| b.apply("amdgcn.fract", &[lane])).collect();

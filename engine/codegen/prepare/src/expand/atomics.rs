@@ -39,7 +39,8 @@ pub fn run(f: &mut Function, env: Environment<'_>) -> Result<(), Diagnostic> {
             Lowering::Loop if bytes < 4 => work.extend(narrow_atomics::expand(f, inst)),
             Lowering::Loop => {
                 let (Op::AtomicRmw(op, _), &[pointer, operand]) = (f[inst].op, f[inst].operands()) else { continue };
-                let old = swap_loop(f, inst, pointer, f[inst].ty, |b, old| operate(b, op, old, operand));
+                let widens_halves = !env.target.has(wavebolt_isa::Feature::Insts16Bit);
+                let old = swap_loop(f, inst, pointer, f[inst].ty, widens_halves, |b, old| operate(b, op, old, operand));
                 f.replace(inst, old);
             }
         }
@@ -192,6 +193,7 @@ pub fn swap_loop(
     inst: InstId,
     pointer: Value,
     ty: TypeId,
+    widens_halves: bool,
     update: impl FnOnce(&mut Build<'_>, Value) -> Value,
 ) -> Value {
     let (head, mut access) = (f.block_of(inst), f[inst].access().unwrap_or(MemoryAccess::plain(1)));
@@ -204,18 +206,22 @@ pub fn swap_loop(
     };
     let end = f.split_block(inst, "atomicrmw.end");
     let (body, integer) = (f.add_block("atomicrmw.start", Some(end)), f.cx.int_type(f.cx.size_in_bits(ty) as u32));
+    // A half that is kept in single precision comes back quiet if it was a signaling NaN, and would never match.
+    let carried = if widens_halves && f.cx.scalar_type(ty) == TypeId::HALF { integer } else { ty };
     let (pair, mut b) = (f.cx.struct_type(&[integer, TypeId::I1]), reopen(f, head));
-    let first = b.load(ty, pointer, MemoryAccess::plain(access.align));
+    let first = b.load(carried, pointer, MemoryAccess::plain(access.align));
     b.br(body);
     b.enter(body);
-    let old = b.phi(ty, &[(first.into(), head)]);
-    let new = update(&mut b, old.into());
+    let old = b.phi(carried, &[(first.into(), head)]);
+    let typed = b.reinterpret(old.into(), ty);
+    let new = update(&mut b, typed);
     let [new, expected] = [new, old.into()].map(|value| b.reinterpret(value, integer));
     let swap = b.insert(Inst::new(Op::CmpXchg { access, failure, weak: false }, pair, &[pointer, expected, new]));
     let (succeeded, found) = (b.member(swap.into(), 1), b.member(swap.into(), 0));
-    let found = b.reinterpret(found, ty);
+    let next = b.reinterpret(found, carried);
+    let found = b.reinterpret(next, ty);
     b.cond_br(succeeded, end, body);
-    f.add_incoming(old, found, body);
+    f.add_incoming(old, next, body);
     copy_access_metadata(f, swap, inst);
     found
 }

@@ -78,7 +78,7 @@ pub fn expand(f: &mut Function, inst: InstId) -> Option<InstId> {
         copy_access_metadata(f, wide, inst);
         wide.into()
     } else {
-        swap_loop(f, inst, field.word, TypeId::I32, |b, word| {
+        swap_loop(f, inst, field.word, TypeId::I32, false, |b, word| {
             let old = if is_positional { word } else { field.extract(b, word) };
             let new = match operate(b, op, old, placed) {
                 new if op == RmwOp::Xchg => new,

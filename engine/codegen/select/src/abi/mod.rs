@@ -25,18 +25,20 @@ struct Places {
     taken: RegSet,
     sgprs: std::ops::Range<u32>,
     vgprs: std::ops::Range<u32>,
+    /// Whether a scalar argument takes a VGPR when no SGPR is left.
+    overflows_to_vgprs: bool,
     stack_bytes: u32,
 }
 
 impl Places {
     fn new(sgprs: std::ops::Range<u32>, vgprs: std::ops::Range<u32>) -> Places {
-        Places { taken: RegSet::default(), sgprs, vgprs, stack_bytes: 0 }
+        Places { taken: RegSet::default(), sgprs, vgprs, overflows_to_vgprs: true, stack_bytes: 0 }
     }
 
     fn for_arguments(convention: CallingConvention) -> Places {
         match convention {
             CallingConvention::C => Places::new(0..30, 0..32),
-            CallingConvention::Gfx => Places::new(4..30, 0..32),
+            CallingConvention::Gfx => Places { overflows_to_vgprs: false, ..Places::new(4..30, 0..32) },
             CallingConvention::Chain | CallingConvention::ChainPreserve => Places::new(0..105, 8..255),
             _ => Places::new(0..44, 0..136),
         }
@@ -58,9 +60,10 @@ impl Places {
         offset
     }
 
-    /// A callable function's scalar arguments overflow into VGPRs, and those onto the stack.
+    /// What finds no register goes on the stack.
     fn next(&mut self, is_scalar: bool) -> Place {
-        let register = is_scalar.then(|| self.register(true)).flatten().or_else(|| self.register(false));
+        let register = is_scalar.then(|| self.register(true)).flatten();
+        let register = register.or_else(|| (!is_scalar || self.overflows_to_vgprs).then(|| self.register(false))?);
         register.map_or_else(|| Place::Stack(self.stack(4, 4)), Place::Register)
     }
 }

@@ -46,7 +46,8 @@ impl<'g> Fusion<'g> {
     fn factors(self, value: Value<'g>) -> Option<[Value<'g>; 2]> {
         match value.op() {
             Op::FMul if self.op == Op::Fmad || value.has(Flags::CONTRACT) => Some(value.args()),
-            Op::FpExtend if self.has_mix(value) => {
+            // The product is then never rounded to a half, which even `v_mad_mix` needs leave for.
+            Op::FpExtend if self.has_mix(value) && self.node.has(Flags::CONTRACT) => {
                 self.factors(value.arg(0)).map(|factors| factors.map(|it| it.convert(Op::FpExtend, value.vt())))
             }
             _ => None,

@@ -26,9 +26,10 @@ pub(super) fn lower(node: Value) -> Option<Value> {
         // llc adds zero here, which loses the sign of a zero, and subtracts a fraction that may have been rounded.
         FCeil => step_from_whole(x, Cond::OGT, 1.0),
         FFloor => step_from_whole(x, Cond::OLT, -1.0),
+        // The difference loses the sign of a zero.
         FRoundEven => {
             let large = x.like(2f64.powi(52)).with(FCopySign, x);
-            x.apply(FAbs).compare(Cond::OGT, 2f64.powi(52) - 0.5).select(x, x + large - large)
+            x.apply(FAbs).compare(Cond::OGT, 2f64.powi(52) - 0.5).select(x, (x + large - large).with(FCopySign, x))
         }
         _ => node.graph().not_built(node, node.vt()),
     })

@@ -43,6 +43,7 @@ pub const RULES: &[Rule] = rules! {
     sext_bits_scalar: uniform [I16 I32] (SignExtendInReg a) => (S_BFE_I32 a {packed_width root});
     sext_bits_true16: any [I16] (SignExtendInReg a) if UseRealTrue16Insts => {low16 (V_BFE_I32 {dword a} 0 {width root})};
     sext_bits: any [I16 I32] (SignExtendInReg a) => (V_BFE_I32 a 0 {width root});
+    sext_high_bits_64: divergent [I64] (SignExtendInReg a) when is_from_high_half => {vector_pair {low a} (V_BFE_I32 {high a} 0 {high_width root})};
     sext_bits_64_scalar: uniform [I64] (SignExtendInReg a) => (S_BFE_I64 a {packed_width root});
     sext_dword_64: any [I64] (SignExtendInReg a) when is_from_dword => {with_sign {low a}};
     sext_bits_64: any [I64] (SignExtendInReg a) => {with_sign (V_BFE_I32 {low a} 0 {width root})};
@@ -134,6 +135,14 @@ fn is_from_dword(node: Value, _: &[Value]) -> bool {
 
 fn width<'g>(args: &[Value<'g>], _: Vt) -> Option<Value<'g>> {
     Some(args[0].graph().immediate(args[0].inner_type().bits()))
+}
+
+fn is_from_high_half(node: Value, _: &[Value]) -> bool {
+    node.inner_type().bits() > 32
+}
+
+fn high_width<'g>(args: &[Value<'g>], _: Vt) -> Option<Value<'g>> {
+    Some(args[0].graph().immediate(args[0].inner_type().bits() - 32))
 }
 
 fn packed_width<'g>(args: &[Value<'g>], _: Vt) -> Option<Value<'g>> {

@@ -88,6 +88,14 @@ fn indexed<'g>(args: &[Value<'g>], vt: Vt) -> Option<Value<'g>> {
     let (node, index) = (args[0], args[0].operands().next_back()?);
     let stays_positive = |&(base, offset): &(Value, i64)| offset <= 0 || base.is_non_negative() || index.is(Op::Or);
     let (base, offset) = index.base_and_offset().filter(stays_positive).unwrap_or((index, 0));
+    // Past the end the result is only poison, but the move would overwrite some other register.
+    let last = vt.lanes() - 1;
+    let (base, offset) = if node.is(Op::InsertElement) && index.known().max() > last.into() {
+        let minimum = if index.is_divergent() { Opcode::V_MIN_U32 } else { Opcode::S_MIN_U32 };
+        (node.graph().instr(minimum).arg(index).imm(last).value(I32), 0)
+    } else {
+        (base, offset)
+    };
     let instr = |opcode| node.graph().instr(opcode).args([node.arg(0), base]).imm(offset);
     Some(
         if node.is(Op::ExtractElement) {

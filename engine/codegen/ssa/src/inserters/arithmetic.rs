@@ -60,7 +60,12 @@ pub fn scalar_carry(f: &mut MachineFunction, id: InstId) {
     read_first_lanes(f, id);
     let (pos, inst) = (Pos::Before(id), f[id].clone());
     if let Some(&carry) = inst.explicit().get(4) {
-        test_mask(f, pos, plain(carry));
+        // Logic that mixes a scalar condition with a vector comparison can set the bits of inactive lanes.
+        if maker(f, carry).is_some_and(|it| it.opcode == PHI || is_mask_logic(it)) && !is_all_or_nothing(f, carry, 0) {
+            f.emit(pos, f.target.bool_class(), f.target.mask_ops().and, ops![plain(carry), f.target.exec()]);
+        } else {
+            test_mask(f, pos, plain(carry));
+        }
     }
     let opcode = match inst.opcode {
         S_UADDO_PSEUDO => S_ADD_U32,
@@ -72,6 +77,26 @@ pub fn scalar_carry(f: &mut MachineFunction, id: InstId) {
     let pos = f.anchored(pos);
     f.insert(pos, f.make(opcode, [inst.ops[0], inst.ops[2], inst.ops[3]]).at(inst.origin));
     f.insert(pos, f.make(f.target.mask_ops().cselect, ops![inst.ops[1], -1, 0]).at(inst.origin));
+}
+
+/// The instruction that computes a value, before any copies.
+fn maker(f: &MachineFunction, value: Operand) -> Option<&Inst> {
+    let inst = &f[f.def(value.vreg()?)?];
+    if inst.is_copy() { maker(f, inst.ops[1]) } else { Some(inst) }
+}
+
+fn is_mask_logic(inst: &Inst) -> bool {
+    inst.opcode.unit() == Unit::Salu && inst.writes(PhysReg::SCC) && inst.explicit().len() <= 3
+}
+
+/// Whether a mask has the same bit for every lane, active or not.
+fn is_all_or_nothing(f: &MachineFunction, mask: Operand, depth: u32) -> bool {
+    maker(f, mask).map_or(mask.imm().is_some(), |inst| {
+        let sources_are = || inst.explicit()[1..].iter().all(|&source| is_all_or_nothing(f, source, depth + 1));
+        inst.opcode == f.target.mask_ops().cselect
+            || inst.is(Flags::MOVE_IMM)
+            || depth < 6 && is_mask_logic(inst) && sources_are()
+    })
 }
 
 /// Sets SCC if any bit of a lane mask is set.

@@ -141,7 +141,7 @@ fn choose_stack_registers(f: &mut MachineFunction) {
             .input(Input::PrivateSegmentBuffer)
             .filter(|_| gets_descriptor && (f.frame.has_objects() || f.frame.has_calls));
         if !f.target.uses_flat_scratch() {
-            f.info.scratch_rsrc = given.unwrap_or(f.info.reserved_scratch_rsrc(&f.target));
+            f.info.scratch_rsrc = given.unwrap_or_else(|| place_descriptor(f));
         }
         let is_free = |reg: &PhysReg| !f.live_ins.iter().any(|live| live.0 == *reg);
         f.info.stack_pointer = [32].into_iter().chain(0..106).map(PhysReg::sgpr).find(is_free).unwrap_or(PhysReg::SP);
@@ -170,4 +170,14 @@ fn choose_stack_registers(f: &mut MachineFunction) {
             })
         });
     }
+}
+
+/// The descriptor of private memory starts at the top of the budget, or above it if inline assembly has an output there.
+fn place_descriptor(f: &MachineFunction) -> PhysReg {
+    let usual = f.info.reserved_scratch_rsrc(&f.target);
+    let written = f.find_all(|inst| inst.opcode == INLINEASM).into_iter().flat_map(|id| f[id].defs());
+    let outputs: RegSet =
+        written.filter(|op| !op.flags.contains(OpFlags::EARLY_CLOBBER)).filter_map(Operand::phys).collect();
+    let is_free = |&quad: &PhysReg| !outputs.overlaps(quad);
+    (usual.index()..=96).step_by(4).map(|first| PhysReg::sgprs(first, 4)).find(is_free).unwrap_or(usual)
 }

@@ -190,10 +190,18 @@ fn lower_scc_copies(f: &mut MachineFunction) {
         if source.phys() == Some(PhysReg::SCC) {
             let mask = f.emit(pos, f.target.wave_mask_class(), masks.cselect, ops![-1, 0]);
             f.set_operand(id, 1, mask);
-        } else {
-            f.emit(pos, f.target.bool_class(), masks.and, ops![source, f.target.exec()]);
-            f.erase(id);
+            continue;
         }
+        // Inline assembly can ask for any integer in SCC, which need not be as wide as a mask.
+        let is_narrow = f.operand_class(&source).is_some_and(|class| class.dwords() < f.target.bool_class().dwords());
+        let source = if is_narrow {
+            f.emit(pos, RegClass::SREG_64, Opcode::REG_SEQUENCE, ops![source, SubReg::SUB0, source, SubReg::SUB1])
+                .into()
+        } else {
+            source
+        };
+        f.emit(pos, f.target.bool_class(), masks.and, ops![source, f.target.exec()]);
+        f.erase(id);
     }
 }
 

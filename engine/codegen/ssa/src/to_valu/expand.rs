@@ -40,7 +40,7 @@ impl Mover<'_> {
                 let extract = if opcode == S_BFE_I32 { V_BFE_I32 } else { V_BFE_U32 };
                 self.vector(id, extract, &ops![a, field & 0x3f, field >> 16 & 0x7f])?
             }
-            S_BFE_I64 if let Some(field) = b.imm().filter(|field| field & 0x3f == 0 && field >> 16 <= 32) => {
+            S_BFE_I64 if let Some(field) = b.imm().filter(|field| field & 0x3f == 0 && field >> 16 < 64) => {
                 self.sign_extend_low_bits(id, plain(a), field >> 16)?
             }
             S_BCNT1_I32_B32 => self.vector(id, V_BCNT_U32_B32, &ops![a, 0])?,
@@ -167,6 +167,15 @@ impl Mover<'_> {
 
     fn sign_extend_low_bits(&mut self, id: InstId, source: Operand, bits: i64) -> Result<VReg> {
         let mut low = source.part(SubReg::SUB0);
+        if bits > 32 {
+            let high = self.vector(id, V_BFE_I32, &ops![source.part(SubReg::SUB1), 0, bits - 32])?;
+            return Ok(self.f.emit(
+                Pos::Before(id),
+                RegClass::VREG_64,
+                REG_SEQUENCE,
+                ops![low, SubReg::SUB0, high, SubReg::SUB1],
+            ));
+        }
         if bits < 32 {
             low = self.vector(id, V_BFE_I32, &ops![low, 0, bits])?.into();
         }

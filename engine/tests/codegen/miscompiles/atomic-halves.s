@@ -1,0 +1,35 @@
+; -mtriple=amdgcn -mcpu=hawaii
+add:
+	s_waitcnt vmcnt(0) expcnt(0) lgkmcnt(0)
+	v_cvt_f16_f32_e32 v2, v2
+	v_cvt_f16_f32_e32 v1, v1
+	v_mov_b32_e32 v3, 0x7c01
+	s_mov_b32 m0, -1
+	v_cvt_f32_f16_e32 v2, v2
+	v_cvt_f32_f16_e32 v1, v1
+	s_mov_b64 s[4:5], 0
+	ds_write_b32 v0, v3
+	v_cvt_f16_f32_e32 v2, v2
+	v_cvt_f16_f32_e32 v4, v1
+	v_cvt_f32_f16_e32 v1, v2
+	v_cvt_f32_f16_e32 v2, v4
+.LBB0_1:
+	v_lshrrev_b32_e32 v4, 16, v3
+	v_cvt_f32_f16_e32 v4, v4
+	v_cvt_f32_f16_e32 v5, v3
+	v_add_f32_e32 v4, v4, v1
+	v_add_f32_e32 v5, v5, v2
+	v_cvt_f16_f32_e32 v4, v4
+	v_cvt_f16_f32_e32 v5, v5
+	v_lshlrev_b32_e32 v4, 16, v4
+	v_or_b32_e32 v4, v5, v4
+	ds_cmpst_rtn_b32 v4, v0, v3, v4
+	s_waitcnt lgkmcnt(0)
+	v_cmp_eq_u32_e32 vcc, v4, v3
+	s_or_b64 s[4:5], vcc, s[4:5]
+	v_mov_b32_e32 v3, v4
+	s_andn2_b64 exec, exec, s[4:5]
+	s_cbranch_execnz .LBB0_1
+	s_or_b64 exec, exec, s[4:5]
+	s_setpc_b64 s[30:31]
+
