@@ -55,6 +55,12 @@ pub const fn low_bits(count: u32) -> u128 {
     MASKS[if count < 128 { count as usize } else { 128 }]
 }
 
+/// The number of bits that `value` needs.
+#[inline]
+pub const fn active_bits(value: u128) -> u32 {
+    128 - value.leading_zeros()
+}
+
 /// The low `bits` bits of `value`.
 #[inline]
 pub fn truncate(value: u128, bits: u32) -> u128 {
@@ -80,7 +86,7 @@ impl Index<ConstId> for Context {
 impl Context {
     pub fn intern_constant(&mut self, ty: TypeId, constant: Constant) -> ConstId {
         let entry = (ty, constant);
-        let index = self.constants.find(&entry).unwrap_or_else(|| self.constants.push(entry));
+        let index = self.constants.find(&entry).unwrap_or_else(|hash| self.constants.push(hash, entry));
         ConstId(index as u32)
     }
 

@@ -3,11 +3,12 @@
 //! Each table has two layers: a frozen one behind an `Arc`, which makes cloning cheap, and a private one for what
 //! a pass adds while it compiles one function.
 
-use std::hash::Hash;
+use std::borrow::Borrow;
+use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 
 use cranelift_entity::entity_impl;
-use indexmap::{Equivalent, IndexSet};
+use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
 use crate::layout::Layout;
@@ -44,7 +45,7 @@ impl Default for Context {
 
 impl Context {
     pub fn symbol(&mut self, text: &str) -> Symbol {
-        let index = self.symbols.find(text).unwrap_or_else(|| self.symbols.push(text.into()));
+        let index = self.symbols.find(text).unwrap_or_else(|hash| self.symbols.push(hash, text.into()));
         Symbol(index as u32)
     }
 
@@ -62,47 +63,65 @@ impl Context {
     }
 }
 
-type Set<T> = IndexSet<T, FxBuildHasher>;
-
 #[derive(Clone, Debug)]
 pub(crate) struct Interner<T> {
-    shared: Arc<Set<T>>,
-    own: Set<T>,
+    items: Layers<T>,
+    /// The hash and the index of each item, for each layer.
+    shared: Arc<HashTable<(u32, u32)>>,
+    own: HashTable<(u32, u32)>,
 }
 
 impl<T> Default for Interner<T> {
     fn default() -> Self {
-        Interner { shared: Arc::default(), own: Set::default() }
+        Interner { items: Layers::default(), shared: Arc::default(), own: HashTable::new() }
     }
 }
 
-impl<T: Hash + Eq + Clone> Interner<T> {
+/// The table looks at both ends of a hash.
+fn spread(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+fn enter(table: &mut HashTable<(u32, u32)>, entry: (u32, u32)) {
+    table.insert_unique(spread(entry.0), entry, |entry| spread(entry.0));
+}
+
+impl<T: Clone> Interner<T> {
     #[inline]
     pub fn get(&self, index: usize) -> &T {
-        self.shared.get_index(index).unwrap_or_else(|| &self.own[index - self.shared.len()])
+        self.items.get(index)
     }
 
-    pub fn find<Q: Hash + Equivalent<T> + ?Sized>(&self, key: &Q) -> Option<usize> {
-        self.shared.get_index_of(key).or_else(|| Some(self.shared.len() + self.own.get_index_of(key)?))
+    /// The index of the item, or else the hash with which to add it.
+    pub fn find<Q: Hash + Eq + ?Sized>(&self, key: &Q) -> Result<usize, u32>
+    where
+        T: Borrow<Q>,
+    {
+        let hash = FxBuildHasher.hash_one(key) as u32;
+        let is_it = |entry: &(u32, u32)| entry.0 == hash && self.get(entry.1 as usize).borrow() == key;
+        let found = [&*self.shared, &self.own].into_iter().find_map(|table| table.find(spread(hash), is_it));
+        found.map(|entry| entry.1 as usize).ok_or(hash)
     }
 
-    pub fn push(&mut self, item: T) -> usize {
-        self.shared.len() + self.own.insert_full(item).0
+    pub fn push(&mut self, hash: u32, item: T) -> usize {
+        enter(&mut self.own, (hash, self.items.len() as u32));
+        self.items.push(item)
     }
 
     fn freeze(&mut self) {
+        self.items.freeze();
         let own = std::mem::take(&mut self.own);
         if self.shared.is_empty() {
             self.shared = Arc::new(own);
-        } else if !own.is_empty() {
-            Arc::make_mut(&mut self.shared).extend(own);
+        } else {
+            own.into_iter().for_each(|entry| enter(Arc::make_mut(&mut self.shared), entry));
         }
     }
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Layers<T> {
-    shared: Arc<Vec<T>>,
+    shared: Arc<[T]>,
     pub own: Vec<T>,
 }
 
@@ -129,7 +148,8 @@ impl<T: Clone> Layers<T> {
 
     fn freeze(&mut self) {
         if !self.own.is_empty() {
-            Arc::make_mut(&mut self.shared).append(&mut self.own);
+            self.own.splice(..0, self.shared.iter().cloned());
+            self.shared = std::mem::take(&mut self.own).into();
         }
     }
 }

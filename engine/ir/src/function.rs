@@ -1,13 +1,16 @@
 //! A function: its signature, its blocks and instructions, and queries on them. `edit.rs` changes them.
 
-use std::ops::{Index, IndexMut};
+use std::ops::{Deref, DerefMut, Index, IndexMut};
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use smallvec::SmallVec;
 
 use crate::cache::Cache;
-use crate::{Attachments, Attributes, ConstId, Context, Inst, Loc, MdId, Op, Symbol, SymbolProperties, TypeId};
+use crate::{
+    Attachments, Attributes, CallingConv, ConstId, Constant, Context, Flags, Inst, Loc, MdId, Op, Symbol,
+    SymbolProperties, TypeId,
+};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct InstId(u32);
@@ -24,14 +27,6 @@ pub enum Value {
     Arg(u32),
     Const(ConstId),
 }
-
-keywords!(#[derive(Default)] CallingConv {
-    #[default] C = "ccc", Fast = "fastcc", Cold = "coldcc",
-    Kernel = "amdgpu_kernel", SpirKernel = "spir_kernel", SpirFunc = "spir_func",
-    Vs = "amdgpu_vs", Ls = "amdgpu_ls", Hs = "amdgpu_hs", Es = "amdgpu_es", Gs = "amdgpu_gs", Ps = "amdgpu_ps",
-    Cs = "amdgpu_cs", CsChain = "amdgpu_cs_chain", CsChainPreserve = "amdgpu_cs_chain_preserve",
-    Gfx = "amdgpu_gfx", GfxWholeWave = "amdgpu_gfx_whole_wave",
-});
 
 #[derive(Clone, Debug)]
 pub struct Param {
@@ -58,11 +53,37 @@ pub struct Function {
     pub metadata: Attachments,
     /// Its body had an error, which was reported, and has been dropped.
     pub is_broken: bool,
-    pub(crate) insts: PrimaryMap<InstId, InstNode>,
+    pub(crate) insts: InstTable,
     pub(crate) block_data: PrimaryMap<BlockId, Block>,
     pub(crate) layout: Vec<BlockId>,
     pub(crate) flow_cache: Cache,
     pub(crate) body_cache: Cache,
+}
+
+/// A function is cloned to be edited, so a clone of this has room to grow.
+#[derive(Debug, Default)]
+pub(crate) struct InstTable(PrimaryMap<InstId, InstNode>);
+
+impl Clone for InstTable {
+    fn clone(&self) -> InstTable {
+        let mut nodes = Vec::with_capacity(2 * self.len());
+        nodes.extend_from_slice(self.values().as_slice());
+        InstTable(nodes.into())
+    }
+}
+
+impl Deref for InstTable {
+    type Target = PrimaryMap<InstId, InstNode>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+impl DerefMut for InstTable {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.0
+    }
 }
 
 /// One entry per use, oldest first.
@@ -142,39 +163,6 @@ impl From<ConstId> for Value {
     }
 }
 
-impl CallingConv {
-    pub fn is_kernel(self) -> bool {
-        matches!(self, CallingConv::Kernel | CallingConv::SpirKernel)
-    }
-
-    pub fn is_chain(self) -> bool {
-        matches!(self, CallingConv::CsChain | CallingConv::CsChainPreserve)
-    }
-
-    pub fn is_shader(self) -> bool {
-        (CallingConv::Vs..=CallingConv::CsChainPreserve).contains(&self)
-    }
-
-    /// Shaders and the functions that they call.
-    pub fn is_graphics(self) -> bool {
-        self >= CallingConv::Vs
-    }
-
-    pub fn is_compute(self) -> bool {
-        !self.is_graphics() || self == CallingConv::Cs
-    }
-
-    /// Whether the hardware starts it, rather than a call.
-    pub fn is_entry(self) -> bool {
-        self.is_kernel() || (self.is_shader() && !self.is_chain())
-    }
-
-    /// Whether it can be the root of a call graph, and so owns its LDS.
-    pub fn is_module_entry(self) -> bool {
-        self.is_entry() || self.is_chain() || self == CallingConv::Gfx
-    }
-}
-
 impl Param {
     pub fn new(ty: TypeId, name: Option<Symbol>, attrs: Attributes) -> Param {
         Param { ty, name, attrs, users: Users::new() }
@@ -213,7 +201,7 @@ impl Function {
             ret_attrs: Attributes::default(),
             metadata: Attachments::default(),
             is_broken: false,
-            insts: PrimaryMap::new(),
+            insts: InstTable::default(),
             block_data: PrimaryMap::new(),
             layout: Vec::new(),
             flow_cache: Cache::default(),
@@ -353,9 +341,28 @@ impl Function {
         self[inst].metadata.get(&self.cx, kind)
     }
 
+    /// The half-open range that metadata or an attribute gives a result. It may wrap.
+    pub fn stated_range(&self, inst: InstId) -> Option<(u128, u128)> {
+        let from_metadata = || match *self.cx.md_operands(self.inst_metadata(inst, "range")?) {
+            [low, high] => Some((self.cx.md_int(low)?.into(), self.cx.md_int(high)?.into())),
+            _ => None,
+        };
+        self[inst].ret_attrs().range().or_else(from_metadata)
+    }
+
+    /// The operation of an instruction or a constant expression, with its flags and operands.
+    pub fn operation(&self, value: Value) -> Option<(Op, Flags, SmallVec<[Value; 4]>)> {
+        match value.as_const().map(|constant| &self.cx[constant]) {
+            Some(Constant::Expr { op, flags, operands }) => {
+                Some((*op, *flags, operands.iter().map(|&it| it.into()).collect()))
+            }
+            _ => self.def(value).map(|inst| (inst.op, inst.flags, SmallVec::from_slice(inst.operands()))),
+        }
+    }
+
     /// The lane that a `shufflevector` picks for one of its own; `None` for a poison lane.
     pub fn shuffled_lane(&self, inst: InstId, lane: u64) -> Option<u32> {
-        let crate::Constant::Aggregate(lanes) = &self.cx[self[inst].operand(2).as_const()?] else { return None };
+        let Constant::Aggregate(lanes) = &self.cx[self[inst].operand(2).as_const()?] else { return None };
         Some(self.cx.as_u64(*lanes.get(lane as usize)?)? as u32)
     }
 

@@ -83,17 +83,17 @@ impl Index<TypeId> for Context {
 
 impl Context {
     pub fn intern_type(&mut self, ty: Type) -> TypeId {
-        let index = self.types.find(&ty).unwrap_or_else(|| {
+        let index = self.types.find(&ty).unwrap_or_else(|hash| {
             let layout = self.compute_layout(&ty);
             self.layouts.push(layout);
-            self.types.push(ty)
+            self.types.push(hash, ty)
         });
         TypeId(index as u32)
     }
 
     /// False only if nothing in the module has this type.
     pub fn has_type(&self, ty: &Type) -> bool {
-        self.types.find(ty).is_some()
+        self.types.find(ty).is_ok()
     }
 
     pub fn int_type(&mut self, bits: u32) -> TypeId {

@@ -59,27 +59,32 @@ pub fn tokenize(source: &str) -> Vec<Token<'_>> {
     let (mut lexer, mut locator) = (Kind::lexer(source), Locator { line: 1, origin: 0 });
     let (bytes, is_ascii, mut run_end) = (source.as_bytes(), source.is_ascii(), 0);
     while let Some(kind) = lexer.next() {
-        let (mut kind, mut span) = (kind.unwrap_or(Kind::Invalid), lexer.span());
+        let (mut kind, span) = (kind.unwrap_or(Kind::Invalid), lexer.span());
         if kind == Kind::Gap {
             locator.pass(bytes, span);
             continue;
         }
-        let may_hold_lines = kind == Kind::Invalid || bytes[span.end - 1] == b'"';
-        // A label may hold characters that split other tokens, so look for the colon beyond the whole run of them.
-        if bytes.get(span.end).is_some_and(|&next| next == b':' || is_name_byte(next)) {
-            if kind == Kind::String {
-                run_end = span.end;
-            } else if span.start >= run_end {
-                run_end = span.start + bytes[span.start..].iter().take_while(|&&b| is_name_byte(b)).count();
+        let mut text = lexer.slice();
+        match bytes.get(span.end) {
+            // Most tokens end with one space, which is not worth a round of the lexer.
+            Some(b' ') => lexer.bump(1),
+            // A label may hold characters that split other tokens, so look for the colon beyond the whole run of them.
+            Some(&next) if next == b':' || is_name_byte(next) => {
+                if kind == Kind::String {
+                    run_end = span.end;
+                } else if span.start >= run_end {
+                    run_end = span.start + bytes[span.start..].iter().take_while(|&&byte| is_name_byte(byte)).count();
+                }
+                if run_end >= span.end && bytes.get(run_end) == Some(&b':') {
+                    lexer.bump(run_end + 1 - span.end);
+                    (kind, text) = (Kind::Label, &source[span.start..run_end]);
+                }
             }
-            if run_end >= span.end && bytes.get(run_end) == Some(&b':') {
-                lexer.bump(run_end + 1 - span.end);
-                (kind, span.end) = (Kind::Label, run_end);
-            }
+            _ => {}
         }
-        tokens.push(Token { kind, text: source.get(span.clone()).unwrap_or("?"), loc: locator.at(span.start) });
-        if may_hold_lines || !is_ascii {
-            locator.pass(bytes, span);
+        tokens.push(Token { kind, text, loc: locator.at(span.start) });
+        if !is_ascii || kind == Kind::Invalid || text.ends_with('"') {
+            locator.pass(bytes, span.start..span.start + text.len());
         }
     }
     tokens

@@ -13,6 +13,7 @@ mod instructions;
 mod items;
 mod lexer;
 mod metadata;
+mod symbols;
 mod types;
 mod upgrade;
 

@@ -6,6 +6,7 @@ mod types;
 use std::sync::Arc;
 
 use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
 
 pub(crate) use intrinsics::{mangle, overloaded_types};
 pub(crate) use types::check_types;
@@ -77,8 +78,8 @@ impl Verifier<'_> {
     fn check_phi(&self, block: BlockId, phi: InstId) -> Check {
         let func = self.func;
         require(func.prev_inst(phi).is_none_or(|prev| func[prev].is_phi()), "phis must come first in their block")?;
-        let mut incoming: Vec<_> = func[phi].incoming().map(|(value, from)| (from, value)).collect();
-        let mut predecessors: Vec<_> = func.predecessors(block).collect();
+        let mut incoming: SmallVec<[_; 4]> = func[phi].incoming().map(|(value, from)| (from, value)).collect();
+        let mut predecessors: SmallVec<[_; 4]> = func.predecessors(block).collect();
         incoming.sort_unstable();
         predecessors.sort_unstable();
         let matches_edges = incoming.iter().map(|entry| entry.0).eq(predecessors);

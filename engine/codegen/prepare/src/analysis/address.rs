@@ -24,10 +24,10 @@ impl Step {
 }
 
 pub fn steps(cx: &Context, source: TypeId, indices: &[Value]) -> SmallVec<[Step; 4]> {
-    let mut ty = source;
+    let (mut ty, mut steps) = (source, SmallVec::new());
     let step = |(position, &index): (usize, &Value)| {
-        let field = index.as_const().and_then(|index| cx.as_u64(cx.splat_value(index)?)).unwrap_or(0);
         if position > 0 {
+            let field = index.as_const().and_then(|index| cx.as_u64(cx.splat_value(index)?)).unwrap_or(0);
             let offset = cx.field_offsets(ty).get(field as usize).copied();
             ty = cx.member_type(ty, field).unwrap_or(ty);
             if let Some(offset) = offset {
@@ -36,7 +36,8 @@ pub fn steps(cx: &Context, source: TypeId, indices: &[Value]) -> SmallVec<[Step;
         }
         Step::Element(index, cx.alloc_size(ty))
     };
-    indices.iter().enumerate().map(step).collect()
+    indices.iter().enumerate().map(step).for_each(|step| steps.push(step));
+    steps
 }
 
 /// The steps of a `getelementptr` instruction; none for any other.
@@ -50,8 +51,17 @@ pub fn steps_of(f: &Function, id: InstId) -> SmallVec<[Step; 4]> {
 
 /// The bytes that a `getelementptr` with constant indices adds.
 pub fn constant_offset(f: &Function, id: InstId) -> Option<i64> {
-    let steps = matches!(f[id].op, Op::GetElementPtr { .. }).then(|| steps_of(f, id))?;
-    steps.into_iter().try_fold(0i64, |sum, step| Some(sum.wrapping_add(step.constant(&f.cx)?)))
+    if let Op::GetElementPtr { source } = f[id].op {
+        constant_bytes(&f.cx, source, &f[id].operands()[1..])
+    } else {
+        None
+    }
+}
+
+/// The same, from the parts of one.
+pub fn constant_bytes(cx: &Context, source: TypeId, indices: &[Value]) -> Option<i64> {
+    indices.iter().all(|index| index.as_const().is_some()).then_some(())?;
+    steps(cx, source, indices).iter().try_fold(0i64, |sum, step| Some(sum.wrapping_add(step.constant(cx)?)))
 }
 
 /// The pointer that `pointer` is an offset or a cast of.
@@ -62,12 +72,11 @@ pub fn underlying_object(f: &Function, mut pointer: Value) -> Value {
             Op::Call(Callee::Intrinsic(intrinsic)) => matches!(intrinsic.name(), "ptrmask" | "amdgcn.make.buffer.rsrc"),
             _ => false,
         };
-        match f.operation(pointer) {
-            Some((op, _, operands)) if is_derived(op) || (op == Op::Phi && operands.len() == 1) => {
-                pointer = operands[0]
-            }
+        pointer = match (f.def(pointer), f.constant(pointer)) {
+            (Some(inst), _) if is_derived(inst.op) || inst.is_phi() && inst.operands().len() == 1 => inst.operand(0),
+            (_, Some(Constant::Expr { op, operands, .. })) if is_derived(*op) => operands[0].into(),
             _ => break,
-        }
+        };
     }
     pointer
 }

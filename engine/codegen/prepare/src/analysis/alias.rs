@@ -203,7 +203,9 @@ pub fn summarize_accesses(f: &Function, module: &Module) -> (Vec<AccessSummary>,
             f[id].pointer().into_iter().chain(arguments.iter().copied().filter(|&argument| f.space(argument).is_some()))
         {
             let location = Location::new(f, id, pointer, None);
-            let Address { base, terms, offset } = location.address.clone();
+            let Address { base, terms, offset } = &location.address;
+            let (base, offset) = (*base, *offset);
+            let shape = shapes.insert_full((base, SmallVec::<[_; 2]>::from_slice(terms))).0;
             let stride = 1 << terms.iter().fold(0, |bits, term| bits | term.2).trailing_zeros().min(30);
             let key = (
                 location.object,
@@ -212,14 +214,7 @@ pub fn summarize_accesses(f: &Function, module: &Module) -> (Vec<AccessSummary>,
             );
             let entry = classes.entry(key);
             let (class, _) = (entry.index(), entry.or_insert(location));
-            accesses.push(AccessSummary {
-                pointer,
-                class,
-                root: roots.insert_full(base).0,
-                shape: shapes.insert_full((base, terms)).0,
-                offset,
-                stride,
-            });
+            accesses.push(AccessSummary { pointer, class, root: roots.insert_full(base).0, shape, offset, stride });
         }
     }
     let mut aliases = Aliases::new(module);

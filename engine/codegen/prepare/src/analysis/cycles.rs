@@ -22,6 +22,9 @@ pub struct Cycle {
     pub blocks: Vec<BlockId>,
     pub parent: Option<CycleId>,
     pub children: Vec<CycleId>,
+    /// The preorder numbers of itself and of the cycles inside it.
+    subtree: Range<u32>,
+    depth: usize,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -63,7 +66,8 @@ impl Cycles {
                 continue;
             }
             let mut work: Vec<_> = func.predecessors(header).filter(is_below).collect();
-            let cycle = Cycle { entries: smallvec![header], blocks: vec![header], parent: None, children: Vec::new() };
+            let (entries, blocks, children) = (smallvec![header], vec![header], Vec::new());
+            let cycle = Cycle { entries, blocks, parent: None, children, subtree: 0..1, depth: 1 };
             let id = cycles.cycles.push(cycle);
             cycles.innermost[header] = Some(id);
             while let Some(block) = work.pop() {
@@ -75,7 +79,26 @@ impl Cycles {
                 }
             }
         }
+        cycles.number_subtrees();
         cycles
+    }
+
+    /// Until now, each range has had only the right length.
+    fn number_subtrees(&mut self) {
+        let mut next = 0;
+        for id in self.iter().rev() {
+            if self[id].parent.is_none() {
+                self.cycles[id].subtree = next..next + self[id].subtree.end;
+                next = self[id].subtree.end;
+            }
+            let (mut start, depth) = (self[id].subtree.start + 1, self[id].depth + 1);
+            for index in 0..self[id].children.len() {
+                let child = self[id].children[index];
+                let child = &mut self.cycles[child];
+                (child.subtree, child.depth) = (start..start + child.subtree.end, depth);
+                start = child.subtree.end;
+            }
+        }
     }
 
     /// Adds `block`, or the whole cycle that it is in, to cycle `id`. Returns the ways into what was added.
@@ -86,6 +109,7 @@ impl Cycles {
                 self.cycles[child].parent = Some(id);
                 let blocks = self.cycles[child].blocks.clone();
                 self.cycles[id].children.push(child);
+                self.cycles[id].subtree.end += self[child].subtree.end;
                 self.cycles[id].blocks.extend(blocks);
                 self.cycles[child].entries.clone()
             }
@@ -112,11 +136,11 @@ impl Cycles {
     }
 
     pub fn depth(&self, block: BlockId) -> usize {
-        self.enclosing(block).count()
+        self.innermost(block).map_or(0, |id| self[id].depth)
     }
 
     pub fn contains(&self, id: CycleId, block: BlockId) -> bool {
-        self.enclosing(block).any(|other| other == id)
+        self.innermost(block).is_some_and(|own| self[id].subtree.contains(&self[own].subtree.start))
     }
 
     /// The blocks outside the cycle that it can branch to, each once.

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
-use wavebolt_ir::{BlockId, Function, reverse_postorder};
+use wavebolt_ir::{BlockId, DomTree, Function, reverse_postorder};
 
 use super::Cycles;
 
@@ -18,6 +18,8 @@ pub struct SyncDependence<'a> {
     func: &'a Function,
     cycles: &'a Cycles,
     flow: Flow,
+    /// For a large function, where following each label to its end could be quadratic.
+    post_dominators: Option<DomTree>,
 }
 
 #[derive(Default)]
@@ -32,7 +34,8 @@ impl<'a> SyncDependence<'a> {
     pub fn new(func: &'a Function, cycles: &'a Cycles) -> SyncDependence<'a> {
         let ranks = func.flow_analysis(|| Ranks::new(func, cycles));
         let (marks, marked, fresh) = Default::default();
-        SyncDependence { func, cycles, flow: Flow { ranks, marks, marked, fresh } }
+        let post_dominators = (func.blocks().len() > 100).then(|| DomTree::post(func));
+        SyncDependence { func, cycles, flow: Flow { ranks, marks, marked, fresh }, post_dominators }
     }
 
     pub fn joins(&mut self, branch: BlockId) -> Joins {
@@ -46,9 +49,18 @@ impl<'a> SyncDependence<'a> {
             flow.push(successor, successor);
         }
         let irreducible = || cycles.enclosing(branch).filter(|&id| !cycles[id].is_reducible());
+        let end =
+            self.post_dominators.as_ref().filter(|_| cycles.depth(branch) == 0).and_then(|tree| tree.parent(branch));
         while let Some((block, label)) = flow.pop() {
             // With one label left, everything further on gets that label.
             if flow.fresh.is_empty() && irreducible().next().is_none() {
+                break;
+            }
+            // The last label on its way to where all paths end can meet nothing before it gets there.
+            if let Some(end) = end.filter(|&end| {
+                matches!(flow.fresh.as_slice(), &[Reverse((_, only))] if only == end) && cycles.depth(end) == 0
+            }) {
+                joins.blocks.extend(flow.push(end, label).then_some(end));
                 break;
             }
             let headed =

@@ -23,7 +23,7 @@ pub struct Expander<'e, 'a> {
 
 /// Whether computing it early cannot divide by zero.
 pub fn is_safe_to_expand(evolution: &Evolution<'_>, expr: Expr) -> bool {
-    !evolution.any(expr, &|form| match *form {
+    !evolution.any(expr, |form| match *form {
         Form::Quotient(_, divisor) => evolution.as_number(divisor).is_none_or(|number| number == 0),
         Form::Recurrence(.., id) => preheader(evolution.f, evolution.cycles, id).and(evolution.latch(id)).is_none(),
         _ => false,
@@ -76,7 +76,7 @@ impl<'e, 'a> Expander<'e, 'a> {
     fn existing(&mut self, expr: Expr, place: InstId) -> Option<Value> {
         let evolution = &mut *self.evolution;
         if matches!(evolution[expr], Form::Number(_) | Form::Opaque(_))
-            || evolution.any(expr, &|form| matches!(form, Form::Recurrence(..)))
+            || evolution.any(expr, |form| matches!(form, Form::Recurrence(..)))
         {
             return None;
         }
@@ -309,7 +309,7 @@ impl Evolution<'_> {
         let mut work = SmallVec::<[Value; 8]>::from_iter((!poison_is_fatal(f, inst)).then_some(inst.into()));
         while let Some(value) = work.pop() {
             if value.as_const().is_some()
-                || self.any(expr, &|form| *form == Form::Opaque(value))
+                || self.any(expr, |form| *form == Form::Opaque(value))
                 || is_well_defined(f, value, 0)
             {
                 continue;
@@ -329,7 +329,7 @@ impl Evolution<'_> {
     /// Lets `inst` stand for `expr` in other places, if it can.
     pub fn reuse(&mut self, inst: InstId, expr: Expr) -> Option<Value> {
         for part in self.promises_in(inst, expr)? {
-            let proven = self.known[part].map_or(Flags::empty(), |own| self.flags(own));
+            let proven = self.known(part).map_or(Flags::empty(), |own| self.flags(own));
             self.f[part].flags &= proven;
         }
         Some(inst.into())

@@ -8,6 +8,7 @@ mod casts;
 pub mod expand;
 mod fingerprint;
 mod order;
+mod place;
 mod range;
 mod read;
 
@@ -15,7 +16,7 @@ use std::cell::Cell;
 use std::hash::BuildHasher;
 
 use bumpalo::Bump;
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::EntitySet;
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
@@ -60,6 +61,8 @@ struct Node<'a> {
     form: Form<'a>,
     kind: Kind,
     operands: &'a [Expr],
+    /// The quotients, recurrences and opaque values in it, which are all that searches look for.
+    landmarks: &'a [Expr],
     hash: u64,
     fingerprint: Fingerprint,
     /// The ways in which it is known not to wrap, wherever it is computed.
@@ -78,7 +81,7 @@ pub struct Evolution<'a> {
     arena: &'a Bump,
     nodes: Vec<Node<'a>>,
     index: HashTable<Expr>,
-    known: SecondaryMap<InstId, Option<Expr>>,
+    known: FxHashMap<InstId, Expr>,
     /// The instructions in `known`, oldest first, so that guesses made while a phi is read can be taken back.
     history: Vec<InstId>,
     /// The fingerprints of the expressions that some value has.
@@ -118,9 +121,8 @@ impl<'a> Evolution<'a> {
     /// Runs `work` with a new analysis of `f`, whose control flow must stay as it is.
     pub fn with<T>(f: &mut Function, work: impl FnOnce(Evolution<'_>) -> T) -> T {
         let (cycles, tree, arena) = (&Cycles::of(f), &DomTree::of(f), &Bump::with_capacity(4000));
-        let (mut known, turns, sure_to_run, first_new) =
-            (SecondaryMap::new(), Default::default(), Default::default(), f.inst_capacity());
-        known.resize(first_new);
+        let (turns, sure_to_run, first_new) = (Default::default(), Default::default(), f.inst_capacity());
+        let known = FxHashMap::with_capacity_and_hasher(112, FxBuildHasher);
         let (history, held) = (Vec::with_capacity(64), FxHashSet::with_capacity_and_hasher(56, FxBuildHasher));
         let (nodes, index) = (Vec::with_capacity(64), HashTable::with_capacity(112));
         work(Evolution {
@@ -171,8 +173,9 @@ impl<'a> Evolution<'a> {
         };
         let size = operands.iter().fold(1u32, |size, &part| size.saturating_add(self.node(part).size));
         let expr = Expr(self.nodes.len() as u32);
+        let landmarks = self.landmarks(form, expr, operands);
         let (fingerprint, (flags, ranges, values)) = (self.fingerprint(form, expr), Default::default());
-        self.nodes.push(Node { form, kind, operands, hash, fingerprint, flags, size, ranges, values });
+        self.nodes.push(Node { form, kind, operands, landmarks, hash, fingerprint, flags, size, ranges, values });
         self.index.insert_unique(hash, expr, |expr| self.nodes[expr.0 as usize].hash);
         if let Form::Opaque(_) = form {
             self.note_held(expr);
@@ -180,9 +183,29 @@ impl<'a> Evolution<'a> {
         expr
     }
 
+    fn landmarks(&self, form: Form<'_>, expr: Expr, operands: &[Expr]) -> &'a [Expr] {
+        let mut all = SmallVec::<[Expr; 16]>::new();
+        if matches!(form, Form::Quotient(..) | Form::Recurrence(..) | Form::Opaque(_)) {
+            all.push(expr);
+        }
+        for &part in operands {
+            let earlier = all.len();
+            for &landmark in self.node(part).landmarks {
+                if !all[..earlier].contains(&landmark) {
+                    all.push(landmark);
+                }
+            }
+        }
+        self.arena.alloc_slice_fill_iter(all)
+    }
+
+    fn known(&self, inst: InstId) -> Option<Expr> {
+        self.known.get(&inst).copied()
+    }
+
     /// Records that `inst` computes `expr`.
     fn assign(&mut self, inst: InstId, expr: Expr) {
-        self.known[inst] = Some(expr);
+        self.known.insert(inst, expr);
         self.node_mut(expr).values.push(inst);
         self.note_held(expr);
     }
@@ -244,96 +267,9 @@ impl<'a> Evolution<'a> {
         if let Form::Recurrence(.., id) = self[expr] { Some(id) } else { None }
     }
 
-    /// Whether `expr` or any part of it passes `test`.
-    pub fn any(&self, expr: Expr, test: &dyn Fn(&Form) -> bool) -> bool {
-        test(&self[expr]) || self.operands(expr).iter().copied().any(|part| self.any(part, test))
-    }
-
-    pub fn encloses(&self, outer: CycleId, inner: CycleId) -> bool {
-        self.cycles.contains(outer, self.cycles[inner].header())
-    }
-
-    fn home(&self, value: Value) -> Option<BlockId> {
-        value.as_inst().filter(|&inst| !self.f.is_erased(inst)).map(|inst| self.f.block_of(inst))
-    }
-
-    pub fn is_invariant(&self, expr: Expr, id: CycleId) -> bool {
-        !self.any(expr, &|form| match *form {
-            Form::Recurrence(.., own) => self.tree.dominates(self.cycles[id].header(), self.cycles[own].header()),
-            Form::Opaque(value) => self.home(value).is_some_and(|block| self.cycles.contains(id, block)),
-            _ => false,
-        })
-    }
-
-    /// Whether it changes in the loop, and only through the loop's own recurrences.
-    pub fn evolves_in(&self, expr: Expr, id: CycleId) -> bool {
-        match &self[expr] {
-            Form::Recurrence(.., own) => *own == id,
-            _ => {
-                let mut varying =
-                    self.operands(expr).iter().copied().filter(|&part| !self.is_invariant(part, id)).peekable();
-                varying.peek().is_some() && varying.all(|part| self.evolves_in(part, id))
-            }
-        }
-    }
-
-    /// Whether all that it needs is there at the top of `block`.
-    pub fn is_available_at(&self, expr: Expr, block: BlockId) -> bool {
-        !self.any(expr, &|form| match *form {
-            Form::Recurrence(.., own) => !self.tree.dominates(self.cycles[own].header(), block),
-            Form::Opaque(value) => self.home(value).is_some_and(|home| !self.tree.strictly_dominates(home, block)),
-            _ => false,
-        })
-    }
-
-    pub fn is_available_before(&self, expr: Expr, id: CycleId) -> bool {
-        self.is_invariant(expr, id) && self.is_available_at(expr, self.cycles[id].header())
-    }
-
-    /// The one block from which a loop goes round again.
-    pub fn latch(&self, id: CycleId) -> Option<BlockId> {
-        let mut latches = self.f.predecessors(self.cycles[id].header()).filter(|&from| self.cycles.contains(id, from));
-        latches.next().filter(|_| latches.next().is_none())
-    }
-
-    /// Whether `first` runs before `second` on every way there.
-    pub fn precedes(&self, first: InstId, second: InstId) -> bool {
-        let f = &*self.f;
-        if f.block_of(first) != f.block_of(second) {
-            return self.tree.dominates(f.block_of(first), f.block_of(second));
-        }
-        // Searching both ways keeps the cost to the distance between them.
-        let walk = |from| std::iter::successors(f.next_inst(from), |&inst| f.next_inst(inst));
-        let (mut from_first, mut from_second) = (walk(first), walk(second));
-        loop {
-            match (from_first.next(), from_second.next()) {
-                (None, _) => return false,
-                (Some(next), _) if next == second => return true,
-                (_, None) => return true,
-                (_, Some(next)) if next == first => return false,
-                _ => {}
-            }
-        }
-    }
-
-    /// `expr` with the recurrences of `loops` moved on by `turns`.
-    pub fn advanced(&mut self, expr: Expr, loops: &[CycleId], turns: i64) -> Expr {
-        if loops.is_empty() || !self.any(expr, &|form| matches!(form, Form::Recurrence(.., id) if loops.contains(id))) {
-            return expr;
-        }
-        let parts: Exprs = self.operands(expr).iter().copied().map(|part| self.advanced(part, loops, turns)).collect();
-        match self[expr] {
-            Form::Cast(op, _) => self.cast(op, parts[0], self.bits(expr)),
-            Form::Sum(_) => self.sum(&parts),
-            Form::Product(_) => self.product(&parts),
-            Form::Quotient(..) => self.quotient(parts[0], parts[1]),
-            Form::Recurrence(.., id) => {
-                let moved = self.scaled(parts[1], if loops.contains(&id) { turns } else { 0 });
-                let start = self.sum(&[parts[0], moved]);
-                self.recurrence(start, parts[1], id, Flags::empty())
-            }
-            _ => expr,
-        }
+    /// Whether any quotient, recurrence or opaque value in `expr` passes `test`.
+    pub fn any(&self, expr: Expr, test: impl Fn(&Form) -> bool) -> bool {
+        self.node(expr).landmarks.iter().any(|&part| test(&self[part]))
     }
 }
 

@@ -13,7 +13,7 @@ const REACH: usize = 256;
 impl Evolution<'_> {
     /// `None` unless it is an integer or an address.
     pub fn of(&mut self, value: Value) -> Option<Expr> {
-        if let Some(known) = value.as_inst().and_then(|inst| self.known[inst]) {
+        if let Some(known) = value.as_inst().and_then(|inst| self.known(inst)) {
             return Some(known);
         }
         let kind = Kind::of(self.f, self.f.type_of(value))?;
@@ -35,7 +35,7 @@ impl Evolution<'_> {
 
     /// Whether a phi stands for itself only until its own expression has been found.
     pub(super) fn is_being_read(&self, phi: InstId) -> bool {
-        self.known[phi].is_some_and(|expr| !self.node(expr).values.contains(&phi))
+        self.known(phi).is_some_and(|expr| !self.node(expr).values.contains(&phi))
     }
 
     /// An instruction's promise not to wrap holds for its expression if it runs whenever its operands are computed.
@@ -47,7 +47,7 @@ impl Evolution<'_> {
             Form::Opaque(value) => self.home(value) == Some(block),
             _ => false,
         };
-        let is_in_scope = block == f.entry() || operands.iter().any(|&operand| self.any(operand, &starts_here));
+        let is_in_scope = block == f.entry() || operands.iter().any(|&operand| self.any(operand, starts_here));
         if is_in_scope && poison_is_fatal(f, inst) && self.is_sure_to_run(inst) { flags } else { Flags::empty() }
     }
 
@@ -181,19 +181,19 @@ impl Evolution<'_> {
         let (start, next) = if self.cycles.contains(id, first.1) { (second, first) } else { (first, second) };
         (!self.cycles.contains(id, start.1)).then_some(())?;
         let (own, mark) = (self.opaque(phi.into()), self.history.len());
-        self.known[phi] = Some(own);
+        self.known.insert(phi, own);
         let step = self.of(next.0).and_then(|next| self.difference_of_terms(next, own));
         for guessed in self.history.split_off(mark) {
             if let Some(expr) =
-                self.known[guessed].filter(|&expr| self.any(expr, &|form| *form == Form::Opaque(phi.into())))
+                self.known(guessed).filter(|&expr| self.any(expr, |form| *form == Form::Opaque(phi.into())))
             {
-                self.known[guessed] = None;
+                self.known.remove(&guessed);
                 self.node_mut(expr).values.retain(|inst| *inst != guessed);
             } else {
                 self.history.push(guessed);
             }
         }
-        self.known[phi] = None;
+        self.known.remove(&phi);
         let step = step.filter(|&step| self.is_invariant(step, id))?;
         let increment = self.f.def(next.0).filter(|inst| inst.operands().first() == Some(&phi.into()));
         let flags = match increment.map(|inst| (inst.op, inst.flags)) {

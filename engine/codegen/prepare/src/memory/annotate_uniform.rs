@@ -22,10 +22,11 @@ pub fn run(f: &mut Function, env: Environment<'_>) {
                 Op::Load(_) if uniformity.is_uniform(f[inst].operand(0)) => {
                     let pointer = f[inst].operand(0);
                     pointer.as_inst().into_iter().for_each(|pointer| f.mark(pointer, "amdgpu.uniform"));
-                    if f.conv.is_entry() && f.space(pointer) == Some(GLOBAL) {
-                        if !search.is_clobbered(f, env, inst, earlier) {
-                            f.mark(inst, "amdgpu.noclobber");
-                        }
+                    if f.conv.is_entry()
+                        && f.space(pointer) == Some(GLOBAL)
+                        && !search.is_clobbered(f, env, inst, earlier)
+                    {
+                        f.mark(inst, "amdgpu.noclobber");
                     }
                 }
                 _ => {}

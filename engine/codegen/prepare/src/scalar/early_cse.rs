@@ -60,7 +60,7 @@ pub fn run(f: &mut Function, env: Environment<'_>) {
         return;
     }
     let (tree, buckets) = (DomTree::of(f), vec![u32::MAX; f.inst_capacity().next_power_of_two()]);
-    let mut table = Table { entries: Vec::with_capacity(64), buckets, generation: 0, last_store: None };
+    let mut table = Table { entries: Vec::with_capacity(f.inst_capacity()), buckets, generation: 0, last_store: None };
     let mut stack = vec![Visit::Enter(f.entry(), 0)];
     while let Some(visit) = stack.pop() {
         match visit {

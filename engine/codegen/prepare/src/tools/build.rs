@@ -1,6 +1,6 @@
 //! A cursor that inserts instructions and, as LLVM's does, folds those whose operands are all constants.
 
-use wavebolt_ir::{Builder, Loc, convert_float};
+use wavebolt_ir::{Loc, convert_float};
 
 use super::fold::fold;
 use crate::prelude::*;
@@ -67,10 +67,20 @@ impl<'a> Build<'a> {
         self.position = Position::End(block);
     }
 
-    pub fn insert(&mut self, inst: Inst) -> InstId {
-        let mut builder = Builder { func: self.f, position: self.position, loc: self.loc, fast_math: self.fast_math };
-        let id = builder.insert(inst);
-        self.position = builder.position;
+    pub fn insert(&mut self, mut inst: Inst) -> InstId {
+        inst.loc = self.loc;
+        let takes_fast_math = match inst.op {
+            Op::FCmp(_) => true,
+            Op::FNeg | Op::Binary(_) | Op::Select | Op::Call(_) => self.f.cx.is_float_or_float_vector(inst.ty),
+            _ => false,
+        };
+        if takes_fast_math {
+            inst.flags |= self.fast_math;
+        }
+        let id = self.f.insert(self.position, inst);
+        if matches!(self.position, Position::After(_) | Position::Start(_)) {
+            self.position = Position::After(id);
+        }
         id
     }
 
@@ -137,15 +147,13 @@ impl<'a> Build<'a> {
         if self.ty(value) == ty {
             return value;
         }
-        let mut as_integer = |ty| {
+        let from = self.ty(value);
+        let as_integer = |ty| {
             let scalar = self.f.cx.int_type(self.f.cx.scalar_bits(ty));
             self.f.cx.address_space(ty).map(|_| self.f.cx.with_scalar(ty, scalar))
         };
-        let to = as_integer(ty);
-        let from = self.ty(value);
-        if self.f.cx.address_space(from).is_some() {
-            let scalar = self.f.cx.int_type(self.f.cx.scalar_bits(from));
-            let integer = self.f.cx.with_scalar(from, scalar);
+        let [from, to] = [from, ty].map(as_integer);
+        if let Some(integer) = from {
             value = self.cast(PtrToInt, value, integer);
         }
         value = self.cast(BitCast, value, to.unwrap_or(ty));

@@ -1,5 +1,6 @@
 //! Instructions that nothing needs, and those that can run where they were not asked to.
 
+use crate::analysis::answers::remembered;
 use crate::prelude::*;
 
 pub fn is_dead(f: &Function, id: InstId) -> bool {
@@ -81,29 +82,38 @@ pub fn falls_through(inst: &Inst) -> bool {
 
 /// Whether the program is undefined if `inst` is poison: it soon reaches an address, a divisor or a branch.
 pub fn poison_is_fatal(f: &Function, inst: InstId) -> bool {
+    remembered(f, inst, follow_poison)
+}
+
+fn follow_poison(f: &Function, inst: InstId) -> bool {
     const REACH: usize = 32;
-    let mut poisoned: SmallVec<[Value; 8]> = smallvec![inst.into()];
-    let next = |&id: &InstId| {
-        f.next_inst(id).or_else(|| f.first_non_phi(*f[id].blocks().first().filter(|_| f[id].op == Op::Br)?))
+    let (mut poisoned, mut count, mut uses_left) = ([inst; REACH + 1], 1, f.users(inst).len());
+    // Most operands are ruled out by the low bits of their ids.
+    let bit = |id: InstId| 1u64 << (id.as_u32() % 64);
+    let mut bits = bit(inst);
+    let next = |&id: &InstId| match f[id].op {
+        Op::Br => f.first_non_phi(f[id].blocks()[0]),
+        _ => f.next_inst(id),
     };
-    let mut uses_left = f.users(inst).len();
     for later in std::iter::successors(next(&inst), next).take(REACH) {
-        let (user, is_poisoned) = (&f[later], |value: &Value| poisoned.contains(value));
-        let uses = user.operands().iter().filter(|operand| is_poisoned(operand)).count();
-        let needed = match user.op {
-            _ if uses == 0 => None,
-            Op::CondBr | Op::Switch => Some(user.operand(0)),
-            Op::Binary(UDiv | SDiv | URem | SRem) => Some(user.operand(1)),
-            _ => user.pointer(),
-        };
-        if needed.as_ref().is_some_and(is_poisoned) {
-            return true;
-        }
-        uses_left = uses_left.saturating_sub(uses);
-        let propagates = matches!(user.op, Op::Binary(_) | Op::Cast(_) | Op::ICmp(_) | Op::GetElementPtr { .. });
-        if propagates && uses > 0 {
-            poisoned.push(later.into());
-            uses_left += f.users(later).len();
+        let user = &f[later];
+        let is_poisoned =
+            |value: Value| value.as_inst().is_some_and(|id| bits & bit(id) != 0 && poisoned[..count].contains(&id));
+        let uses = user.operands().iter().filter(|&&operand| is_poisoned(operand)).count();
+        if uses > 0 {
+            let needed = match user.op {
+                Op::CondBr | Op::Switch => Some(user.operand(0)),
+                Op::Binary(UDiv | SDiv | URem | SRem) => Some(user.operand(1)),
+                _ => user.pointer(),
+            };
+            if needed.is_some_and(is_poisoned) {
+                return true;
+            }
+            uses_left = uses_left.saturating_sub(uses);
+            if matches!(user.op, Op::Binary(_) | Op::Cast(_) | Op::ICmp(_) | Op::GetElementPtr { .. }) {
+                (poisoned[count], count, bits) = (later, count + 1, bits | bit(later));
+                uses_left += f.users(later).len();
+            }
         }
         if uses_left == 0 || !falls_through(user) {
             break;

@@ -21,8 +21,6 @@ pub trait Pattern {
     /// The width of a scalar, or of a vector's element.
     fn bits(&self, value: Value) -> u32;
     fn space(&self, value: Value) -> Option<u32>;
-    /// The operation of an instruction or a constant expression, with its flags and operands.
-    fn operation(&self, value: Value) -> Option<(Op, Flags, SmallVec<[Value; 4]>)>;
     fn binary(&self, value: Value, op: BinaryOp) -> Option<(Value, Value)>;
     fn cast(&self, value: Value, op: CastOp) -> Option<Value>;
     /// The arguments of a call to this intrinsic.
@@ -94,15 +92,6 @@ impl Pattern for Function {
 
     fn space(&self, value: Value) -> Option<u32> {
         self.cx.address_space(self.type_of(value))
-    }
-
-    fn operation(&self, value: Value) -> Option<(Op, Flags, SmallVec<[Value; 4]>)> {
-        match self.constant(value) {
-            Some(Constant::Expr { op, flags, operands }) => {
-                Some((*op, *flags, operands.iter().map(|&c| c.into()).collect()))
-            }
-            _ => self.def(value).map(|inst| (inst.op, inst.flags, SmallVec::from_slice(inst.operands()))),
-        }
     }
 
     fn binary(&self, value: Value, op: BinaryOp) -> Option<(Value, Value)> {

@@ -110,25 +110,17 @@ impl<'g> Builder<'_, '_, 'g> {
 
     /// The most bits that the result needs, going by its `range`.
     pub fn range_bits(&self, id: InstId) -> Option<u32> {
-        self.range(id).filter(|(low, high)| low < high).map(|(_, high)| active_bits(high - 1).max(1))
+        self.ir.stated_range(id).filter(|(low, high)| low < high).map(|(_, high)| active_bits(high - 1).max(1))
     }
 
     /// The same for a signed number of `width` bits.
     fn signed_range_bits(&self, id: InstId, width: u32) -> Option<u8> {
-        let ends = self.range(id).map(|(low, high)| [low, high.wrapping_sub(1)].map(|end| sign_extend(end, width)));
+        let ends =
+            self.ir.stated_range(id).map(|(low, high)| [low, high.wrapping_sub(1)].map(|end| sign_extend(end, width)));
         ends.filter(|[low, high]| low <= high)?
             .into_iter()
             .map(|end| 1 + active_bits((end ^ end >> 127) as u128) as u8)
             .max()
-    }
-
-    fn range(&self, id: InstId) -> Option<(u128, u128)> {
-        let cx = &self.ir.cx;
-        let stated = self.ir.inst_metadata(id, "range").and_then(|node| match *cx.md_operands(node) {
-            [low, high] => Some((cx.md_int(low)?.into(), cx.md_int(high)?.into())),
-            _ => None,
-        });
-        stated.or(self.ir[id].ret_attrs().range())
     }
 
     pub(super) fn load(&mut self, id: InstId, stated: MemoryAccess) -> Result<Values<'g>> {

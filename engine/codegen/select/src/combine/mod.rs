@@ -44,11 +44,16 @@ const NEW: u32 = 0;
 const QUEUED: u32 = 1;
 const VISITED: u32 = 2;
 
+/// Nothing rewrites a leaf, though it may have to be removed.
+fn deserves_visit(node: Value) -> bool {
+    node.operands().len() > 0 || node.is_unused()
+}
+
 struct Worklist<'g>(Vec<Value<'g>>);
 
 impl<'g> Worklist<'g> {
     fn push(&mut self, node: Value<'g>) {
-        if node.mark.replace(QUEUED) != QUEUED {
+        if deserves_visit(node) && node.mark.replace(QUEUED) != QUEUED {
             self.0.push(node.result(0));
         }
     }
@@ -57,6 +62,7 @@ impl<'g> Worklist<'g> {
 pub fn combine<'g>(graph: &'g Graph<'g>) {
     graph.collect_all();
     let mut worklist = Worklist(graph.nodes());
+    worklist.0.retain(|&node| deserves_visit(node));
     worklist.0.iter().for_each(|node| node.mark.set(QUEUED));
     let mut visits_left = most_visits(worklist.0.len());
     while let Some(node) = worklist.0.pop() {
@@ -100,7 +106,7 @@ fn visit(node: Value) {
 
 /// The same commutative operation, if it exists with its operands the other way round.
 fn commuted_twin(node: Value) -> Option<Value> {
-    if !node.op().is_commutative() || node.arg(1).is(Op::Const) {
+    if !node.op().is_commutative() || node.arg(1).is(Op::Const) || node.arg(0).has_one_use() {
         return None;
     }
     let twin = node.graph().existing(node.op(), node.vt(), &[node.arg(1), node.arg(0)], node.attr())?;

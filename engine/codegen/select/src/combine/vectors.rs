@@ -156,7 +156,10 @@ pub fn insertions_to_build(node: Value) -> Option<Value> {
     }
     let mut lanes = vec![None; node.vt().lanes() as usize];
     let mut vector = node;
-    while vector.is(Op::InsertElement) && (vector == node || vector.has_one_use()) && lanes.contains(&None) {
+    for _ in 0..node.vt().most_insertions() {
+        if !(vector.is(Op::InsertElement) && (vector == node || vector.has_one_use()) && lanes.contains(&None)) {
+            break;
+        }
         lanes.get_mut(vector.arg(2).constant()? as usize)?.get_or_insert(vector.arg(1));
         vector = vector.arg(0);
     }

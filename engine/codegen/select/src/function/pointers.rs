@@ -1,9 +1,9 @@
 //! What the IR says about where pointers point, and which accesses never meet.
 
-use smallvec::SmallVec;
-use wavebolt_ir::{self as ir, Constant};
+use wavebolt_ir as ir;
 use wavebolt_mir::{EntityRef, Pointer, Pointers};
 use wavebolt_prepare::AccessSummary;
+use wavebolt_prepare::analysis::constant_bytes;
 
 /// How many steps of address arithmetic are followed back to an object.
 const MOST_STEPS: usize = 6;
@@ -18,33 +18,12 @@ pub fn id_of(value: ir::Value) -> u32 {
 
 /// The pointer that `pointer` is computed from, and the constant between them if that is all there is.
 fn step_back(ir: &ir::Function, pointer: ir::Value) -> Option<(ir::Value, Option<i64>)> {
-    let (op, operands): (ir::Op, SmallVec<[ir::Value; 4]>) =
-        match (ir.def(pointer), pointer.as_const().map(|id| &ir.cx[id])) {
-            (Some(inst), _) => (inst.op, SmallVec::from_slice(inst.operands())),
-            (_, Some(Constant::Expr { op, operands, .. })) => (*op, operands.iter().map(|&it| it.into()).collect()),
-            _ => return None,
-        };
+    let (op, _, operands) = ir.operation(pointer)?;
     match op {
-        ir::Op::GetElementPtr { source } => Some((operands[0], constant_offset(ir, source, &operands[1..]))),
+        ir::Op::GetElementPtr { source } => Some((operands[0], constant_bytes(&ir.cx, source, &operands[1..]))),
         ir::Op::Cast(ir::CastOp::AddrSpaceCast | ir::CastOp::BitCast) => Some((operands[0], None)),
         _ => None,
     }
-}
-
-fn constant_offset(ir: &ir::Function, source: ir::TypeId, indices: &[ir::Value]) -> Option<i64> {
-    let cx = &ir.cx;
-    let (mut ty, mut offset) = (source, ir.as_i64(*indices.first()?)?.wrapping_mul(cx.alloc_size(source) as i64));
-    for &index in &indices[1..] {
-        let (index, is_struct) = (ir.as_i64(index)?, matches!(cx[ty], ir::Type::Struct { .. }));
-        let member = cx.member_type(ty, if is_struct { index as u64 } else { 0 })?;
-        let step = if is_struct {
-            cx.field_offsets(ty)[index as usize] as i64
-        } else {
-            index.wrapping_mul(cx.alloc_size(member) as i64)
-        };
-        (ty, offset) = (member, offset.wrapping_add(step));
-    }
-    Some(offset)
 }
 
 /// The object that `pointer` points into, the furthest pointer that is a constant away from it, and that constant.

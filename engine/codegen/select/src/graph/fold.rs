@@ -191,10 +191,11 @@ fn fold_extract<'g>(vector: Value<'g>, index: Value<'g>) -> Option<Value<'g>> {
     }
     let lane = lane as u32;
     // A loop, since a vector is often built by a long run of insertions.
-    let mut source = vector;
+    let (mut source, mut steps_left) = (vector, vector.vt().most_insertions());
     while source.is(Op::InsertElement)
         && let Some(inserted) = source.arg(2).constant()
     {
+        steps_left = steps_left.checked_sub(1)?;
         if inserted == lane.into() {
             return Some(source.arg(1));
         }

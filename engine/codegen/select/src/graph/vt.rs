@@ -3,7 +3,7 @@
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
-pub use wavebolt_ir::{low_bits, sign_extend};
+pub use wavebolt_ir::{active_bits, low_bits, sign_extend};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -113,6 +113,11 @@ impl Vt {
         matches!(self.kind, Kind::Float | Kind::BFloat)
     }
 
+    /// How far back a run of insertions into a vector is followed.
+    pub const fn most_insertions(self) -> u32 {
+        64 + 4 * self.lanes()
+    }
+
     /// All the bits of one element.
     pub const fn mask(self) -> u128 {
         low_bits(self.element_bits())
@@ -122,11 +127,6 @@ impl Vt {
     pub const fn sign_bit(self) -> u128 {
         self.mask() ^ (self.mask() >> 1)
     }
-}
-
-/// The number of bits that `value` needs.
-pub const fn active_bits(value: u128) -> u32 {
-    128 - value.leading_zeros()
 }
 
 /// The length of `value` if it is a run of ones from bit 0.

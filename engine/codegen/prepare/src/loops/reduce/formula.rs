@@ -142,7 +142,8 @@ impl Formula {
     }
 
     pub fn key(&self) -> Exprs {
-        let mut key: Exprs = self.registers().collect();
+        let mut key = Exprs::from_slice(&self.bases);
+        self.scaled.into_iter().for_each(|scaled| key.push(scaled));
         key.sort_unstable();
         key
     }
@@ -175,7 +176,7 @@ impl Formula {
             (self.scaled, self.scale) = (self.bases.pop(), 1);
         }
         let is_stepped =
-            |register: Expr| evolution.any(register, &|form| matches!(*form, Form::Recurrence(.., own) if own == id));
+            |register: Expr| evolution.any(register, |form| matches!(*form, Form::Recurrence(.., own) if own == id));
         if let Some(scaled) = self.scaled.as_mut().filter(|scaled| self.scale == 1 && !is_stepped(**scaled)) {
             self.bases
                 .iter_mut()

@@ -190,18 +190,23 @@ impl Reduction<'_, '_> {
     }
 
     /// Drops the formulas that `keep` refuses, each giving its place to the last. It sees the list as it then is.
-    fn filter(&mut self, index: usize, mut keep: impl FnMut(&Self, &mut [Formula], usize) -> bool) {
+    fn filter(&mut self, index: usize, keep: &mut dyn FnMut(&Self, &mut [Formula], usize) -> bool) {
         let (mut formulas, mut position) = (std::mem::take(&mut self.uses[index].formulas), 0);
-        let before: FxHashSet<Expr> = formulas.iter().flat_map(Formula::registers).collect();
+        let mut released = Vec::new();
         while position < formulas.len() {
             if keep(self, &mut formulas, position) {
                 position += 1
             } else {
-                formulas.swap_remove(position);
+                released.extend(formulas.swap_remove(position).registers());
             }
         }
-        let after: FxHashSet<Expr> = formulas.iter().flat_map(Formula::registers).collect();
-        before.difference(&after).for_each(|register| self.sharers[register].retain(|&other| other != index));
+        if !released.is_empty() {
+            let kept: FxHashSet<Expr> = formulas.iter().flat_map(Formula::registers).collect();
+            released
+                .iter()
+                .filter(|register| !kept.contains(register))
+                .for_each(|register| self.sharers[register].retain(|&other| other != index));
+        }
         self.uses[index].formulas = formulas;
     }
 
@@ -213,7 +218,7 @@ impl Reduction<'_, '_> {
     ) {
         for index in 0..self.uses.len() {
             let mut places = FxHashMap::default();
-            self.filter(index, |this, formulas, position| {
+            self.filter(index, &mut |this, formulas, position| {
                 let Some(own) = rank(this, index, &formulas[position]) else { return false };
                 let best = key(this, index, &formulas[position])
                     .map_or(position, |key| *places.entry(key).or_insert(position));
@@ -243,7 +248,7 @@ impl Reduction<'_, '_> {
 
     fn drop_constant_registers(&mut self, _: &Prices) {
         for index in 0..self.uses.len() {
-            self.filter(index, |this, formulas, position| {
+            self.filter(index, &mut |this, formulas, position| {
                 let formula = &formulas[position];
                 let mut constants =
                     (0..formula.bases.len()).filter(|&at| this.evolution.as_number(formula.bases[at]).is_some());
@@ -265,7 +270,7 @@ impl Reduction<'_, '_> {
                 index += 1;
                 continue;
             };
-            self.filter(index, |_, _, _| false);
+            self.filter(index, &mut |_, _, _| false);
             let (gone, last) = (self.uses.swap_remove(index), self.uses.len());
             self.sharers.values_mut().flatten().filter(|sharer| **sharer == last).for_each(|sharer| *sharer = index);
             let host = if host == last { index } else { host };
@@ -276,7 +281,9 @@ impl Reduction<'_, '_> {
                 *offsets = [offsets[0].min(fixup.offset), offsets[1].max(fixup.offset)];
                 self.uses[host].fixups.push(fixup);
             }
-            self.filter(host, |this, formulas, position| this.uses[host].accepts(this.target, &formulas[position]));
+            self.filter(host, &mut |this, formulas, position| {
+                this.uses[host].accepts(this.target, &formulas[position])
+            });
         }
     }
 
@@ -320,7 +327,7 @@ impl Reduction<'_, '_> {
             let Some((winner, _)) = winner else { return };
             taken.insert(winner);
             for index in self.sharers[&winner].clone() {
-                self.filter(index, |_, formulas, position| {
+                self.filter(index, &mut |_, formulas, position| {
                     formulas[position].registers().any(|register| register == winner)
                 });
             }

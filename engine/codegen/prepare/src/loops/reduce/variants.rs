@@ -48,7 +48,7 @@ impl<'e, 'a> Reduction<'e, 'a> {
         match self.evolution[expr] {
             _ if depth >= MOST_DEPTH => return Some(expr),
             Form::Sum(parts) => parts.iter().for_each(|&part| whole(self, part, factor)),
-            Form::Product(parts) if let (Some(own), &[_, rest]) = (self.evolution.as_number(parts[0]), &parts[..]) => {
+            Form::Product(parts) if let (Some(own), &[_, rest]) = (self.evolution.as_number(parts[0]), parts) => {
                 whole(self, rest, factor.wrapping_mul(own))
             }
             Form::Recurrence(start, step, id) if !self.evolution.is_zero(start) => {
@@ -146,7 +146,7 @@ impl<'e, 'a> Reduction<'e, 'a> {
         {
             return;
         }
-        for factor in self.factors.clone() {
+        for factor in Vec::from_iter(self.factors.iter().copied()) {
             let times =
                 |number: i64| number.checked_mul(factor).filter(|&it| sign_extend(it as u128, bits) == it.into());
             let mut scale = |register: Expr| {
@@ -170,7 +170,7 @@ impl<'e, 'a> Reduction<'e, 'a> {
     /// Writes a counter as a multiple of one with a smaller step.
     fn divide_counter(&mut self, index: usize, base: &Formula) {
         let base = base.unscaled();
-        for scale in self.factors.clone().into_iter().filter(|_| base.scaled.is_none()) {
+        for scale in Vec::from_iter(self.factors.iter().copied().filter(|_| base.scaled.is_none())) {
             let (base, this) =
                 (Formula { scale, has_base: base.bases.len() > 1, ..base.clone() }, &mut self.uses[index]);
             if this.kind == UseKind::Value && this.is_outside && scale == -1 && base.offset == 0 {
@@ -204,7 +204,7 @@ impl<'e, 'a> Reduction<'e, 'a> {
             return;
         }
         let stepped = self.uses[index].fixups[0].stepped.clone();
-        for bits in self.widths.clone().into_iter().filter(|&bits| bits > own) {
+        for bits in Vec::from_iter(self.widths.iter().copied().filter(|&bits| bits > own)) {
             let mut widen = |register| {
                 let seen = self.evolution.advanced(register, &stepped, 1);
                 let wide = self.evolution.widen(seen, bits);

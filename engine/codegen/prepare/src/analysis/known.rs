@@ -1,6 +1,6 @@
 //! Bits known to be zero or one, and arithmetic on that knowledge.
 
-use crate::graph::{active_bits, low_bits, sign_extend};
+use wavebolt_ir::{active_bits, low_bits, sign_extend};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Known {
@@ -10,6 +10,7 @@ pub struct Known {
     pub width: u32,
 }
 
+#[expect(clippy::should_implement_trait, reason = "each is named after the operation whose result it describes")]
 impl Known {
     pub fn unknown(width: u32) -> Known {
         Known { zero: 0, one: 0, width }
@@ -27,6 +28,18 @@ impl Known {
     /// A value that fits in `bits` bits.
     pub fn below(bits: u32, width: u32) -> Known {
         Known::new(!low_bits(bits), 0, width)
+    }
+
+    pub fn at_most(max: u128, width: u32) -> Known {
+        Known::below(active_bits(max), width)
+    }
+
+    pub fn min(self) -> u128 {
+        self.one
+    }
+
+    pub fn is_negative(self) -> bool {
+        self.not().is_non_negative()
     }
 
     pub fn constant(self) -> Option<u128> {
