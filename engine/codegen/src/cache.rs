@@ -33,7 +33,7 @@ impl Cache {
         if old_number != number {
             compiled.renumber(machine.clone(), number, spellings).ok()?;
         }
-        preserved.extend(registers.clone().map(|registers| (name.to_owned(), registers)));
+        preserved.extend(registers.map(|registers| (name.to_owned(), registers)));
         Some(compiled)
     }
 

@@ -56,7 +56,7 @@ impl MachineFunction {
         let Some(ty) = self.operand_type(inst, index).filter(OperandType::accepts_register) else { return Some(class) };
         // By far the most common case.
         if class.sub_class(sub) == RegClass::VGPR_32
-            && sub.offset() % 2 == 0
+            && sub.offset().is_multiple_of(2)
             && ty.width == Width::Bits(32)
             && ty.accepts.contains(Accepts::VGPR)
             && sub.offset() < class.halves()

@@ -183,9 +183,6 @@ impl MachineFunction {
     /// Renames every definition and use of `from`.
     pub fn replace_reg(&mut self, from: VReg, to: impl Into<Reg>) {
         let to = to.into();
-        for (id, index) in self.operands_of(from) {
-            let op = self[id].ops[index];
-            self.replace_operand(id, index, Operand { flags: op.flags, mods: op.mods, ..(to, op.sub).into() });
-        }
+        self.rewrite_operands(from, |_, _, op| Operand { flags: op.flags, mods: op.mods, ..(to, op.sub).into() });
     }
 }

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use wavebolt_mir::*;
 
 use super::matrix::Matrix;
-use crate::liveness::Intervals;
+use crate::liveness::{Interval, Intervals};
 
 /// With this many registers in the way on one unit, eviction is not tried.
 const EVICTION_LIMIT: usize = 10;
@@ -300,7 +300,7 @@ impl<'a> Greedy<'a> {
             // When only shopping for a better register, a local one is evicted only if it has somewhere to go.
             let are_local = self.intervals.only_block(reg).is_some() && self.intervals.only_block(other).is_some();
             if !is_urgent && bound.is_some() && are_local {
-                let whole = crate::liveness::Interval { main: self.intervals[other].main.clone(), parts: Vec::new() };
+                let whole = Interval { main: self.intervals[other].main.clone(), parts: Vec::new() };
                 self.order(self.f.class(other))
                     .iter()
                     .find(|&&elsewhere| elsewhere != physical && !self.matrix.is_occupied(&whole, elsewhere))?;

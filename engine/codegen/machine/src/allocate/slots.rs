@@ -9,7 +9,8 @@ pub(super) fn share(f: &mut MachineFunction, kind: ObjectUse) {
     let slot_of = |inst: &Inst| {
         inst.ops.get(1)?.frame_index().filter(|&slot| inst.is(Flags::SPILL) && f.frame.objects[slot].kind == kind)
     };
-    let accesses: Vec<(InstId, FrameIndex)> = f.all_insts().filter_map(|id| Some((id, slot_of(&f[id])?))).collect();
+    let accesses: Vec<(InstId, FrameIndex)> =
+        f.find_flagged(Flags::SPILL).into_iter().filter_map(|id| Some((id, slot_of(&f[id])?))).collect();
     let mut slots: Vec<FrameIndex> =
         f.frame.objects.iter().filter(|entry| entry.1.kind == kind).map(|entry| entry.0).collect();
     if slots.is_empty() {

@@ -181,7 +181,7 @@ impl Greedy<'_> {
     /// A register with one definition needs no store that another has always come before.
     pub(super) fn drop_repeated_stores(&mut self) {
         let mut stores = SecondaryMap::<FrameIndex, Vec<InstId>>::new();
-        for id in self.f.find_all(|inst| inst.is(Flags::SPILL) && inst.may_store()) {
+        for id in self.f.find_flagged(Flags::SPILL).into_iter().filter(|&id| self.f[id].may_store()) {
             self.f[id].ops[1].frame_index().into_iter().for_each(|slot| stores[slot].push(id));
         }
         for slot in self.families.values().filter(|family| family.has_one_def).filter_map(|family| family.slot) {

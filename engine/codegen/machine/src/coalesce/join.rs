@@ -140,8 +140,8 @@ impl Coalescer<'_> {
     /// Makes the operands of `reg` name its place in the joined register.
     fn rename(&mut self, pair: &Pair, reg: VReg, other: VReg) {
         let interval = &self.intervals[reg];
-        for &(id, index) in &self.f.operands_of(reg) {
-            let (op, slot) = (self.f[id].ops[index], self.intervals.slots.of(id));
+        self.f.rewrite_operands(reg, |f, id, op| {
+            let slot = self.intervals.slots.of(id);
             let mut renamed = Operand { sub: pair.place(reg).compose(op.sub), ..op };
             renamed.set_reg(pair.kept);
             if op.is_def() && renamed.sub.is_some() {
@@ -149,17 +149,17 @@ impl Coalescer<'_> {
                     op.reads_reg() || self.intervals[other].main.is_live_at(slot) || interval.is_live_across(slot);
                 renamed.flags.set(OpFlags::UNDEF, !keeps_lanes);
             } else if op.is_use() && !op.is_undef() {
-                let lanes = self.f.lanes(reg, op.sub);
+                let lanes = f.lanes(reg, op.sub);
                 let live = interval.live_among(lanes, slot);
                 renamed.flags.set(OpFlags::UNDEF, live == 0);
-                if live != lanes && pair.is_partial && !self.f[id].is_copy() {
-                    let (live, dwords) = (op.sub.lanes_in_part(live), self.f.class(reg).sub_class(op.sub).dwords());
+                if live != lanes && pair.is_partial && !f[id].is_copy() {
+                    let (live, dwords) = (op.sub.lanes_in_part(live), f.class(reg).sub_class(op.sub).dwords());
                     let undefined = (0..dwords).filter(|dword| live >> (2 * dword) & 3 == 0);
                     renamed.ignored |= undefined.fold(0, |all, dword| all | 1 << dword);
                 }
             }
-            self.f.replace_operand(id, index, renamed);
-        }
+            renamed
+        });
     }
 
     /// Checks each definition of `reg` against what is live of `other`, adding those that can go to `erased`.

@@ -7,12 +7,8 @@ use super::join::tuple_of_at_least;
 
 pub fn run(f: &mut MachineFunction) -> Result<()> {
     for reg in f.vregs() {
-        if f.defs(reg)
-            .iter()
-            .chain(f.users(reg))
-            .next()
-            .is_some_and(|&id| f[id].ops.iter().any(|op| op.vreg() == Some(reg) && op.sub.is_some()))
-        {
+        let names_part = |&id: &InstId| f[id].ops.iter().any(|op| op.vreg() == Some(reg) && op.sub.is_some());
+        if !f.is_unreferenced(reg) && f.defs(reg).iter().chain(f.users(reg)).all(names_part) {
             narrow(f, reg);
         }
     }
@@ -36,19 +32,17 @@ fn narrow(f: &mut MachineFunction, reg: VReg) -> Option<()> {
         return None;
     }
     let narrowed = f.new_vreg(class.sub_class(SubReg::halves_at(shift, halves)));
-    for (id, index) in operands {
-        f.edit(id, |inst| {
-            let op = &mut inst.ops[index];
-            op.set_reg(narrowed);
-            op.sub = if op.sub.halves() == halves {
-                SubReg::NONE
-            } else {
-                SubReg::halves_at(op.sub.offset() - shift, op.sub.halves())
-            };
-            if op.is_def() && op.sub.is_none() {
-                op.flags -= OpFlags::UNDEF;
-            }
-        });
-    }
+    f.rewrite_operands(reg, |_, _, mut op| {
+        op.set_reg(narrowed);
+        op.sub = if op.sub.halves() == halves {
+            SubReg::NONE
+        } else {
+            SubReg::halves_at(op.sub.offset() - shift, op.sub.halves())
+        };
+        if op.is_def() && op.sub.is_none() {
+            op.flags -= OpFlags::UNDEF;
+        }
+        op
+    });
     Some(())
 }

@@ -7,6 +7,7 @@ mod spacing;
 
 use std::collections::VecDeque;
 
+use rustc_hash::FxHashSet;
 use wavebolt_mir::*;
 
 /// The issue slots that `inst` counts for.
@@ -144,7 +145,8 @@ enum Step {
 
 /// Walks back from `from` along every path, each with its own copy of `state`. True if `visit` finds something.
 fn search<S: Clone>(f: &MachineFunction, from: InstId, state: S, mut visit: impl FnMut(&mut S, &Inst) -> Step) -> bool {
-    let (mut next, mut pending, mut seen) = (Some((f.block_of(from), f.prev(from), state)), Vec::new(), Vec::new());
+    let (mut next, mut pending, mut seen) =
+        (Some((f.block_of(from), f.prev(from), state)), Vec::new(), FxHashSet::default());
     'paths: while let Some((block, last, mut state)) = next.take().or_else(|| pending.pop()) {
         for id in std::iter::successors(last, |&id| f.prev(id)) {
             match visit(&mut state, &f[id]) {
@@ -154,8 +156,7 @@ fn search<S: Clone>(f: &MachineFunction, from: InstId, state: S, mut visit: impl
             }
         }
         for &pred in f.preds(block) {
-            if !seen.contains(&pred) {
-                seen.push(pred);
+            if seen.insert(pred) {
                 pending.push((pred, f.last(pred), state.clone()));
             }
         }

@@ -134,6 +134,7 @@ impl Past<'_> {
             let is_exposed =
                 || store.opcode.is_flat_family() || store.get(Role::Soffset).is_some_and(|op| !op.is_reg());
             store.may_store()
+                && store.opcode.is_vmem()
                 && is_exposed()
                 && store
                     .get(Role::Vdata)

@@ -61,8 +61,15 @@ impl BlockLiveness {
 
     /// Works one register out again, after its uses have changed.
     pub fn refresh(&mut self, f: &MachineFunction, reg: VReg) {
-        self.live_in.values_mut().for_each(|live| _ = live.binary_search(&reg).map(|index| live.remove(index)));
         let home = f.def(reg).map(|def| f.block_of(def));
+        // Wherever it was live, it was so all the way from its definition.
+        let mut stale = home.map_or(f.layout(), |home| f.succs(home)).to_vec();
+        while let Some(block) = stale.pop() {
+            if let Ok(index) = self.live_in[block].binary_search(&reg) {
+                self.live_in[block].remove(index);
+                stale.extend(f.succs(block));
+            }
+        }
         let place = |(user, index): (InstId, usize)| {
             if f[user].is_phi() { f[user].ops[index + 1].block() } else { Some(f.block_of(user)) }
         };

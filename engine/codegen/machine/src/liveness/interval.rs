@@ -128,7 +128,7 @@ fn union_of(parts: &[(LaneMask, LiveRange)]) -> LiveRange {
         let same = range.0.iter().rev().zip(before.iter().rev()).take_while(|(a, b)| a == b).count();
         segments.extend_from_slice(&range.0[..range.0.len() - same]);
     }
-    segments.sort_unstable_by_key(|segment| (segment.start, std::cmp::Reverse(segment.value)));
+    segments.sort_unstable_by_key(|segment| segment.start.then_latest(segment.value));
     let mut union = LiveRange::default();
     for mut segment in segments.iter().copied() {
         match union.0.last_mut() {

@@ -2,6 +2,7 @@
 //! VGPR last used on the else side is free on the then side. A phi with an undefined source says so. The same
 //! goes for a VGPR last used in a waterfall loop, whose lanes each run one iteration.
 
+use rustc_hash::FxHashSet;
 use wavebolt_mir::*;
 
 use crate::liveness::BlockLiveness;
@@ -33,9 +34,9 @@ fn terminator(f: &MachineFunction, block: BlockId, wanted: impl Fn(&Inst) -> boo
 
 /// The vector registers that `ops` read, each once, in order.
 fn vectors_read<'a>(f: &MachineFunction, ops: impl Iterator<Item = &'a Operand>) -> Vec<VReg> {
-    let mut seen = SecondaryMap::<VReg, bool>::new();
+    let mut seen = FxHashSet::default();
     let regs = ops.filter(|op| op.is_use() && !op.is_undef() && f.is_vector(op)).filter_map(Operand::vreg);
-    regs.filter(|&reg| !std::mem::replace(&mut seen[reg], true)).collect()
+    regs.filter(|&reg| seen.insert(reg)).collect()
 }
 
 /// Gives the uses of `reg` that are `renamed` a phi in `block`, which is `reg` only from where `is_defined`.
@@ -50,7 +51,7 @@ fn add_phi(
     let (merged, undefined) = (f.new_vreg(f.class(reg)), f.new_vreg(f.class(reg)));
     for (user, index) in f.uses(reg) {
         if renamed(f, user) {
-            f.edit(user, |inst| inst.ops[index].set_reg(merged));
+            f.set_reg(user, index, merged);
         }
     }
     let source = |pred| if is_defined(pred) { reg.into() } else { Operand::from(undefined).with(OpFlags::UNDEF) };
@@ -69,12 +70,12 @@ struct Diamond {
 
 impl Diamond {
     fn shorten(&self, f: &mut MachineFunction, liveness: &mut BlockLiveness, loops: &Loops) {
-        let mut else_side = vec![self.end];
+        let (mut else_side, mut is_else) = (vec![self.end], FxHashSet::default());
         let mut next = 0;
         while let Some(&block) = else_side.get(next) {
             next += 1;
             for &pred in f.preds(block) {
-                if pred != self.flow && !else_side[1..].contains(&pred) {
+                if pred != self.flow && is_else.insert(pred) {
                     else_side.push(pred);
                 }
             }
@@ -97,7 +98,7 @@ impl Diamond {
         regs.retain(|&reg| !self.is_needed_after_then(f, reg));
         for &reg in &regs {
             let renamed = |f: &MachineFunction, user| {
-                else_side.contains(&f.block_of(user)) || (f.block_of(user) == self.end && f[user].is_phi())
+                is_else.contains(&f.block_of(user)) || (f.block_of(user) == self.end && f[user].is_phi())
             };
             add_phi(f, liveness, reg, self.flow, |pred| pred == self.head, renamed);
         }

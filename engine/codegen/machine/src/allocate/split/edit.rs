@@ -238,7 +238,7 @@ impl Greedy<'_> {
         let mut pieces: Vec<(Piece, VReg)> = regs.iter().copied().enumerate().collect();
         for (piece, &whole) in regs.iter().enumerate() {
             for part in separate(self.f, &mut self.intervals, whole, false) {
-                self.states[part] = self.states[whole].clone();
+                self.states[part] = self.states[whole];
                 pieces.push((piece, part));
             }
         }
