@@ -29,13 +29,15 @@ define amdgpu_ps float @f(<8 x i32> inreg %image, <4 x i32> inreg %sampler, floa
   ret float %v
 }";
 
-fn for_gfx900(ir: &str) -> (Source, Options) {
-    (Source::parse(ir.as_bytes()), Flags::parse(["-mtriple=amdgcn", "-mcpu=gfx900"], &[]).unwrap().options)
+/// A source for gfx900, unless its first line names another processor in a comment.
+fn parsed(ir: &str) -> (Source, Options) {
+    let processor = format!("-mcpu={}", ir.lines().next().and_then(|it| it.strip_prefix("; ")).unwrap_or("gfx900"));
+    (Source::parse(ir.as_bytes()), Flags::parse(["-mtriple=amdgcn", &processor], &[]).unwrap().options)
 }
 
-/// The outcome on our assembly for gfx900, after `edit`.
+/// The outcome on our assembly, after `edit`.
 fn outcome(ir: &str, edit: impl Fn(&str) -> String) -> Outcome {
-    let (source, options) = for_gfx900(ir);
+    let (source, options) = parsed(ir);
     let assembly = edit(&source.compile(&options).text);
     source.run(&options, &assembly, 0).unwrap().next().unwrap().1
 }
@@ -71,6 +73,23 @@ fn missing_whole_quad_mode_is_caught() {
 }
 
 #[test]
+fn a_fault_is_caught_in_each_feature_that_has_a_model() {
+    let cases = [
+        (include_str!("run/whole-wave.ll"), "v3, 0, v2", "v3, 1, v2"),
+        (include_str!("run/remarks.ll"), "; use v1", "; use v0"),
+        (include_str!("run/half-image.ll"), " a16", ""),
+        (include_str!("run/half-image.ll"), " d16", ""),
+        (include_str!("run/half-image.ll"), " tfe", ""),
+        (include_str!("run/ray.ll"), "[v0, v1,", "[v1, v0,"),
+        (include_str!("run/in-memory.ll"), "s32 offset:4", "s32 offset:8"),
+        (include_str!("run/in-memory.ll"), "offen offset:128", "offen offset:132"),
+        (include_str!("run/mixed-product.ll"), "neg_lo:[1,0,0]", "neg_lo:[0,1,0]"),
+        (BRANCH, "s_or_b64 exec", "s_trap 2\ns_or_b64 exec"),
+    ];
+    cases.into_iter().for_each(|(ir, right, wrong)| _ = planted(ir, right, wrong));
+}
+
+#[test]
 fn what_cannot_be_judged_is_skipped_with_its_reason() {
     let cases = [
         ("define void @f() {\n br label %l\nl:\n br label %l\n}", Skip::StepLimit, 4),
@@ -95,9 +114,9 @@ fn a16_is_a_register_outside_image_instructions() {
     assert_eq!(outcome(DIFFERENCE, through_a16), Outcome::Agrees);
 }
 
-/// A recording of our assembly for gfx900, with the text of each step.
+/// A recording of our assembly, with the text of each step.
 fn recorded(ir: &str) -> (Run, Vec<String>) {
-    let (source, options) = for_gfx900(ir);
+    let (source, options) = parsed(ir);
     let assembly = source.compile(&options).text;
     let run = source.record(&options, &assembly, "f", 0, None).unwrap();
     let text = |step: &Step| assembly.lines().nth(step.line as usize).unwrap().trim().to_owned();

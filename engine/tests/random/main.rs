@@ -59,28 +59,43 @@ fn shrink(seed: u64, flags: &str, mut failure: String) -> String {
     format!("; program {seed}: {failure}\n; LLC: {flags}\n{}", Generator::program(seed, &omitted).text)
 }
 
+/// Whether every function of a program could be judged, or a small program that fails as it does.
+fn judge(seed: u64) -> Result<bool, String> {
+    let flags =
+        format!("-verify-machineinstrs -mtriple=amdgcn-amd-amdhsa -mcpu={}", TARGETS[seed as usize % TARGETS.len()]);
+    let (sender, receiver) = mpsc::channel();
+    let (text, own_flags) = (Generator::program(seed, &BTreeSet::new()).text, flags.clone());
+    std::thread::spawn(move || sender.send(attempt(&text, &own_flags)));
+    let outcome = receiver.recv_timeout(PATIENCE).unwrap_or_else(|_| panic!("program {seed} does not finish"));
+    outcome.map_err(|failure| shrink(seed, &flags, failure))
+}
+
 #[test]
 fn random_programs_do_what_their_ir_says() {
     let setting = |name, default| std::env::var(name).map_or(default, |it| it.parse::<u64>().unwrap());
     let (first, count) = (setting("FIRST", 0), setting("PROGRAMS", 28));
     let (mut judged, mut failed) = (0, 0);
     for seed in first..first + count {
-        let flags = format!(
-            "-verify-machineinstrs -mtriple=amdgcn-amd-amdhsa -mcpu={}",
-            TARGETS[seed as usize % TARGETS.len()]
-        );
-        let (sender, receiver) = mpsc::channel();
-        let (text, own_flags) = (Generator::program(seed, &BTreeSet::new()).text, flags.clone());
-        std::thread::spawn(move || sender.send(attempt(&text, &own_flags)));
-        match receiver.recv_timeout(PATIENCE).unwrap_or_else(|_| panic!("program {seed} does not finish")) {
+        match judge(seed) {
             Ok(was_judged) => judged += u64::from(was_judged),
-            Err(failure) => {
+            Err(program) => {
                 failed += 1;
-                println!("{}", shrink(seed, &flags, failure));
+                println!("{program}");
             }
         }
     }
     println!("{judged} agree, {failed} fail, {} skipped", count - judged - failed);
     assert_eq!(failed, 0);
     assert!(judged * 10 >= count * 9, "too many programs were skipped");
+}
+
+/// This needs more pressure on registers than a small file can give.
+#[test]
+fn splitting_a_tuple_that_is_copied_in_parts_comes_to_an_end() {
+    assert_eq!(judge(32477), Ok(true));
+}
+
+#[test]
+fn a_quotient_among_the_denormals_is_rounded_once() {
+    assert_eq!([8276, 21431].map(judge), [Ok(true), Ok(true)]);
 }

@@ -32,7 +32,7 @@ impl Greedy<'_> {
     }
 
     /// Whether two instructions are neighbours among those that copy the live parts of one tuple to another.
-    fn are_one_copy(&self, first: InstId, second: InstId) -> bool {
+    pub(super) fn are_one_copy(&self, first: InstId, second: InstId) -> bool {
         let ends = |id: InstId| match self.f[id].ops[..] {
             [to, from] if self.f[id].is_copy() && !to.sub.is_none() && to.sub == from.sub => {
                 to.vreg().zip(from.vreg()).filter(|(to, from)| to != from)

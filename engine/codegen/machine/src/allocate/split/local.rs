@@ -6,6 +6,7 @@ use wavebolt_mir::*;
 use super::edit::{Cuts, REMAINDER};
 use super::shape::Shape;
 use crate::allocate::greedy::{Greedy, Stage};
+use crate::liveness::Slot;
 
 /// A piece must outweigh what it evicts by a little, so that rounding cannot make them trade places for ever.
 const HYSTERESIS: f32 = 2007.0 / 2048.0;
@@ -13,12 +14,17 @@ const HYSTERESIS: f32 = 2007.0 / 2048.0;
 impl Greedy<'_> {
     /// Cuts out the run of uses that would outweigh its interference in some register by most.
     pub(super) fn split_locally(&mut self, shape: &Shape, order: &[PhysReg]) -> bool {
-        let (&[stretch], uses @ [_, _, _, ..]) = (&shape.stretches[..], &shape.uses[..]) else { return false };
+        // A tuple that is copied in parts counts as one use, or a piece could have more than the whole, for ever.
+        let inst_at = |slot| self.intervals.slots.inst_at(slot);
+        let runs =
+            shape.uses.chunk_by(|&a, &b| inst_at(a).zip(inst_at(b)).is_some_and(|(a, b)| self.are_one_copy(a, b)));
+        let (uses, ends): (Vec<Slot>, Vec<Slot>) = runs.map(|run| (run[0], run[run.len() - 1])).unzip();
+        let (&[stretch], 3..) = (&shape.stretches[..], uses.len()) else { return false };
         let (gaps, must_shrink) = (uses.len() - 1, self.states[shape.reg].stage >= Stage::SplitAgain);
         let copies = |first: usize, last: usize| usize::from(first != 0) + usize::from(last != gaps);
         let (frequency, mut best) = (self.frequencies.of(stretch.block) as f32, (0.0, None));
         for &physical in order {
-            let weights = self.gap_weights(shape, physical);
+            let weights = self.gap_weights(&uses, physical);
             let (mut first, mut last) = (0, 1);
             while last <= gaps && copies(first, last) > 0 {
                 let (new_gaps, heaviest) =
@@ -37,7 +43,7 @@ impl Greedy<'_> {
         let mut cuts = Cuts::new(shape.reg);
         let piece = cuts.new_piece();
         cuts.pass(self.point_before(stretch.block, shape.reg, uses[first]), piece);
-        cuts.leave_after(self, stretch.block, uses[last], false);
+        cuts.leave_after(self, stretch.block, ends[last], false);
         let is_no_shorter = copies(first, last) + last - first >= gaps;
         self.apply(
             cuts,
@@ -47,8 +53,8 @@ impl Greedy<'_> {
     }
 
     /// For each gap between uses, the greatest weight that occupies `physical` in it.
-    fn gap_weights(&self, shape: &Shape, physical: PhysReg) -> Vec<f32> {
-        let (uses, mut weights) = (&shape.uses, vec![0f32; shape.uses.len() - 1]);
+    fn gap_weights(&self, uses: &[Slot], physical: PhysReg) -> Vec<f32> {
+        let mut weights = vec![0f32; uses.len() - 1];
         for (start, end, occupant) in self.matrix.occupation(self.f, physical, uses[0], uses[uses.len() - 1]) {
             let weight = occupant.map_or(f32::INFINITY, |reg| self.states[reg].weight);
             let from = uses[1..].partition_point(|slot| slot.dead() < start);
