@@ -81,11 +81,16 @@ impl Function {
     pub fn split_block(&mut self, first: InstId, name: &str) -> BlockId {
         let head = self.block_of(first);
         let tail = self.add_block(name, self.next_block(head));
-        let mut cursor = Some(first);
+        let (before, last) = (self.insts[first].prev, self.block_data[head].last);
+        let (mut cursor, mut count) = (Some(first), 0);
         while let Some(inst) = cursor {
-            cursor = self.next_inst(inst);
-            self.move_inst(inst, Position::End(tail));
+            let node = &mut self.insts[inst];
+            (node.block, cursor, count) = (tail.into(), node.next.expand(), count + 1);
         }
+        self.join(head, before, None.into());
+        self.join(tail, None.into(), first.into());
+        (self.block_data[tail].last, self.block_data[tail].len) = (last, count);
+        self.block_data[head].len -= count;
         for successor in self.successors(tail).to_vec() {
             self.replace_phi_block(successor, head, tail);
         }

@@ -77,7 +77,7 @@ pub const PASSES: &[Pass] = &[
     optimization!("nary-reassociate", scalar::reassociate::run),
     optimization!("early-cse", scalar::early_cse::run),
     optimization!("amdgpu-codegenprepare", amdgpu::prepare::run),
-    pass!("loop-simplify", control::loop_form::simplify_loops),
+    Pass { name: "loop-simplify", run: control::loop_form::simplify_loops },
     pass!("lcssa", control::loop_form::close_loops),
     optimization!("licm", loops::invariants::run),
     optimization!("loop-reduce", loops::reduce::run),

@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 
 use wavebolt_mir::{Denormals, Error, Feature, FloatMode, Generation, PhysReg, Target};
 
+use crate::facts::Memo;
 use crate::graph::{F32, Flags, Vt};
 
 pub struct Env<'a> {
@@ -21,6 +22,7 @@ pub struct Env<'a> {
     /// The bytes of GDS allocated so far, which bound every access to it.
     pub gds_bytes: Cell<u32>,
     pub pointers: wavebolt_mir::Pointers,
+    pub memo: Memo,
     /// By frame index.
     pub frame_alignments: RefCell<Vec<u32>>,
     /// The first thing that went wrong. Passes carry on with stand-ins, and the block's driver checks this.

@@ -1,6 +1,8 @@
 //! `loop-simplify` gives each loop a preheader, one back edge and exits of its own. `lcssa` routes every value that
 //! leaves a loop through a phi at an exit.
 
+use wavebolt_ir::{Diagnostic, limits};
+
 use crate::analysis::{CycleId, Cycles};
 use crate::prelude::*;
 use crate::tools::cfg::{loops, move_after, phis_of, split_predecessors};
@@ -42,8 +44,12 @@ fn add_preheader(f: &mut Function, header: BlockId, inside: &FxHashSet<BlockId>)
     })
 }
 
-pub fn simplify_loops(f: &mut Function, env: Environment<'_>) {
+pub fn simplify_loops(f: &mut Function, env: Environment<'_>) -> Result<(), Diagnostic> {
     let (mut cycles, mut nest) = loops(f);
+    if let Some(&block) = f.blocks().iter().find(|&&block| cycles.depth(block) > limits::LOOP_DEPTH) {
+        let message = format!("this loop nests more deeply than the limit of {} levels", limits::LOOP_DEPTH);
+        return Err(Diagnostic::error(f[f.end(block)].loc, message));
+    }
     for _ in 0..MOST_SEPARATIONS {
         if nest.iter().find_map(|(_, blocks)| separate_nested(f, blocks)).is_none() {
             break;
@@ -51,7 +57,7 @@ pub fn simplify_loops(f: &mut Function, env: Environment<'_>) {
         (cycles, nest) = loops(f);
     }
     if nest.is_empty() {
-        return;
+        return Ok(());
     }
     let tree = DomTree::of(f);
     if f.blocks().iter().any(|&block| !tree.is_reachable(block)) {
@@ -68,6 +74,7 @@ pub fn simplify_loops(f: &mut Function, env: Environment<'_>) {
             added = inside;
         }
     }
+    Ok(())
 }
 
 /// Returns the new blocks.

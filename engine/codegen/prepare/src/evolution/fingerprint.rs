@@ -51,10 +51,25 @@ impl Evolution<'_> {
         self.held.insert(wrapped(self.node(expr).fingerprint.elsewhere, self.bits(expr)));
     }
 
+    /// Whether two expressions are the same but for their constant terms.
+    fn differ_by_number(&self, left: Expr, right: Expr) -> bool {
+        if let (Form::Recurrence(a, step, id), Form::Recurrence(b, other_step, other_id)) = (self[left], self[right]) {
+            return (step, id) == (other_step, other_id) && self.differ_by_number(a, b);
+        }
+        let [ours, theirs] = [&left, &right].map(|expr| {
+            let terms = if let Form::Sum(terms) = self[*expr] { terms } else { std::slice::from_ref(expr) };
+            &terms[self.as_number(terms[0]).is_some().into()..]
+        });
+        self.kind(left) == self.kind(right) && ours == theirs
+    }
+
     /// `left - right`, unless it is sure to be neither a number nor something that a value holds.
     pub fn available_difference(&mut self, left: Expr, right: Expr) -> Option<Expr> {
         let difference = self.node(left).fingerprint.with(i64::wrapping_sub, self.node(right).fingerprint);
         let [at_zero, elsewhere] = [difference.at_zero, difference.elsewhere].map(|it| wrapped(it, self.bits(left)));
+        if at_zero == elsewhere && !self.is_huge(&[left, right, right]) && self.differ_by_number(left, right) {
+            return Some(self.number(self.bits(left), at_zero));
+        }
         (at_zero == elsewhere || self.held.contains(&elsewhere)).then(|| self.difference(left, right))?
     }
 }

@@ -6,13 +6,21 @@ use crate::analysis::alias::{Aliases, Location};
 use crate::prelude::*;
 use crate::tools::ssa::{use_block, uses};
 
+/// A chain of values through many blocks sinks by one link in each round, so a large function gets only a few.
+const MOST_VISITS: usize = 200_000;
+const LEAST_ROUNDS: usize = 4;
+
 pub fn run(f: &mut Function, env: Environment<'_>) {
     let branching: Vec<_> = f.blocks().iter().copied().filter(|&block| !f.successors(block).is_empty()).collect();
     if branching.is_empty() {
         return;
     }
     let mut pass = Sinker { tree: DomTree::of(f), cycles: Cycles::of(f), aliases: Aliases::new(env.module) };
-    while branching.iter().filter(|&&block| pass.sink_from(f, block)).count() > 0 {}
+    for _ in 0..MOST_VISITS / f.inst_capacity() + LEAST_ROUNDS {
+        if branching.iter().filter(|&&block| pass.sink_from(f, block)).count() == 0 {
+            break;
+        }
+    }
 }
 
 struct Sinker<'a> {

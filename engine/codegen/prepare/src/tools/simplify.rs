@@ -286,11 +286,12 @@ fn insert_value(f: &Function, operands: &[Value]) -> Option<Value> {
 
 /// A shuffle, or a few of them, that puts every lane of one vector back where it was.
 fn shuffle(f: &mut Function, id: InstId) -> Option<Value> {
-    let (mask, ty) = (f.shuffle_mask(id), f[id].ty);
+    let (ty, lanes) = (f[id].ty, 0..f.cx.vector_len(f[id].ty)?);
     let len = f.cx.vector_len(f.type_of(f[id].operand(0)))?;
     let mut operands: [Value; 3] = f[id].operands().try_into().ok()?;
     for (side, operand) in operands[..2].iter_mut().enumerate() {
-        if mask.iter().flatten().all(|&lane| usize::from(lane >= len) != side) {
+        let mut picked = lanes.clone().filter_map(|lane| f.shuffled_lane(id, lane.into()));
+        if !f.is_poison(*operand) && picked.all(|lane| usize::from(lane >= len) != side) {
             *operand = f.poison(f.type_of(*operand));
         }
     }
@@ -308,7 +309,7 @@ fn shuffle(f: &mut Function, id: InstId) -> Option<Value> {
         Some((vector, lane))
     };
     let (root, _) = origin(0).filter(|origin| f.type_of(origin.0) == ty)?;
-    (0..mask.len() as u32).all(|lane| origin(lane) == Some((root, lane))).then_some(root)
+    lanes.rev().all(|lane| origin(lane) == Some((root, lane))).then_some(root)
 }
 
 /// A constant that folding left alone is a NaN or a denormal. What becomes of the latter depends on the mode.

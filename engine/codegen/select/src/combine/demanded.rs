@@ -5,7 +5,7 @@
 //! ([`cheaper_for`]).
 
 use super::casts::{is_desirable, truncation_is_free, zero_extension_is_free};
-use crate::facts::{Known, MAX_DEPTH};
+use crate::facts::{Known, MAX_DEPTH, Question};
 use crate::graph::*;
 
 struct Change<'g> {
@@ -45,8 +45,12 @@ fn narrow(value: Value<'_>, demanded: u128, depth: u32) -> Outcome<'_> {
     if value.is(Op::Const) || value.is(Op::Undef) || vt.element_bits() > 128 || depth >= MAX_DEPTH {
         return Ok(value.known_at(MAX_DEPTH));
     }
-    let shared = !value.has_one_use();
-    let demanded = if shared { vt.mask() } else { demanded & vt.mask() };
+    let demanded = if value.has_one_use() { demanded & vt.mask() } else { vt.mask() };
+    value.remembered(Question::Simplified, depth, || narrow_operation(value, demanded, depth))
+}
+
+fn narrow_operation(value: Value<'_>, demanded: u128, depth: u32) -> Outcome<'_> {
+    let vt = value.vt();
     change_if(demanded == 0, value, || value.graph().undef(vt))?;
     let step = Step { node: value, demanded, depth: depth + 1 };
     let known = match value.op() {

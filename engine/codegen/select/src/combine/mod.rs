@@ -49,23 +49,30 @@ fn deserves_visit(node: Value) -> bool {
     node.operands().len() > 0 || node.is_unused()
 }
 
-struct Worklist<'g>(Vec<Value<'g>>);
+/// A token factor with more operands waits until nothing else is left, rather than following every change to one.
+const MANY_OPERANDS: usize = 1024;
+
+struct Worklist<'g> {
+    stack: Vec<Value<'g>>,
+    deferred: Vec<Value<'g>>,
+}
 
 impl<'g> Worklist<'g> {
     fn push(&mut self, node: Value<'g>) {
         if deserves_visit(node) && node.mark.replace(QUEUED) != QUEUED {
-            self.0.push(node.result(0));
+            let is_large = node.is(Op::TokenFactor) && node.operands().len() > MANY_OPERANDS;
+            if is_large { &mut self.deferred } else { &mut self.stack }.push(node.result(0));
         }
     }
 }
 
 pub fn combine<'g>(graph: &'g Graph<'g>) {
     graph.collect_all();
-    let mut worklist = Worklist(graph.nodes());
-    worklist.0.retain(|&node| deserves_visit(node));
-    worklist.0.iter().for_each(|node| node.mark.set(QUEUED));
-    let mut visits_left = most_visits(worklist.0.len());
-    while let Some(node) = worklist.0.pop() {
+    let mut worklist = Worklist { stack: graph.nodes(), deferred: Vec::new() };
+    worklist.stack.retain(|&node| deserves_visit(node));
+    worklist.stack.iter().for_each(|node| node.mark.set(QUEUED));
+    let mut visits_left = most_visits(worklist.stack.len());
+    while let Some(node) = worklist.stack.pop().or_else(|| worklist.deferred.pop()) {
         node.mark.set(VISITED);
         if node.is_dead() || graph.is_garbage(node) {
             graph.collect(node, |operand| worklist.push(operand));

@@ -1,8 +1,10 @@
 //! Which bits of a value are known, from the nodes that compute it.
 
+use std::convert::Infallible;
+
 use wavebolt_mir::Opcode;
 
-use super::{Known, MAX_DEPTH};
+use super::{Known, MAX_DEPTH, Question};
 use crate::graph::{Attr, Extension, Flags, Op, Value, active_bits, low_bits};
 
 impl<'g> Value<'g> {
@@ -68,7 +70,11 @@ impl<'g> Value<'g> {
         match self.constant() {
             Some(bits) => Known::exactly(bits, width),
             None if depth >= MAX_DEPTH || width > 128 => Known::unknown(width),
-            None => self.derive_known(depth + 1).unwrap_or(Known::unknown(width)),
+            None => {
+                let derive = || Ok::<_, Infallible>(self.derive_known(depth + 1).unwrap_or(Known::unknown(width)));
+                let Ok(known) = self.remembered(Question::KnownBits, depth, derive);
+                known
+            }
         }
     }
 

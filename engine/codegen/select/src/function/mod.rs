@@ -21,6 +21,7 @@ pub use self::attributes::convention_of;
 pub use self::types::{Leaf, Parts};
 use crate::classes::class_for;
 use crate::env::Env;
+use crate::facts::Memo;
 use crate::graph::{Attr, Graph, Op};
 
 pub type Registers = SmallVec<[VReg; 2]>;
@@ -113,6 +114,7 @@ impl<'a> Selection<'a> {
             gds_bytes: Cell::new(info.gds_bytes),
             frame_alignments: RefCell::new(self.machine.frame.objects.values().map(|object| object.align).collect()),
             error: RefCell::default(),
+            memo: Memo::new(),
             pointers: pointers::describe(self.ir, self.module),
         }
     }

@@ -67,6 +67,7 @@ pub struct Graph<'g> {
 impl<'g> Graph<'g> {
     /// An empty graph, with room for about `size` nodes.
     pub fn new(arena: &'g Bump, env: &'g Env<'g>, size: usize) -> &'g Graph<'g> {
+        env.memo.forget();
         let graph: &Graph = arena.alloc(Graph {
             env,
             arena,
@@ -102,6 +103,7 @@ impl<'g> Graph<'g> {
 
     pub fn reach(&self, stage: Stage) {
         self.stage.set(stage);
+        self.env.memo.forget();
     }
 
     pub fn site(&self) -> Site {
@@ -242,6 +244,7 @@ impl<'g> Graph<'g> {
         let operand = |&value| Use { value: Cell::new(value), user: node, previous: None.into(), next: None.into() };
         node.operands.set(self.arena.alloc_slice_fill_iter(operands.iter().map(operand)));
         node.operands.get().iter().for_each(Use::link);
+        self.env.memo.forget();
         node.divergent.set(node.compute_divergence());
         if self.node_count() >= 2 * self.buckets.get().len() {
             self.grow_table();
@@ -255,7 +258,7 @@ impl<'g> Graph<'g> {
 impl<'g> Node<'g> {
     /// Takes on the role of a second, equal node: only shared promises hold, and an instruction moves to the earlier position.
     fn absorb(&self, flags: Flags, site: Site) {
-        self.flags.set(self.flags.get() & flags);
+        self.drop_flags(!flags);
         if self.op == Op::Machine && site.order != 0 && site.order < self.site().order {
             self.site.set(site);
         }

@@ -134,7 +134,9 @@ impl<'g> Node<'g> {
     }
 
     pub fn drop_flags(&self, flags: Flags) {
-        self.flags.set(self.flags.get() - flags);
+        if self.flags.replace(self.flags.get() - flags).intersects(flags) {
+            self.graph.env.memo.forget();
+        }
     }
 
     pub fn is_divergent(&self) -> bool {

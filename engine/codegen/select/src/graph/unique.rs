@@ -69,6 +69,8 @@ impl<'g> Graph<'g> {
     }
 
     pub(super) fn leave(&self, node: &'g Node<'g>) {
+        // A node leaves only to be changed or removed.
+        self.env.memo.forget();
         let mut link = self.bucket(node.hash.get());
         while let Some(other) = link.get() {
             if ptr::eq(other, node) {
