@@ -54,7 +54,10 @@ fn nesting_is_limited() {
 fn loops_nest_to_a_limit() {
     let heads = repeated(500, |n| format!("br label %head{n}\nhead{n}:"));
     let tails = repeated(500, |n| {
-        format!("%c{n} = load volatile i1, ptr addrspace(1) %p\nbr i1 %c{n}, label %head{}, label %tail{n}\ntail{n}:", 499 - n)
+        format!(
+            "%c{n} = load volatile i1, ptr addrspace(1) %p\nbr i1 %c{n}, label %head{}, label %tail{n}\ntail{n}:",
+            499 - n
+        )
     });
     refused("loops", "llc", &function("f", &(heads + &tails)), "limit of 128 levels");
 }
