@@ -33,7 +33,7 @@ pub fn selection(source: &Source, options: Options) -> Vec<Choice> {
             losers: choice.losers.iter().map(|loser| candidate(loser.rule, loser.opcode, loser.unmet)).collect(),
         })
         .collect();
-    choices.sort_by_key(|choice| choice.origin);
+    choices.sort_by_cached_key(|choice| choice.origin);
     choices.dedup();
     choices
 }

@@ -42,7 +42,7 @@ impl Outline {
         let mut take_until =
             |end: u32| lines.by_ref().take((end - std::mem::replace(&mut next, end)) as usize).collect();
         let mut functions: Vec<_> = module.functions.iter().collect();
-        functions.sort_by_key(|(_, function)| function.loc.line);
+        functions.sort_by_cached_key(|(_, function)| function.loc.line);
         let (related, mut gaps, mut definitions) = (related_functions(module), Vec::new(), Vec::new());
         for lines in source.definitions.iter().cloned() {
             let first = functions.partition_point(|(_, function)| function.loc.line < lines.start);

@@ -79,7 +79,7 @@ impl Source {
         let listing = wavebolt_codegen::compile_with(&self.module, options, cache);
         let mut diagnostics = self.diagnostics.clone();
         diagnostics.extend(listing.diagnostics.into_iter().map(plain_diagnostic));
-        diagnostics.sort_by_key(|diagnostic| diagnostic.position);
+        diagnostics.sort_by_cached_key(|diagnostic| diagnostic.position.map_or((0, 0), |at| (at.line, at.column)));
         Compiled {
             text: listing.text,
             origins: listing.origins,

@@ -37,7 +37,7 @@ impl DecorationSet {
         self.replace(|_| true, wanted.into_iter().collect());
     }
 
-    /// Changes only what differs, which suits a screenful. Edits must have been reported to [`Self::remove_on`].
+    /// Changes only what differs, which suits a screenful. Edits must have been reported to [`Self::follow_edit`].
     pub fn update(&self, mut wanted: Vec<Decoration>) {
         let mut kept = Vec::new();
         wanted.retain(|new| {
@@ -49,9 +49,15 @@ impl DecorationSet {
         self.shown.borrow_mut().append(&mut kept);
     }
 
-    /// Removes those that an edit of these lines has moved or stretched.
-    pub fn remove_on(&self, lines: RangeInclusive<u32>) {
+    /// Removes those on the `lines` that an edit has changed, and notes that Monaco has moved the later ones.
+    pub fn follow_edit(&self, (lines, shift): (RangeInclusive<u32>, i32)) {
         self.replace(|old| lines.contains(&old.range.start_line_number), Vec::new());
+        for (Decoration { range, .. }, _) in
+            self.shown.borrow_mut().iter_mut().filter(|it| it.0.range.start_line_number > *lines.end())
+        {
+            *range =
+                Span::new(range.start_line_number.saturating_add_signed(shift), range.start_column, range.end_column);
+        }
     }
 
     fn replace(&self, is_removed: impl Fn(&Decoration) -> bool, added: Vec<Decoration>) {

@@ -156,12 +156,12 @@ impl Editor {
 
     /// Changes the text from `old` to `new` by replacing only the lines between their common start and end.
     /// The rest keeps its colours and selection, and a small change to a long text stays cheap.
-    /// Gives the lines, as they were, that it has changed or moved.
-    pub fn patch_text(&self, old: &str, new: &str) -> RangeInclusive<u32> {
+    /// Gives the lines that it has changed, and how far those after them have moved.
+    pub fn patch_text(&self, old: &str, new: &str) -> (RangeInclusive<u32>, i32) {
         if old.is_empty() {
             // An insertion would push the cursor to the end.
             self.set_text(new);
-            return 1..=u32::MAX;
+            return (1..=u32::MAX, 0);
         }
         let is_same = |(a, b): &(&str, &str)| a == b;
         let size = |(line, _): (&str, &str)| line.len();
@@ -174,8 +174,8 @@ impl Editor {
         let range = Span { start_line_number: line_at(head), start_column: 1, end_line_number, end_column: 1 };
         let edits = json!([{ "range": range, "text": new[head..new.len() - tail] }]);
         self.quietly(|| self.raw.model().apply_edits(&to_js(&edits)));
-        let [removed, added] = [old, new].map(|text| text[head..text.len() - tail].matches('\n').count());
-        range.start_line_number..=if removed == added { end_line_number } else { u32::MAX }
+        let [removed, added] = [old, new].map(|text| text[head..text.len() - tail].matches('\n').count() as i32);
+        (range.start_line_number..=end_line_number, added - removed)
     }
 
     pub fn set_language(&self, language: &str) {

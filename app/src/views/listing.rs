@@ -101,7 +101,7 @@ impl View {
             resized.track();
             let (shown, text) = (shown.unwrap_or_default(), text.get());
             if !Arc::ptr_eq(&shown, &text) {
-                decorations.remove_on(editor.patch_text(&shown, &text));
+                decorations.follow_edit(editor.patch_text(&shown, &text));
             }
             editor.set_scroll_top(view.focus.scroll_top.get());
             view.focus.viewport_height.maybe_update(|height| std::mem::replace(height, editor.height()) != *height);

@@ -30,7 +30,7 @@ pub fn collect(assembly: &Assembly<'_>, waits: &Waits) -> Vec<Finding> {
         }
     }
     findings.extend(waits.sites.iter().filter_map(|site| stricter_wait(assembly, site)));
-    findings.sort_by_key(|finding| finding.line);
+    findings.sort_by_cached_key(|finding| finding.line);
     findings
 }
 

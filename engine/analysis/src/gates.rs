@@ -56,7 +56,7 @@ pub fn replace_waits(reports: &mut [PaneReport]) {
             }
         }
         reports[index].replacements.extend(found);
-        reports[index].replacements.sort_by_key(|replacement| replacement.line);
+        reports[index].replacements.sort_by_cached_key(|replacement| replacement.line);
     }
 }
 

@@ -70,6 +70,6 @@ pub fn compile_with(module: &Module, options: &Options, mut cache: Option<&mut C
     }
     listing.trace = trace;
     listing.diagnostics.append(&mut diagnostics);
-    listing.diagnostics.sort_by_key(|diagnostic| diagnostic.loc);
+    listing.diagnostics.sort_by_cached_key(|diagnostic| diagnostic.loc);
     listing
 }

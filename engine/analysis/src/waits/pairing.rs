@@ -199,7 +199,7 @@ pub fn differences(reports: &[PaneReport]) -> Vec<WaitDifference> {
         }
     }
     let position = |&(pane, line): &Member| (reports[pane as usize].lines[line as usize].row, pane);
-    members.sort_by_key(position);
+    members.sort_by_cached_key(position);
     let mut differences = Vec::new();
     for first in members {
         let (mut group, mut unvisited) = (Vec::new(), vec![first]);
@@ -209,7 +209,7 @@ pub fn differences(reports: &[PaneReport]) -> Vec<WaitDifference> {
                 unvisited.extend(more);
             }
         }
-        group.sort_by_key(position);
+        group.sort_by_cached_key(position);
         let waits = group.iter().flat_map(|&(pane, line)| reports[pane as usize].waits_at(line));
         if let Some(verdict) = waits.filter_map(Wait::verdict).max().filter(|&verdict| verdict != Verdict::Same) {
             differences.push(WaitDifference { verdict, members: group });

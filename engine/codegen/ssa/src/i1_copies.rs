@@ -61,7 +61,7 @@ fn lower_phi(f: &mut MachineFunction, trees: &Trees, phi: InstId, lowered: &mut 
     }
     // Dominating inputs first, so that constants in them can simplify the later merges.
     let path = |block| std::iter::successors(Some(block), |&block| trees.dominators.parent(block)).count();
-    inputs.sort_by_key(|input| path(input.1));
+    inputs.sort_by_cached_key(|input| path(input.1));
 
     let mut updater = SsaUpdater::new(class);
     let blocks: Vec<BlockId> = inputs.iter().map(|input| input.1).collect();

@@ -58,7 +58,7 @@ pub fn parse(source: &str) -> Parsed {
     {
         return refusal(message);
     }
-    diagnostics.sort_by_key(|diagnostic| diagnostic.loc);
+    diagnostics.sort_by_cached_key(|diagnostic| diagnostic.loc);
     Parsed { module, diagnostics, definitions }
 }
 

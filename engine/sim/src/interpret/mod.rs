@@ -170,7 +170,7 @@ impl<'a> Interpreter<'a> {
                 } else if inst.is_terminator() {
                     let way = |index| outcomes.of(index)[0].bits as usize;
                     let mut ways: Vec<_> = active.iter().enumerate().map(|(index, &lane)| (way(index), lane)).collect();
-                    ways.sort_by_key(|it| it.0);
+                    ways.sort_by_cached_key(|it| it.0);
                     for group in ways.chunk_by(|a, b| a.0 == b.0) {
                         let next = inst.blocks()[group[0].0];
                         let (_, arrivals) = waiting.entry(order.turn(block, next)).or_insert((next, Arrivals::new()));

@@ -21,7 +21,7 @@ pub(super) fn assign_offsets(
     };
     let mut rest: Vec<FrameIndex> = objects.iter().filter(is_placed_here).map(|entry| entry.0).collect();
     // Locals that a base register points into keep their distances.
-    rest.sort_by_key(|&index| objects[index].local_offset.is_none());
+    rest.sort_by_cached_key(|&index| objects[index].local_offset.is_none());
     let estimate = saves.iter().chain(&rest).chain(&emergency).fold(start, |end, &index| {
         end.next_multiple_of(objects[index].align.max(1).into()) + u64::from(objects[index].size)
     });

@@ -63,7 +63,7 @@ impl Merger<'_> {
 
     fn merge(&mut self, mut candidates: Vec<BlockId>) -> bool {
         let mut changed = false;
-        candidates.sort_by_key(|&block| self.f.position(block));
+        candidates.sort_by_cached_key(|&block| self.f.position(block));
         while let Some(&last) = candidates.last() {
             let f = &*self.f;
             let ends_alike = |block: BlockId| {

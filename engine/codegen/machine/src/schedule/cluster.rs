@@ -184,7 +184,7 @@ impl Graph {
                 }
             }
         }
-        chain.sort_by_key(|&node| !(12..=16).contains(&f[self.insts[node]].fields.export_target));
+        chain.sort_by_cached_key(|&node| !(12..=16).contains(&f[self.insts[node]].fields.export_target));
         for pair in chain.windows(2) {
             for edge in
                 self.nodes[pair[1]].preds.clone().into_iter().filter(|edge| !is_export[edge.node] && !edge.is_weak())

@@ -186,7 +186,7 @@ impl Plan {
         contents.define(f.entry(), initial);
         let (positions, first_new) = (f.positions(), f.inst_capacity());
         let mut accesses: Vec<_> = self.accesses.iter().copied().collect();
-        accesses.sort_by_key(|&inst| positions[inst]);
+        accesses.sort_by_cached_key(|&inst| positions[inst]);
         let mut current = (f.entry(), initial);
         for &inst in &accesses {
             if f.block_of(inst) != current.0 {

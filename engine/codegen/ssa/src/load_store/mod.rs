@@ -89,7 +89,7 @@ fn classify(f: &MachineFunction, inst: &Inst) -> Option<(GroupKey, u32)> {
 }
 
 fn merge_groups(f: &mut MachineFunction, mut groups: Vec<Vec<Access>>) {
-    groups.iter_mut().for_each(|group| group.sort_by_key(|access| f[access.id].fields.offset as u32));
+    groups.iter_mut().for_each(|group| group.sort_by_cached_key(|access| f[access.id].fields.offset as u32));
     while !groups.is_empty() {
         groups.retain_mut(|group| merge_neighbours(f, group));
     }
