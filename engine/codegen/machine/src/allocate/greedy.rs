@@ -85,7 +85,7 @@ impl<'a> Greedy<'a> {
         let (intervals, reserved, loops) =
             (Intervals::of_some(f, |reg| f.class(reg).is_sgpr() == is_scalar), f.reserved_regs(), Loops::of(f));
         Greedy {
-            matrix: Matrix::new(f, &intervals, &reserved),
+            matrix: Matrix::new(f, &intervals, &reserved, is_scalar),
             intervals,
             states: f.vreg_map(),
             frequencies: BlockFrequencies::new(f, &loops),
@@ -381,7 +381,10 @@ impl<'a> Greedy<'a> {
     /// Numbers a new instruction, and rebuilds the matrix if that moved everything.
     pub fn add_inst(&mut self, id: InstId) {
         if self.intervals.add_inst(self.f, id) {
-            let old = std::mem::replace(&mut self.matrix, Matrix::new(self.f, &self.intervals, &self.reserved));
+            let old = std::mem::replace(
+                &mut self.matrix,
+                Matrix::new(self.f, &self.intervals, &self.reserved, self.is_scalar),
+            );
             old.assigned
                 .iter()
                 .filter_map(|(reg, physical)| Some((reg, (*physical)?)))

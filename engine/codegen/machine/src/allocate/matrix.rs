@@ -18,9 +18,9 @@ pub(super) struct Matrix {
 }
 
 impl Matrix {
-    pub fn new(f: &MachineFunction, intervals: &Intervals, reserved: &RegSet) -> Matrix {
+    pub fn new(f: &MachineFunction, intervals: &Intervals, reserved: &RegSet, is_scalar: bool) -> Matrix {
         let halves_per_unit = if f.target.uses_real_true16() { 1 } else { 2 };
-        let fixed = FixedRanges::new(f, &intervals.slots, reserved);
+        let fixed = FixedRanges::new(f, &intervals.slots, reserved, is_scalar);
         Matrix { occupants: SparseMap::default(), halves_per_unit, fixed, assigned: f.vreg_map() }
     }
 

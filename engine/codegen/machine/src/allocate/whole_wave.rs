@@ -30,7 +30,7 @@ pub fn run(f: &mut MachineFunction) -> Result<()> {
     }
     let (intervals, mut taken) = (Intervals::of_some(f, |reg| regs.contains(&reg)), named_registers(f, false));
     taken.union_with(&f.reserved_regs());
-    let mut matrix = Matrix::new(f, &intervals, &f.reserved_regs());
+    let mut matrix = Matrix::new(f, &intervals, &f.reserved_regs(), false);
     for reg in regs {
         if matrix.assigned[reg].is_some() {
             continue;

@@ -71,6 +71,9 @@ pub fn can_pair(f: &MachineFunction, a: &Inst, b: &Inst) -> bool {
 /// The form that holds both, and whether they swap places in it.
 fn pairing(f: &MachineFunction, a: &Inst, b: &Inst) -> Option<(Form, bool)> {
     let in_form = |form: Form| {
+        if form == Form::Long && !f.target.has(Feature::Gfx1250Insts) {
+            return None;
+        }
         let (first, second) = (halves(f, a, form), halves(f, b, form));
         let swaps = [(FIRST, SECOND), (SECOND, FIRST)]
             .iter()
@@ -99,10 +102,10 @@ fn share_constant_bus(f: &MachineFunction, a: &Inst, b: &Inst) -> bool {
 fn have_separate_banks(f: &MachineFunction, a: &Inst, b: &Inst, form: Form) -> bool {
     let are_moves = f.target.generation() >= Generation::Gfx12 && a.opcode == V_MOV_B32 && b.opcode == V_MOV_B32;
     let shares_bank = |(index, banks): (usize, u32)| {
-        let vgpr = |inst: &Inst| inst.explicit().get(index)?.phys().filter(|reg| reg.is_vgpr());
+        let vgpr = |inst: &Inst| inst.ops.get(index).filter(|op| !op.is_implicit())?.phys().filter(|reg| reg.is_vgpr());
         let may_be_same = index != 0 && f.target.has(Feature::Gfx1250Insts);
         let clash = |x: PhysReg, y: PhysReg| {
-            x.dword_slots().any(|x| y.dword_slots().any(|y| x as u32 % banks == y as u32 % banks))
+            x.dword_slots().any(|x| y.dword_slots().any(|y| (x ^ y) as u32 & (banks - 1) == 0))
         };
         vgpr(a).zip(vgpr(b)).is_some_and(|(x, y)| clash(x, y) && !(may_be_same && x == y))
     };

@@ -68,19 +68,21 @@ pub struct FixedRanges {
 }
 
 impl FixedRanges {
-    /// Reserved registers are left out.
-    pub fn new(f: &MachineFunction, slots: &Slots, reserved: &RegSet) -> FixedRanges {
+    /// For the scalar registers or else the vector ones, apart from those `reserved`.
+    pub fn new(f: &MachineFunction, slots: &Slots, reserved: &RegSet, is_scalar: bool) -> FixedRanges {
+        let is_wanted =
+            |reg: &PhysReg| (reg.bank() == Bank::Sgpr) == is_scalar && *reg != PhysReg::SCC && !reserved.contains(*reg);
         let mut fixed = FixedRanges { ranges: SparseMap::default(), calls: Vec::new() };
         for &block in f.layout() {
             let start = slots.start(block);
-            f[block].live_ins.iter().for_each(|&reg| fixed.define(reg, start));
+            f[block].live_ins.iter().copied().filter(is_wanted).for_each(|reg| fixed.define(reg, start));
             for id in f.insts(block) {
                 let (inst, slot) = (&f[id], slots.of(id));
                 let used = inst.uses().filter(|op| !op.is_undef()).filter_map(Operand::phys);
-                used.filter(|&reg| reg != PhysReg::EXEC && reg != PhysReg::SCC && !reserved.overlaps(reg))
+                used.filter(|reg| is_wanted(reg) && !reserved.overlaps(*reg))
                     .for_each(|reg| fixed.extend(reg, start, slot.register()));
-                let is_allocatable = |reg: &PhysReg| *reg != PhysReg::SCC && !reserved.contains(*reg);
-                for (op, reg) in inst.defs().filter_map(|op| Some((op, op.phys().filter(is_allocatable)?))) {
+
+                for (op, reg) in inst.defs().filter_map(|op| Some((op, op.phys().filter(is_wanted)?))) {
                     fixed.define(reg, if op.is_early_clobber() { slot.early() } else { slot.register() });
                 }
                 if inst.is(Flags::CALL) {
@@ -88,7 +90,7 @@ impl FixedRanges {
                 }
             }
             let live_out = f.succs(block).iter().flat_map(|&succ| &f[succ].live_ins);
-            live_out.for_each(|&reg| fixed.extend(reg, start, slots.end(block)));
+            live_out.copied().filter(is_wanted).for_each(|reg| fixed.extend(reg, start, slots.end(block)));
         }
         fixed
     }

@@ -66,11 +66,12 @@ impl Graph {
             let mut later = (index + 1..accesses.len())
                 .take_while(|&next| groups[accesses[next].0] == groups[*node])
                 .filter(|&next| totals[next].is_none());
-            let Some(next) = later.find(|&next| {
-                is_hasty || !(self.reaches(*node, accesses[next].0) || self.reaches(accesses[next].0, *node))
-            }) else {
-                continue;
+            let next = if is_hasty {
+                later.next()
+            } else {
+                self.first_independent(*node, later.map(|next| (next, accesses[next].0)))
             };
+            let Some(next) = next else { continue };
             let (other, other_address) = &accesses[next];
             let (count, bytes, cluster) =
                 totals[index].unwrap_or((1, address.width, 2 * node + usize::from(are_loads)));
@@ -87,19 +88,10 @@ impl Graph {
                 continue;
             }
             // Nothing that needs the first load, or that the second store needs, should come between them.
-            if are_loads {
-                self.nodes[first]
-                    .succs
-                    .clone()
-                    .into_iter()
-                    .for_each(|edge| _ = self.try_link(second, edge.node, Dependence::Artificial));
-            } else {
-                self.nodes[second]
-                    .preds
-                    .clone()
-                    .into_iter()
-                    .for_each(|edge| _ = self.try_link(edge.node, first, Dependence::Artificial));
-            }
+            let (edges, end) =
+                if are_loads { (&self.nodes[first].succs, second) } else { (&self.nodes[second].preds, first) };
+            let others: Vec<usize> = edges.iter().map(|edge| edge.node).collect();
+            self.try_link_all(end, &others, are_loads);
             totals[next] = Some((count, bytes, cluster));
             (self.nodes[first].cluster, self.nodes[second].cluster) = (Some(cluster), Some(cluster));
         }

@@ -6,10 +6,8 @@ use smallvec::SmallVec;
 use wavebolt_mir::*;
 
 use super::graph::{Dependence, Graph};
+use super::memory::MemoryOrder;
 use super::{Region, bundle, timing};
-
-/// With this many unordered memory operations waiting, the next acts as a barrier, to bound the work.
-const HUGE_REGION: usize = 1000;
 
 /// One register operand of a node.
 #[derive(Clone, Copy)]
@@ -37,18 +35,7 @@ pub(super) struct Builder {
     sites: Vec<Site>,
     /// Physical registers are entered dword by dword.
     below: SparseMap<Below>,
-    barrier: Option<usize>,
-    /// The accesses below that no barrier yet stands for, as runs of `accesses` that each make a node.
-    loads: Vec<Range<usize>>,
-    stores: Vec<Range<usize>>,
-    accesses: Vec<Access>,
-}
-
-/// One instruction that touches memory.
-struct Access {
-    node: usize,
-    id: InstId,
-    extent: Option<Extent>,
+    memory: MemoryOrder,
 }
 
 /// The keys under which an operand is tracked, and its lanes in each.
@@ -64,18 +51,15 @@ fn pieces(f: &MachineFunction, reg: Reg, sub: SubReg) -> (Range<usize>, LaneMask
 
 impl Builder {
     pub fn new(f: &MachineFunction) -> Builder {
-        let (graph, sites, below, loads, stores, accesses) = Default::default();
-        Builder { graph, model: SchedModel::of(&f.target), sites, below, barrier: None, loads, stores, accesses }
+        let (graph, sites, below, memory) = Default::default();
+        Builder { graph, model: SchedModel::of(&f.target), sites, below, memory }
     }
 
     pub fn build(&mut self, f: &MachineFunction, region: &Region) -> &mut Graph {
         self.graph.reset(&region.insts);
         self.sites.clear();
         self.below.clear();
-        self.loads.clear();
-        self.stores.clear();
-        self.accesses.clear();
-        self.barrier = None;
+        self.memory.clear();
         self.add_exit(f, region);
         let mut members = Vec::new();
         for (node, &first) in region.insts.iter().enumerate().rev() {
@@ -141,7 +125,7 @@ impl Builder {
         if latency > 1 && !has_data_edge() && (first.may_load() || first.defs().any(|op| op.vreg().is_some())) {
             self.graph.link(node, self.graph.exit(), Dependence::Artificial, latency - 1);
         }
-        self.add_memory(f, node, members);
+        self.memory.add(f, &mut self.graph, node, members);
     }
 
     #[inline]
@@ -198,52 +182,6 @@ impl Builder {
             }
             below.defs.push((site, lanes));
         }
-    }
-
-    /// Only a load after a store has to wait a cycle.
-    fn link_barrier(graph: &mut Graph, f: &MachineFunction, node: usize, later: usize, stores: bool) {
-        let is_read_back = stores && f[graph.insts[later]].may_load();
-        graph.link(node, later, Dependence::Barrier, is_read_back.into());
-    }
-
-    fn add_memory(&mut self, f: &MachineFunction, node: usize, members: &[InstId]) {
-        let (insts, graph) = (|| members.iter().map(|&id| &f[id]), &mut self.graph);
-        if !insts().any(|inst| inst.may_access_memory() || inst.has_side_effects() || inst.is(Flags::CALL)) {
-            return;
-        }
-        let is_hint =
-            matches!(f[members[0]].opcode, Opcode::SCHED_BARRIER | Opcode::SCHED_GROUP_BARRIER | Opcode::IGLP_OPT);
-        let stores = insts().any(Inst::may_store);
-        let accesses = stores || insts().any(|inst| inst.may_load() && !f.is_invariant_load(inst));
-        let is_barrier = !is_hint
-            && insts().any(|inst| inst.has_side_effects() || (inst.has_ordered_access() && !f.is_invariant_load(inst)));
-        if !accesses && !is_barrier {
-            return;
-        }
-        if let Some(barrier) = self.barrier {
-            Builder::link_barrier(graph, f, node, barrier, stores);
-        }
-        if is_barrier || self.loads.len() + self.stores.len() >= HUGE_REGION {
-            let waiting = self.stores.drain(..).chain(self.loads.drain(..));
-            waiting.for_each(|run| Builder::link_barrier(graph, f, node, self.accesses[run.start].node, stores));
-            self.accesses.clear();
-            self.barrier = Some(node);
-            return;
-        }
-        let own = self.accesses.len()..self.accesses.len() + members.len();
-        self.accesses.extend(members.iter().map(|&id| Access { node, id, extent: f.extent(&f[id]) }));
-        let may_alias = |a: &Access, b: &Access| {
-            let are_apart = || a.extent.as_ref().zip(b.extent.as_ref()).is_some_and(|(a, b)| a.is_apart_from(b));
-            f.may_alias_given(&f[a.id], &f[b.id], are_apart)
-        };
-        for (waiting, latency) in [(&self.stores[..], 0), (if stores { &self.loads[..] } else { &[] }, 1)] {
-            for later in waiting.iter().map(|run| &self.accesses[run.clone()]) {
-                if self.accesses[own.clone()].iter().any(|a| later.iter().any(|b| may_alias(a, b))) {
-                    graph.link(node, later[0].node, Dependence::Memory, latency);
-                }
-            }
-        }
-        if stores { self.stores.push(own) } else { self.loads.push(own) }
     }
 }
 

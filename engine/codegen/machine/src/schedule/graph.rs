@@ -1,5 +1,7 @@
 //! The dependence graph of a region.
 
+use std::ops::RangeInclusive;
+
 use smallvec::SmallVec;
 use wavebolt_mir::*;
 
@@ -116,8 +118,7 @@ impl Graph {
         let (first, last) = (self.rank[to], self.rank[from]);
         if first < last {
             // What the search came upon has to move behind `from`.
-            self.order[first..=last].sort_by_key(|&node| self.visited[node] == self.search);
-            (first..=last).for_each(|rank| self.rank[self.order[rank]] = rank);
+            self.sort_visited(first..=last, true);
         }
         let (succs, preds) = (&self.nodes[from].succs, &self.nodes[to].preds);
         let (edges, end) = if succs.len() < preds.len() { (succs, to) } else { (preds, from) };
@@ -127,7 +128,48 @@ impl Graph {
         true
     }
 
-    pub fn reaches(&mut self, from: usize, to: usize) -> bool {
+    /// Orders each of `others` after `node` if `onward`, or else before it, except where that would close a cycle.
+    pub fn try_link_all(&mut self, node: usize, others: &[usize], onward: bool) {
+        let ranks = || others.iter().map(|&other| self.rank[other]).chain([self.rank[node]]);
+        let window = if onward {
+            ranks().min().unwrap_or(0)..=self.rank[node]
+        } else {
+            self.rank[node]..=ranks().max().unwrap_or(0)
+        };
+        // Those that already lie on the other side of it move together, to make way for the rest.
+        self.search += 1;
+        self.visited[node] = self.search;
+        let mut pending = SmallVec::<[usize; 32]>::from_slice(&[node]);
+        while let Some(next) = pending.pop() {
+            for edge in if onward { &self.nodes[next].preds } else { &self.nodes[next].succs } {
+                if window.contains(&self.rank[edge.node])
+                    && std::mem::replace(&mut self.visited[edge.node], self.search) != self.search
+                {
+                    pending.push(edge.node);
+                }
+            }
+        }
+        self.sort_visited(window, !onward);
+        let known = if onward { &self.nodes[node].succs } else { &self.nodes[node].preds };
+        known
+            .iter()
+            .filter(|edge| edge.kind == Dependence::Artificial)
+            .for_each(|edge| self.visited[edge.node] = self.search);
+        for &other in others {
+            if std::mem::replace(&mut self.visited[other], self.search) != self.search {
+                let (from, to) = if onward { (node, other) } else { (other, node) };
+                self.push_edge(from, to, Dependence::Artificial, 0);
+            }
+        }
+    }
+
+    /// Moves the nodes that the last search came upon to one end of a `window` of the order.
+    fn sort_visited(&mut self, window: RangeInclusive<usize>, to_end: bool) {
+        self.order[window.clone()].sort_by_key(|&node| (self.visited[node] == self.search) == to_end);
+        window.for_each(|rank| self.rank[self.order[rank]] = rank);
+    }
+
+    fn reaches(&mut self, from: usize, to: usize) -> bool {
         let limit = self.rank[to];
         if self.rank[from] >= limit {
             return from == to;
@@ -146,6 +188,38 @@ impl Graph {
             }
         }
         false
+    }
+
+    /// By node: whether it depends on `start` (`onward`), or `start` on it.
+    pub fn connected(&self, start: usize, onward: bool) -> Vec<bool> {
+        let (mut seen, mut pending) = (vec![false; self.nodes.len()], vec![start]);
+        while let Some(node) = pending.pop() {
+            for edge in if onward { &self.nodes[node].succs } else { &self.nodes[node].preds } {
+                if !std::mem::replace(&mut seen[edge.node], true) {
+                    pending.push(edge.node);
+                }
+            }
+        }
+        seen
+    }
+
+    /// Of `others`, each a key and a node, the key of the first that neither depends on `node` nor `node` on it.
+    pub fn first_independent(
+        &mut self,
+        node: usize,
+        mut others: impl Iterator<Item = (usize, usize)>,
+    ) -> Option<usize> {
+        let (place, first) = others.next()?;
+        if !self.reaches(node, first) && !self.reaches(first, node) {
+            return Some(place);
+        }
+        // One search each way answers for all the rest.
+        let mut related = [None, None];
+        let mut is_related = |other: usize| {
+            let onward = self.rank[other] > self.rank[node];
+            related[usize::from(onward)].get_or_insert_with(|| self.connected(node, onward))[other]
+        };
+        others.find(|other| !is_related(other.1)).map(|other| other.0)
     }
 
     /// The longest chain by which one trip of a single-block loop waits for the one before.

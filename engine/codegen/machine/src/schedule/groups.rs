@@ -132,15 +132,4 @@ impl Graph {
             group.members.iter().for_each(|&member| _ = self.try_link(member, barrier, Dependence::Artificial));
         }
     }
-
-    /// By node: whether it depends on `start` (`onward`), or `start` on it.
-    fn connected(&self, start: usize, onward: bool) -> Vec<bool> {
-        let (mut seen, mut pending) = (vec![false; self.nodes.len()], vec![start]);
-        while let Some(node) = pending.pop() {
-            let edges = if onward { &self.nodes[node].succs } else { &self.nodes[node].preds };
-            pending
-                .extend(edges.iter().map(|edge| edge.node).filter(|&next| !std::mem::replace(&mut seen[next], true)));
-        }
-        seen
-    }
 }

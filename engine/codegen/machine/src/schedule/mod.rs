@@ -6,6 +6,7 @@ mod cluster;
 mod dependences;
 mod graph;
 mod groups;
+mod memory;
 mod pick;
 mod pressure;
 mod sinking;

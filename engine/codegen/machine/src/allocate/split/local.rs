@@ -25,18 +25,25 @@ impl Greedy<'_> {
         let (frequency, mut best) = (self.frequencies.of(stretch.block) as f32, (0.0, None));
         for &physical in order {
             let weights = self.gap_weights(&uses, physical);
-            let (mut first, mut last) = (0, 1);
+            let (mut first, mut last, mut heaviest) = (0, 1, weights[0]);
             while last <= gaps && copies(first, last) > 0 {
-                let (new_gaps, heaviest) =
-                    (copies(first, last) + last - first, weights[first..last].iter().copied().fold(0.0, f32::max));
+                let new_gaps = copies(first, last) + last - first;
                 let size = uses[last].scaled() - uses[first].scaled() + 16 * copies(first, last) as u32;
                 let weight = frequency * (new_gaps + 1) as f32 / (size + 25 * 16) as f32;
                 let fits = (!must_shrink || new_gaps < gaps) && weight * HYSTERESIS >= heaviest;
                 if fits && weight - heaviest > best.0 {
                     best = (HYSTERESIS * (weight - heaviest), Some((first, last)));
                 }
-                first += usize::from(!fits);
-                last += usize::from(fits || first == last);
+                if !fits {
+                    first += 1;
+                    if weights[first - 1] >= heaviest {
+                        heaviest = weights[first..last].iter().copied().fold(0.0, f32::max);
+                    }
+                }
+                if fits || first == last {
+                    heaviest = weights.get(last).map_or(heaviest, |&next| heaviest.max(next));
+                    last += 1;
+                }
             }
         }
         let Some((first, last)) = best.1 else { return false };
