@@ -23,7 +23,7 @@ pub use crate::outcome::{Outcome, Skip};
 pub use crate::wave::Program;
 
 /// Every function runs on the first few. The rest are for one that all of those had to skip.
-const TRIALS: [(Style, Crowd); 9] = {
+const TRIALS: [(Style, Crowd); 13] = {
     use {Crowd::*, Style::*};
     [
         (Wild, All),
@@ -35,6 +35,10 @@ const TRIALS: [(Style, Crowd); 9] = {
         (Numbers, One),
         (Wild, Some),
         (Counts, Some),
+        (Counts, One),
+        (Numbers, One),
+        (Counts, One),
+        (Numbers, One),
     ]
 };
 const ALWAYS_TRIED: usize = 5;

@@ -160,6 +160,8 @@ impl Interpreter<'_> {
     pub(super) fn fill(&mut self, site: &Site, inst: &Inst, operands: &[&[Scalar]], lane: usize) -> Result<Data> {
         let (size, by) = (operands[2][0].needed()? as u64, Toucher::lane(lane));
         self.spend(size)?;
+        // It becomes a loop.
+        self.instructions += size;
         if size == 0 {
             return Ok(Data::new());
         }

@@ -266,7 +266,17 @@ impl Site<'_> {
             }
             "fma" => rules.evaluate(formats, inputs, Slack::NONE, |[a, b, c]| format.fma(a, b, c)),
             "fmuladd" => {
-                let product = rules.evaluate(formats, &inputs[..2], Slack::ROUNDING, |[a, b, _]| a * b);
+                let [a, b] = [0, 1].map(|index| format.decode(inputs[index].bits as u64));
+                // Fusing changes nothing if the product needs no rounding.
+                let is_exact = inputs[..2].iter().all(|it| it.known().is_some())
+                    && a.mul_add(b, -format.round(a * b)) == 0.0
+                    && (format.is_normal(a * b) || a == 0.0 || b == 0.0);
+                let product = rules.evaluate(
+                    formats,
+                    &inputs[..2],
+                    if is_exact { Slack::NONE } else { Slack::ROUNDING },
+                    |[a, b, _]| a * b,
+                );
                 rules.evaluate(formats, &[product, inputs[2]], Slack::NONE, |[a, b, _]| a + b)
             }
             "sqrt" => rules.evaluate(
@@ -299,7 +309,7 @@ impl Site<'_> {
                 let mut result = Rules { flags, ..rules }.evaluate(formats, inputs, slack, function);
                 // The angle is first reduced to a fraction of a turn, so part of the error is absolute.
                 if let ("sin" | "cos", Trust::Near { error, .. }) = (name, &mut result.trust) {
-                    *error += TAU * format.ulp(0.5);
+                    *error += TAU * format.ulp(1.0);
                 }
                 result.only_if(match name {
                     "sin" | "cos" => magnitude < 32.0,

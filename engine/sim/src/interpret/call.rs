@@ -113,8 +113,8 @@ impl Interpreter<'_> {
                 "trap" | "debugtrap" | "ubsantrap" => Err(Skip::Undefined("a trap is reached")),
                 "stacksave" => Ok(Values::shared(&[self.memory.allocate(0)?])),
                 "stackrestore" => lanes.map(|it| {
-                    it[0][0]
-                        .is_address()
+                    self.memory
+                        .is_start_of_object(it[0][0])
                         .then(Data::new)
                         .ok_or(Skip::Undefined("the stack is restored to a place that was not saved"))
                 }),

@@ -121,6 +121,10 @@ impl<'a> Memory<'a> {
         if is_allowed { Ok(()) } else { Err(Skip::Undefined("an access outside any object")) }
     }
 
+    pub fn is_start_of_object(&self, pointer: Scalar) -> bool {
+        pointer.is_address() && self.objects.binary_search_by_key(&pointer.bits, |it| it.start.into()).is_ok()
+    }
+
     pub fn barrier(&mut self) {
         self.barriers += 1;
     }

@@ -184,7 +184,13 @@ pub fn operation(name: &str, modifiers: Modifiers) -> Option<Operation> {
                 let (compute, quiets) = (arithmetic(verb)?, mode.ieee && matches!(verb, "MIN" | "MAX"));
                 plain(move |sources| {
                     let signals = quiets && sources[..2].iter().any(|&bits| format.is_signaling(bits));
-                    write(if signals { f64::NAN } else { compute(format, sources.map(read)) })
+                    let result = if signals { f64::NAN } else { compute(format, sources.map(read)) };
+                    // A NaN among the sources comes through, made quiet.
+                    let passed = sources
+                        .into_iter()
+                        .filter(|_| result.is_nan() && !modifiers.clamp)
+                        .find(|&it| read(it).is_nan());
+                    passed.map_or_else(|| write(result), |nan| format.convert_nan(nan, format))
                 })
             }
         },

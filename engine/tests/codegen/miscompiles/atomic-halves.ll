@@ -5,3 +5,9 @@ define void @add(ptr addrspace(3) %sum, <2 x half> %step) {
   %old = atomicrmw fadd ptr addrspace(3) %sum, <2 x half> %step monotonic
   ret void
 }
+
+define void @add_bfloats(ptr addrspace(3) %sum, <2 x bfloat> %step) {
+  store volatile i32 32641, ptr addrspace(3) %sum
+  %old = atomicrmw fadd ptr addrspace(3) %sum, <2 x bfloat> %step monotonic
+  ret void
+}

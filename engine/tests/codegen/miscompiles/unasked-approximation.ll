@@ -15,3 +15,10 @@ define float @reciprocal_root(float %x) {
   %result = fdiv arcp float 1.0, %root
   ret float %result
 }
+
+; The legacy product of a zero is +0, so negating a factor would not negate it.
+define float @negated_legacy_product(float %a, float %b) {
+  %product = call float @llvm.amdgcn.fmul.legacy(float %a, float %b)
+  %result = fneg float %product
+  ret float %result
+}

@@ -37,4 +37,9 @@ reciprocal_root:
 	v_div_fmas_f32 v1, v1, v3, v4
 	v_div_fixup_f32 v0, v1, v0, 1.0
 	s_setpc_b64 s[30:31]
+negated_legacy_product:
+	s_waitcnt vmcnt(0) expcnt(0) lgkmcnt(0)
+	v_mul_legacy_f32_e32 v0, v0, v1
+	v_xor_b32_e32 v0, 0x80000000, v0
+	s_setpc_b64 s[30:31]
 

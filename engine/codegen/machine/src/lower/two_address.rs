@@ -194,7 +194,8 @@ impl TwoAddress<'_> {
             self.destinations.remove(&old);
             return Some(next);
         }
-        self.hoist_above(id, last_use?, old).then_some(Some(id))
+        // What has moved above it has yet to be visited.
+        self.hoist_above(id, last_use?, old).then_some(last_use)
     }
 
     /// Whether `reg`, and each register that it is a copy of, ends at its use.

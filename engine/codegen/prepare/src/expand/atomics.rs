@@ -207,7 +207,7 @@ pub fn swap_loop(
     let end = f.split_block(inst, "atomicrmw.end");
     let (body, integer) = (f.add_block("atomicrmw.start", Some(end)), f.cx.int_type(f.cx.size_in_bits(ty) as u32));
     // A half that is kept in single precision comes back quiet if it was a signaling NaN, and would never match.
-    let carried = if widens_halves && f.cx.scalar_type(ty) == TypeId::HALF { integer } else { ty };
+    let carried = if widens_halves && f.cx.scalar_bits(ty) == 16 { integer } else { ty };
     let (pair, mut b) = (f.cx.struct_type(&[integer, TypeId::I1]), reopen(f, head));
     let first = b.load(carried, pointer, MemoryAccess::plain(access.align));
     b.br(body);

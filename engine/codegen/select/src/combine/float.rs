@@ -117,8 +117,7 @@ pub fn simplify_quotient(node: Value) -> Option<Value> {
     }
     if node.vt() == F32 && node.has(Flags::RECIPROCAL) && node.before(Stage::Legal) {
         // `v_rsq_f32` takes a denormal for zero, though the root of one is far from it.
-        let may_flush =
-            node.graph().env.flushes_denormals(F32) || node.has(Flags::APPROXIMATE) || right.has(Flags::APPROXIMATE);
+        let may_flush = node.graph().env.flushes_denormals(F32) || right.has(Flags::APPROXIMATE);
         if let Some(square) = right.unary(Op::FSqrt).filter(|_| may_flush) {
             return Some(left * node.graph().at(square, || square.apply(Op::Rsq)));
         }

@@ -121,8 +121,11 @@ pub fn push_negation_down(node: Value) -> Option<Value> {
     let factors = || if first.is(FNeg) { [-first, operand.arg(1)] } else { [first, -operand.arg(1)] };
     let result = match operand.op() {
         FAdd if ignores_zero_sign => operand.remake(&[-first, -operand.arg(1)]),
-        FMul | FMulLegacy => operand.remake(&factors()),
+        FMul => operand.remake(&factors()),
+        // Its zero is +0, whatever the signs.
+        FMulLegacy if ignores_zero_sign => operand.remake(&factors()),
         Fma | Fmad if ignores_zero_sign => operand.remake(&[factors()[0], factors()[1], -operand.arg(2)]),
+        FMinLegacy | FMaxLegacy if super::select::may_choose_between_zeros(operand, operand.args()) => return None,
         op if op.opposite().is_some() && !negation_costs_literal(operand.arg(1)) => {
             (-first).with_flags(op.opposite()?, -operand.arg(1), operand.flags())
         }

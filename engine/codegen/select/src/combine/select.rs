@@ -157,6 +157,11 @@ pub fn constant_to_false_side(node: Value) -> Option<Value> {
     Some(a.compare(condition.cond().inverse(a.vt().is_float()), b).select(no, yes))
 }
 
+/// Whether it could matter which of two equal operands `node` gives.
+pub fn may_choose_between_zeros(node: Value, operands: [Value; 2]) -> bool {
+    !node.has(Flags::NO_SIGNED_ZEROS) && !operands.iter().any(|it| it.float().is_some_and(|number| number != 0.0))
+}
+
 /// Up to gfx7 there are instructions for `a < b ? a : b` itself, which return the second operand on NaN.
 pub fn form_legacy_min_max(node: Value) -> Option<Value> {
     if node.vt() != F32 || node.target_has(Feature::Gfx8Insts) || !node.arg(0).has_one_use() {
@@ -166,6 +171,9 @@ pub fn form_legacy_min_max(node: Value) -> Option<Value> {
     if !cond.is_less() && !cond.is_greater() || !cond.is_unsigned() && node.before(Stage::Legal) {
         return None;
     }
+    // Of two zeros, the maximum gives its first operand and the minimum its second.
+    let tie_gives_a = cond.is_greater() != cond.is_unsigned();
+    (tie_gives_a == cond.holds_when_equal() || !may_choose_between_zeros(node, [a, b])).then_some(())?;
     let op = if cond.is_less() { Op::FMinLegacy } else { Op::FMaxLegacy };
     Some(if cond.is_unsigned() { b.with(op, a) } else { a.with(op, b) })
 }
