@@ -227,7 +227,11 @@ impl<'a> Greedy<'a> {
         let hinted = self.hinted(reg, &order);
         let candidates = || hinted.iter().chain(order.iter().filter(|physical| !hinted.contains(physical))).copied();
         let wanted = self.hints_of(reg).first().and_then(|hint| hint.phys());
-        let first_free = |among: &[PhysReg]| among.iter().copied().find(|&physical| self.is_free(reg, physical));
+        let first_free = |among: &[PhysReg]| {
+            self.matrix
+                .unoccupied(&self.intervals[reg], among)
+                .find(|&physical| !self.matrix.is_ruled_out(self.f, &self.intervals, reg, physical))
+        };
         if let Some(free) = first_free(&hinted).or_else(|| first_free(&order)) {
             match wanted.filter(|wanted| !hinted.contains(&free) && hinted.contains(wanted)) {
                 Some(wanted) if self.eviction_cost(reg, wanted, true, Some((1, 0.0))).is_some() => {
@@ -301,9 +305,8 @@ impl<'a> Greedy<'a> {
             let are_local = self.intervals.only_block(reg).is_some() && self.intervals.only_block(other).is_some();
             if !is_urgent && bound.is_some() && are_local {
                 let whole = Interval { main: self.intervals[other].main.clone(), parts: Vec::new() };
-                self.order(self.f.class(other))
-                    .iter()
-                    .find(|&&elsewhere| elsewhere != physical && !self.matrix.is_occupied(&whole, elsewhere))?;
+                let order = self.order(self.f.class(other));
+                self.matrix.unoccupied(&whole, &order).find(|&elsewhere| elsewhere != physical)?;
             }
         }
         Some(cost)

@@ -92,6 +92,21 @@ impl Matrix {
         })
     }
 
+    /// Those of `among` that `interval` could take, as far as other virtual registers go.
+    pub fn unoccupied<'a>(
+        &'a self,
+        interval: &'a Interval,
+        among: &'a [PhysReg],
+    ) -> impl Iterator<Item = PhysReg> + 'a {
+        // Most are ruled out by one look: at what last took their first unit, against a stretch of the first lane.
+        let first_lane = interval.lane_ranges().find(|(lanes, _)| lanes & 1 != 0).and_then(|(_, range)| range.0.last());
+        let (start, end) = first_lane.map_or_else(Default::default, |segment| (segment.start, segment.end));
+        among.iter().copied().filter(move |&physical| {
+            let last = self.list(physical.units().start >> (self.halves_per_unit - 1)).last();
+            !last.is_some_and(|last| last.0 < end && start < last.1) && !self.is_occupied(interval, physical)
+        })
+    }
+
     /// For each unit in turn, the registers in the way; none if some unit has `limit` of them.
     pub fn interference(&self, interval: &Interval, physical: PhysReg, limit: usize) -> Option<SmallVec<[VReg; 16]>> {
         let mut regs = SmallVec::<[VReg; 16]>::new();

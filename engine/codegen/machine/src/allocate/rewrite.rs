@@ -38,7 +38,7 @@ pub(super) fn substitute(
         if op.is_def() {
             return new.with_if(OpFlags::DEAD, !interval.main.is_live_at(slot.dead()));
         }
-        new.with_if(OpFlags::UNDEF, op.is_undef() || interval.live_among(op.sub.lanes(), slot) == 0)
+        new.with_if(OpFlags::UNDEF, op.is_undef() || !interval.is_any_live(op.sub.lanes(), slot))
             .with_if(OpFlags::KILL, !interval.is_live_across(slot))
     });
     for id in copies {

@@ -37,7 +37,7 @@ impl Greedy<'_> {
             }
         }
         let is_saved = |hint: Reg| hint.phys().is_some_and(|reg| self.callee_saved.overlaps(reg));
-        hints.sort_by(|a, b| {
+        hints.sort_unstable_by(|a, b| {
             (b.0.phys().is_some().cmp(&a.0.phys().is_some()))
                 .then(b.1.total_cmp(&a.1))
                 .then((is_saved(a.0), a.0).cmp(&(is_saved(b.0), b.0)))

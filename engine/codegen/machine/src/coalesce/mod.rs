@@ -53,11 +53,11 @@ impl Coalescer<'_> {
         for same_depth in blocks.chunk_by(|&a, &b| loops.depth(a) == loops.depth(b)) {
             for &block in same_depth {
                 let mut copies: Vec<InstId> = self.f.insts(block).filter(|&id| self.f[id].is_copy()).collect();
-                copies.sort_by_cached_key(|&copy| self.is_better_left_until_last(copy));
-                let (within, mut across): (Vec<_>, Vec<_>) = copies.into_iter().partition(|&copy| self.is_local(copy));
-                local.extend(within);
-                self.join_list(&mut across);
-                retries.append(&mut across);
+                let last: Vec<InstId> = copies.extract_if(.., |copy| self.is_better_left_until_last(*copy)).collect();
+                copies.extend(last);
+                local.extend(copies.extract_if(.., |copy| self.is_local(*copy)));
+                self.join_list(&mut copies);
+                retries.append(&mut copies);
             }
             self.join_list(&mut local);
             retries.append(&mut local);
@@ -128,8 +128,7 @@ impl Coalescer<'_> {
             return Outcome::Removed;
         }
         let slot = self.intervals.slots.of(copy);
-        if from.is_undef() || from.vreg().is_some_and(|reg| self.intervals[reg].live_among(from.sub.lanes(), slot) == 0)
-        {
+        if from.is_undef() || from.vreg().is_some_and(|reg| !self.intervals[reg].is_any_live(from.sub.lanes(), slot)) {
             return self.remove_undefined_copy(copy);
         }
         if pair.kept == pair.merged {

@@ -53,6 +53,10 @@ impl Interval {
         self.lanes_where(lanes, |range| range.is_live_at(slot))
     }
 
+    pub fn is_any_live(&self, lanes: LaneMask, slot: Slot) -> bool {
+        self.lane_ranges().any(|(own, range)| own & lanes != 0 && range.is_live_at(slot))
+    }
+
     /// Whether the value of some lane lives on past the instruction at `slot`.
     pub fn is_live_across(&self, slot: Slot) -> bool {
         let crosses = |range: &LiveRange| range.at(slot.base()).is_some_and(|segment| segment.end > slot.dead());
@@ -121,16 +125,28 @@ fn overlay(ours: &LiveRange, theirs: &LiveRange, copies: &[Transfer]) -> Option<
 
 /// The range in which any part is live. Its value at each point is the latest of theirs.
 fn union_of(parts: &[(LaneMask, LiveRange)]) -> LiveRange {
-    let mut segments = SmallVec::<[Segment; 32]>::new();
-    for (index, (_, range)) in parts.iter().enumerate() {
-        // Lanes of a tuple mostly live and die together.
-        let before = index.checked_sub(1).map_or(&[][..], |before| &parts[before].1.0);
-        let same = range.0.iter().rev().zip(before.iter().rev()).take_while(|(a, b)| a == b).count();
-        segments.extend_from_slice(&range.0[..range.0.len() - same]);
+    // In order, with the latest value first. The parts of a tuple mostly start together, and those that do become one.
+    let key = |segment: &Segment| (segment.start, segment.start.cmp(&segment.value));
+    let total = parts.iter().map(|part| part.1.0.len()).sum();
+    let (mut segments, mut earlier) = (Vec::<Segment>::with_capacity(total), Vec::with_capacity(total));
+    for (_, range) in parts {
+        std::mem::swap(&mut segments, &mut earlier);
+        segments.clear();
+        let mut rest = &earlier[..];
+        for &(mut segment) in &range.0 {
+            let before = rest.iter().take_while(|other| key(other) < key(&segment)).count();
+            segments.extend_from_slice(rest.split_off(..before).unwrap_or_default());
+            if let [same, after @ ..] = rest
+                && key(same) == key(&segment)
+            {
+                (segment.end, segment.value, rest) = (same.end.max(segment.end), same.value.max(segment.value), after);
+            }
+            segments.push(segment);
+        }
+        segments.extend_from_slice(rest);
     }
-    segments.sort_unstable_by_key(|segment| segment.start.then_latest(segment.value));
-    let mut union = LiveRange::default();
-    for mut segment in segments.iter().copied() {
+    let mut union = LiveRange(SmallVec::with_capacity(segments.len()));
+    for mut segment in segments {
         match union.0.last_mut() {
             Some(last)
                 if segment.start < last.end && (segment.start == last.start || segment.start != segment.value) =>

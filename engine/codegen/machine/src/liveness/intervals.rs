@@ -164,7 +164,7 @@ impl Intervals {
         (0..f.defs(reg).len()).for_each(|index| self.fix_def_flags(f, reg, f.defs(reg)[index]));
         for index in 0..f.users(reg).len() {
             let id = f.users(reg)[index];
-            let is_undefined = |op: &Operand| self[reg].live_among(op.lanes(), self.slots.of(id)) == 0;
+            let is_undefined = |op: &Operand| !self[reg].is_any_live(op.lanes(), self.slots.of(id));
             f.mark_operands(id, OpFlags::UNDEF, |op| {
                 (op.vreg() == Some(reg) && !op.is_def() && is_undefined(op)).then_some(true)
             });

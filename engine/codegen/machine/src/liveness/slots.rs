@@ -38,11 +38,6 @@ impl Slot {
         Slot(self.0.saturating_sub(1))
     }
 
-    /// A key that sorts by this slot, and then puts a later `other` first.
-    pub(super) fn then_latest(self, other: Slot) -> u64 {
-        u64::from(self.0) << 32 | u64::from(!other.0)
-    }
-
     /// Only the start of a block is at its own base, so a value defined there is a merge of others.
     pub fn is_block_start(self) -> bool {
         self == self.base()

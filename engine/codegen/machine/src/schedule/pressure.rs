@@ -120,22 +120,23 @@ impl<'a> BlockWalk<'a> {
         self.lanes.clear();
         (self.pressure, self.physical) = (Pressure::default(), LiveRegs::into_successors(self.f, block));
         let end = self.intervals.slots.end(block).previous();
-        std::mem::take(&mut self.live_out[block]).into_iter().for_each(|reg| _ = self.move_to(reg, end));
+        std::mem::take(&mut self.live_out[block]).into_iter().for_each(|reg| _ = self.move_to(reg, u64::MAX, end));
     }
 
-    /// Takes `reg` as it is at `slot`. Gives its lanes as they were, and as they are now.
+    /// Takes `lanes` of `reg` as they are at `slot`. Gives its lanes as they were, and as they are now.
     #[inline]
-    fn move_to(&mut self, reg: VReg, slot: Slot) -> (LaneMask, LaneMask) {
+    fn move_to(&mut self, reg: VReg, lanes: LaneMask, slot: Slot) -> (LaneMask, LaneMask) {
         let class = self.f.class(reg);
-        let new = self.intervals[reg].live_among(class.lanes(), slot);
-        let old = std::mem::replace(self.lanes.entry(reg.index()), new);
+        let old = self.lanes.entry(reg.index());
+        let new = *old & !lanes | self.intervals[reg].live_among(class.lanes() & lanes, slot);
+        let old = std::mem::replace(old, new);
         self.pressure.change(class.bank, old, new);
         (old, new)
     }
 
     fn step_back(&mut self, id: InstId) {
         let (inst, slot) = (&self.f[id], self.intervals.slots.of(id));
-        inst.ops.iter().filter_map(Operand::vreg).for_each(|reg| _ = self.move_to(reg, slot));
+        inst.ops.iter().for_each(|op| _ = op.vreg().map(|reg| self.move_to(reg, op.sub.lanes(), slot)));
         self.physical.step_back(self.f, inst);
     }
 
@@ -168,7 +169,7 @@ impl<'a> BlockWalk<'a> {
             };
             match op.reg() {
                 Some(Reg::Virt(reg)) if op.is_def() || !op.is_undef() => {
-                    let (after, before) = self.move_to(reg, slot);
+                    let (after, before) = self.move_to(reg, op.sub.lanes(), slot);
                     add(
                         &mut self.numbers,
                         reg.into(),
