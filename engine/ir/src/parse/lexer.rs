@@ -55,7 +55,7 @@ pub struct Token<'a> {
 }
 
 pub fn tokenize(source: &str) -> Vec<Token<'_>> {
-    let mut tokens = Vec::with_capacity(source.len() / 4);
+    let mut tokens = Vec::with_capacity(source.len() / 3);
     let (mut lexer, mut locator) = (Kind::lexer(source), Locator { line: 1, origin: 0 });
     let (bytes, is_ascii, mut run_end) = (source.as_bytes(), source.is_ascii(), 0);
     while let Some(kind) = lexer.next() {
@@ -157,5 +157,30 @@ impl<'a> Token<'a> {
             Some(b'0'..=b'9') if let Ok(number) = text.parse() => Name::Number(number),
             _ => Name::Text(text.into()),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::tokenize;
+
+    #[test]
+    fn columns_count_characters_and_every_kind_of_line_break_ends_a_line() {
+        let source = "a \"é\" b\r\n\tc /* x\ny */ d\re:\u{a0}\"f\ng\" h ; é\n\n  %é i";
+        let found: Vec<_> =
+            tokenize(source).iter().map(|token| (token.text, token.loc.line, token.loc.column)).collect();
+        let expected = [
+            ("a", 1, 1),
+            ("\"é\"", 1, 3),
+            ("b", 1, 7),
+            ("c", 2, 2),
+            ("d", 3, 6),
+            ("e", 4, 1),
+            ("\"f\ng\"", 4, 4),
+            ("h", 5, 4),
+            ("%é", 7, 3),
+            ("i", 7, 6),
+        ];
+        assert_eq!(found, expected);
     }
 }

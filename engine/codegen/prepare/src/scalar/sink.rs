@@ -6,21 +6,19 @@ use crate::analysis::alias::{Aliases, Location};
 use crate::prelude::*;
 use crate::tools::ssa::{use_block, uses};
 
-/// A chain of values through many blocks sinks by one link in each round, so a large function gets only a few.
-const MOST_VISITS: usize = 200_000;
-const LEAST_ROUNDS: usize = 4;
-
 pub fn run(f: &mut Function, env: Environment<'_>) {
     let branching: Vec<_> = f.blocks().iter().copied().filter(|&block| !f.successors(block).is_empty()).collect();
     if branching.is_empty() {
         return;
     }
     let mut pass = Sinker { tree: DomTree::of(f), cycles: Cycles::of(f), aliases: Aliases::new(env.module) };
-    for _ in 0..MOST_VISITS / f.inst_capacity() + LEAST_ROUNDS {
-        if branching.iter().filter(|&&block| pass.sink_from(f, block)).count() == 0 {
-            break;
-        }
-    }
+    // A chain of values through many blocks sinks by one block at a time, so the work has to be bounded.
+    let mut visits_left = 200_000 + 4 * f.inst_capacity();
+    let mut sinks_from = |&&block: &&BlockId| {
+        visits_left = visits_left.saturating_sub(f.insts(block).len());
+        visits_left > 0 && pass.sink_from(f, block)
+    };
+    while branching.iter().filter(&mut sinks_from).count() > 0 {}
 }
 
 struct Sinker<'a> {

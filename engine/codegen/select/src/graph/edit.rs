@@ -4,6 +4,9 @@ use wavebolt_mir::{Error, Origin};
 
 use super::{Graph, Op, Value, Vt};
 
+/// The newest users come first, and those are the ones that have just changed.
+const MOST_USERS_REVISITED: usize = 512;
+
 impl<'g> Value<'g> {
     pub fn revisit(self) -> Value<'g> {
         self.graph().revisits.borrow_mut().push(self);
@@ -12,7 +15,7 @@ impl<'g> Value<'g> {
 
     pub fn revisit_with_users(self) {
         let mut revisits = self.graph().revisits.borrow_mut();
-        self.all_users().for_each(|user| revisits.push(user));
+        self.all_users().take(MOST_USERS_REVISITED).for_each(|user| revisits.push(user));
         revisits.push(self);
     }
 

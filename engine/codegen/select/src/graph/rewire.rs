@@ -4,7 +4,7 @@ use std::ptr;
 
 use super::node::{Node, Use};
 use super::unique::operand_hash;
-use super::{Graph, Op, Stage, Value, Values};
+use super::{CHAIN, Graph, Op, Stage, Value, Values};
 
 impl<'g> Graph<'g> {
     /// Makes every user of `old` use `new` instead, except `new` itself.
@@ -32,7 +32,7 @@ impl<'g> Graph<'g> {
             } else {
                 operands.iter().filter(|it| it.value.get() == old).for_each(|it| it.change_to(new));
             }
-            if old.is_divergent() != new.is_divergent() {
+            if old.is_divergent() != new.is_divergent() && old.vt() != CHAIN {
                 user.update_divergence();
             }
             if let Some(twin) = self.reenter(user) {
