@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use logos::Logos;
+use logos::{Lexer, Logos};
 
 use crate::Loc;
 
@@ -13,7 +13,7 @@ use crate::Loc;
 pub enum Kind {
     /// Space that is not one column for each byte. `tokenize` drops it.
     #[regex(r"[\r\n\u{feff}\u{a0}][ \n]*")]
-    #[regex(r"/\*([^*]|\*+[^*/])*\*+/")]
+    #[token("/*", finish_comment)]
     Gap,
     /// A keyword, a type such as `i32`, or a literal such as `-inf`.
     #[regex(r"[-+]?[a-zA-Z_.][a-zA-Z0-9_.]*")]
@@ -45,6 +45,13 @@ pub enum Kind {
     Punct,
     Invalid,
     End,
+}
+
+/// Takes the rest of a block comment. One that never ends is an invalid token, and so is all that follows it.
+fn finish_comment(lexer: &mut Lexer<'_, Kind>) -> bool {
+    let end = lexer.remainder().find("*/");
+    lexer.bump(end.map_or(lexer.remainder().len(), |end| end + 2));
+    end.is_some()
 }
 
 #[derive(Clone, Copy, Debug)]
