@@ -264,9 +264,16 @@ impl Convention<'_, '_> {
             let lanes = (0..wave.size as usize)
                 .map(|lane| self.encode(param.ty, &param.attrs, values.of(lane)))
                 .collect::<Result<Vec<_>, _>>()?;
+            // The dwords of each `i1` that is not in a vector.
+            let (mut flags, mut next) = (Vec::new(), 0);
+            for (member, _) in members(&f.cx, param.ty)? {
+                flags.extend((member == TypeId::I1).then_some(next));
+                next += self.parts(member)?.1;
+            }
             for dword in (0..lanes[0].len()).filter(|_| !is_skipped) {
-                let is_in_memory = f.conv == CallingConv::Gfx && is_scalar;
-                let register = is_scalar
+                let is_flag = f.conv == CallingConv::Gfx && flags.contains(&(dword as u32));
+                let is_in_memory = f.conv == CallingConv::Gfx && is_scalar || is_flag;
+                let register = (is_scalar && !is_flag)
                     .then(|| sgprs.next())
                     .flatten()
                     .or_else(|| (!is_in_memory).then(|| vgprs.next()).flatten());
@@ -274,7 +281,10 @@ impl Convention<'_, '_> {
                 for (lane, dwords) in lanes.iter().enumerate() {
                     match register {
                         Some(register) => wave.set(register, lane, dwords[dword].into()),
-                        None => machine.write(Place::new(Space::Private(lane as u16), slot), 4, dwords[dword].into()),
+                        None => {
+                            let value = dwords[dword] & if is_flag { 1 } else { !0 };
+                            machine.write(Place::new(Space::Private(lane as u16), slot), 4, value.into())
+                        }
                     }
                 }
             }

@@ -5,3 +5,15 @@ define amdgpu_gfx i32 @last([27 x i32] inreg %many, i32 %own) {
   %result = sub i32 %last, %own
   ret i32 %result
 }
+
+; So does any i1.
+define amdgpu_gfx i32 @choose(i1 %condition, i32 %own) {
+  %result = select i1 %condition, i32 %own, i32 7
+  ret i32 %result
+}
+
+define amdgpu_gfx i32 @caller(i32 %own) {
+  %condition = icmp eq i32 %own, 3
+  %result = call amdgpu_gfx i32 @choose(i1 %condition, i32 %own)
+  ret i32 %result
+}

@@ -127,7 +127,7 @@ impl<'g> Builder<'_, '_, 'g> {
         let place = if self.ir.conv.is_entry() {
             places.register(is_scalar).map(Place::Register)
         } else {
-            Some(places.next(is_scalar))
+            Some(places.forced_to_stack(whole).map_or_else(|| places.next(is_scalar), Place::Stack))
         };
         match place
             .ok_or_else(|| Error::invalid(self.graph.origin(), "the arguments do not fit in a shader's registers"))?

@@ -180,6 +180,10 @@ impl<'g> Builder<'_, '_, 'g> {
             }
             let extension = extension_of(attrs);
             for &leaf in self.leaves(argument)? {
+                if let Some(offset) = outgoing.places.forced_to_stack(leaf.vt()) {
+                    outgoing.stack.push((offset, leaf));
+                    continue;
+                }
                 parts_of(self.target, leaf.vt(), extension)
                     .split(leaf, extension)
                     .into_iter()

@@ -25,20 +25,20 @@ struct Places {
     taken: RegSet,
     sgprs: std::ops::Range<u32>,
     vgprs: std::ops::Range<u32>,
-    /// Whether a scalar argument takes a VGPR when no SGPR is left.
-    overflows_to_vgprs: bool,
+    /// In `amdgpu_gfx` an `i1` goes on the stack, and so does a scalar argument that finds no SGPR.
+    is_gfx: bool,
     stack_bytes: u32,
 }
 
 impl Places {
     fn new(sgprs: std::ops::Range<u32>, vgprs: std::ops::Range<u32>) -> Places {
-        Places { taken: RegSet::default(), sgprs, vgprs, overflows_to_vgprs: true, stack_bytes: 0 }
+        Places { taken: RegSet::default(), sgprs, vgprs, is_gfx: false, stack_bytes: 0 }
     }
 
     fn for_arguments(convention: CallingConvention) -> Places {
         match convention {
             CallingConvention::C => Places::new(0..30, 0..32),
-            CallingConvention::Gfx => Places { overflows_to_vgprs: false, ..Places::new(4..30, 0..32) },
+            CallingConvention::Gfx => Places { is_gfx: true, ..Places::new(4..30, 0..32) },
             CallingConvention::Chain | CallingConvention::ChainPreserve => Places::new(0..105, 8..255),
             _ => Places::new(0..44, 0..136),
         }
@@ -60,10 +60,15 @@ impl Places {
         offset
     }
 
+    /// The offset of an argument of a type that never takes a register.
+    fn forced_to_stack(&mut self, vt: Vt) -> Option<u32> {
+        (self.is_gfx && vt == I1).then(|| self.stack(4, 4))
+    }
+
     /// What finds no register goes on the stack.
     fn next(&mut self, is_scalar: bool) -> Place {
         let register = is_scalar.then(|| self.register(true)).flatten();
-        let register = register.or_else(|| (!is_scalar || self.overflows_to_vgprs).then(|| self.register(false))?);
+        let register = register.or_else(|| (!(is_scalar && self.is_gfx)).then(|| self.register(false))?);
         register.map_or_else(|| Place::Stack(self.stack(4, 4)), Place::Register)
     }
 }
