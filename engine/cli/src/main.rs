@@ -12,9 +12,6 @@ use wavebolt_engine::{
 };
 use wavebolt_link::State;
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// The name of standard input or output where a file's is expected.
 const STANDARD_STREAM: &str = "-";
 
