@@ -174,6 +174,9 @@ impl Interpreter<'_> {
         {
             return Err(Skip::Undefined("a copy between overlapping ranges"));
         }
+        if from.is_some_and(|from| self.launch.contents.overruns_variable(from, size)) {
+            return Err(Skip::Undefined("a copy from past the end of a variable"));
+        }
         let mut bytes = self.memory.split(operands[1][0], 1).cycle().take(size as usize).collect::<Vec<_>>();
         from.map_or(Ok(()), |from| self.memory.read(by, from, &mut bytes))?;
         self.memory.write(by, to, bytes.into_iter()).map(|()| Data::new())

@@ -176,7 +176,7 @@ impl Site<'_> {
                 | "amdgcn.strict.wwm"
                 | "amdgcn.set.inactive",
                 _,
-            ) => Ok(Data::from_slice(*first)),
+            ) => Ok(Data::from_slice(first)),
             ("frexp", Some(format)) => {
                 let fractions = each(&|inputs| {
                     self.rules

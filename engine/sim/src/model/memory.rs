@@ -94,6 +94,12 @@ impl Contents<'_> {
         })
     }
 
+    /// Whether `size` bytes start in a variable and end after it.
+    pub fn overruns_variable(&self, place: Place, size: u64) -> bool {
+        let mut ranges = self.variables.iter().filter(|_| place.space == Space::Global).flat_map(|it| &it.ranges);
+        ranges.any(|range| range.contains(&place.address) && place.address + size > range.end)
+    }
+
     fn seeded(&self, place: Place, size: u32) -> u64 {
         let salt = match place.space {
             Space::Global => 0,
