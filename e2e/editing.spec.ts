@@ -11,6 +11,21 @@ test("typing recompiles every pane", async ({ app, page }) => {
   await app.expectStatus("current");
 });
 
+test("search, the context menu and the way to the next error work in the trimmed editor", async ({ app, page }) => {
+  await app.open(shader("f"), ["gfx900"]);
+  await app.line(app.source, "fadd").click({ button: "right" });
+  await expect(page.getByRole("menuitem", { name: "Copy" })).toBeVisible();
+  await page.keyboard.press("Escape");
+  await page.keyboard.press("ControlOrMeta+h");
+  await app.source.getByRole("textbox", { name: "Find" }).fill("fadd");
+  await app.source.getByRole("textbox", { name: "Replace" }).fill("nonsense");
+  await app.button("Replace All", app.source).click();
+  await app.expectStatus("invalid");
+  await app.source.locator(".squiggly-error").hover({ force: true });
+  await page.getByText("View Problem").click();
+  await expect(page.locator(".marker-widget")).toContainText("nonsense");
+});
+
 test("pasted text with CRLF line endings compiles", async ({ app }) => {
   await app.open(shader("f"), ["gfx900"]);
   await app.setSource(shader("pasted", "fsub").replaceAll("\n", "\r\n"));

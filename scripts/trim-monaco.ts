@@ -12,6 +12,8 @@ const UNUSED = {
   "the command palette": ["standaloneQuickInputService"],
   "hovers other than an error's": ["inlayHintsHover", "hoverColorPickerParticipant", "goToDefinitionAtPosition"],
   "quick fixes": ["codeActionController", "actionWidget"],
+  "lists and trees": ["listService"],
+  "inline completions": ["inlineCompletionsHintsWidget"],
   "Tree-sitter": ["treeSitterSyntaxTokenBackend"],
 };
 
