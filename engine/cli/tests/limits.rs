@@ -98,7 +98,7 @@ fn a_run_is_limited() {
     let endless = "define void @f() {\nbr label %again\nagain:\nbr label %again\n}\n";
     let recursive = "define void @f() {\ncall void @f()\nret void\n}\n";
     let cyclic = "@a = alias i8, ptr @b\n@b = alias i8, ptr @a\ndefine ptr @f() {\nret ptr @a\n}\n";
-for input in [endless, recursive, cyclic] {
+    for input in [endless, recursive, cyclic] {
         let (printed, status) = capped("endless", "run", input);
         assert!(status == Some(0) && printed.contains("skipped: step limit"), "{status:?}: {printed}");
     }

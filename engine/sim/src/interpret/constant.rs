@@ -31,12 +31,12 @@ impl Interpreter<'_> {
                 .flatten()
                 .collect()),
             Constant::Alias(alias) => {
-// Aliases can form a cycle, so they count as calls do.
-self.depth += 1;
-let value = self.spend(1).and_then(|()| self.constant(cx, module.aliases[alias].target));
-self.depth -= 1;
-value
-}
+                // Aliases can form a cycle, so they count as calls do.
+                self.depth += 1;
+                let value = self.spend(1).and_then(|()| self.constant(cx, module.aliases[alias].target));
+                self.depth -= 1;
+                value
+            }
             Constant::Function(function) => Ok(one(Scalar::exact(function_address(function)))),
             Constant::Global(id)
                 if matches!(module.globals[id].properties.address_space, addrspace::LOCAL | addrspace::REGION) =>
