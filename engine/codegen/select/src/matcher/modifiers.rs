@@ -17,6 +17,9 @@ pub fn add_source<'g>(instr: &mut Instr<'g>, source: Value<'g>) {
     );
     let (value, mods) = match opcode {
         _ if !opcode.is_valu() => (source, Mods::empty()),
+        _ if opcode.is(RowFlags::MIX) && source.immediate() == Some(wavebolt_mir::OperandKind::Imm(1 << 31)) => {
+            (source.graph().immediate(0), Mods::NEG)
+        }
         _ if opcode.is(RowFlags::MIX) && !info.tied => mix_source(source),
         _ if opcode.is(RowFlags::PACKED) && is_packed => packed_source(source, opcode),
         _ if opcode.is(RowFlags::PACKED) => (source, Mods::OP_SEL_HI),
