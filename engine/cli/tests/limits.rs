@@ -9,8 +9,10 @@ use std::process::Command;
 fn capped(name: &str, command: &str, input: &str) -> (String, Option<i32>) {
     let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
     fs::write(&path, input).unwrap();
+    // Only the step limit takes real work to reach, which an unoptimized build does several times more slowly.
+    let seconds = if name == "endless" && cfg!(debug_assertions) { 40 } else { 5 };
     let script = format!(
-        "ulimit -v 2000000 && ulimit -t 5 && ulimit -s 1024 && exec \"$0\" {command} -mcpu=gfx1100 \"$1\" 2>&1"
+        "ulimit -v 2000000 && ulimit -t {seconds} && ulimit -s 1024 && exec \"$0\" {command} -mcpu=gfx1100 \"$1\" 2>&1"
     );
     let output = Command::new("sh").args(["-c", &script, env!("CARGO_BIN_EXE_wavebolt")]).arg(&path).output().unwrap();
     fs::remove_file(path).unwrap();
