@@ -138,6 +138,14 @@ fn short<'g>(args: &[Value<'g>], vt: Vt) -> Option<Value<'g>> {
     Some(args[0].rebuild()?.encoded(wavebolt_mir::Encoding::E32).value(vt))
 }
 
+/// What to add to the product that a node's last operand is, or rounds. Only -0 leaves both zeros as they are.
+fn zero_addend<'g>(args: &[Value<'g>], _: Vt) -> Option<Value<'g>> {
+    let last = args[0].operands().next_back()?;
+    let product = last.unary(Op::FpRound).unwrap_or(last);
+    let has_signed_zeros = !product.has(crate::graph::Flags::NO_SIGNED_ZEROS);
+    Some(product.graph().immediate(i64::from(has_signed_zeros) << 31))
+}
+
 #[cfg(test)]
 mod tests {
     #[test]
@@ -147,12 +155,4 @@ mod tests {
             assert!(seen.insert(rule.name), "two rules are named {}", rule.name);
         }
     }
-}
-
-/// What to add to the product that a node's last operand is, or rounds. Only -0 leaves both zeros as they are.
-fn zero_addend<'g>(args: &[Value<'g>], _: Vt) -> Option<Value<'g>> {
-    let last = args[0].operands().next_back()?;
-    let product = last.unary(Op::FpRound).unwrap_or(last);
-    let has_signed_zeros = !product.has(crate::graph::Flags::NO_SIGNED_ZEROS);
-    Some(product.graph().immediate(i64::from(has_signed_zeros) << 31))
 }
