@@ -37,7 +37,7 @@ for (const colorScheme of ["light", "dark"] as const) {
 test("wide", async ({ app, page }) => {
   await page.setViewportSize({ width: 1920, height: 1000 });
   await app.visit();
-  await app.openExample("A waterfall loop");
+  await app.openExample("A waterfall loop for a divergent sampler");
   await page.keyboard.press("F8");
   await page.screenshot(shot("wide"));
 });
