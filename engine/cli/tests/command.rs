@@ -117,6 +117,14 @@ fn check_reports_every_bad_line() {
 }
 
 #[test]
+fn check_reads_lines_that_end_in_a_carriage_return_alone() {
+    let [usual, bare] =
+        ["\n", "\r"].map(|end| wavebolt(&["check", "-mcpu=gfx900"], UNWAITED.replace("\r\n", end)).stderr);
+    assert!(usual.contains(":2:2: error: v1 is read"), "{usual}");
+    assert_eq!(bare, usual);
+}
+
+#[test]
 fn check_takes_its_target_from_directives_and_passes_with_notes() {
     let text = ".amdgcn_target \"amdgcn-amd-amdhsa--gfx90a:xnack-\"\nds_read_b32 a1, v0\nds_read_b32 v2, v0\ns_waitcnt lgkmcnt(0)\nv_accvgpr_read v0, a1\n";
     let run = wavebolt(&["check", "--json"], text);

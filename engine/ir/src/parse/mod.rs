@@ -70,14 +70,18 @@ pub fn parse_bytes(bytes: &[u8]) -> Parsed {
     }
 }
 
-/// The text of a file saved as UTF-8 or, with a byte order mark, as UTF-16.
+/// The text of a file saved as UTF-8 or, with a byte order mark, as UTF-16. If carriage returns alone end its
+/// lines, they become line feeds.
 pub fn decode_text(bytes: &[u8]) -> Cow<'_, str> {
-    let unit = match bytes {
-        [0xff, 0xfe, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] => u16::from_be_bytes,
-        _ => return str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::from),
+    let from_utf16 = |unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&bytes.chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect::<Vec<_>>()).into()
     };
-    String::from_utf16_lossy(&bytes.chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect::<Vec<_>>()).into()
+    let text: Cow<'_, str> = match bytes {
+        [0xff, 0xfe, ..] => from_utf16(u16::from_le_bytes),
+        [0xfe, 0xff, ..] => from_utf16(u16::from_be_bytes),
+        _ => str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::from),
+    };
+    if text.contains('\n') { text } else { text.replace('\r', "\n").into() }
 }
 
 fn refusal(message: impl Into<String>) -> Parsed {
