@@ -139,9 +139,7 @@ impl Cse {
         }
         // LLVM tries each swap in place, and cannot undo one that has put a literal first.
         let has_late_literal = |inst: &Inst| {
-            inst.index_of(Role::Src1).is_some_and(|index| {
-                !inst.ops[index].is_reg() && inst.needs_literal(index, &inst.ops[index], &f.target)
-            })
+            inst.index_of(Role::Src1).is_some_and(|index| inst.needs_literal(index, &inst.ops[index], &f.target))
         };
         if found.is_none() && f[id].opcode.is_valu() && has_late_literal(&f[id]) {
             f.commute(id);

@@ -69,7 +69,10 @@ pub fn separate(f: &mut MachineFunction, intervals: &mut Intervals, reg: VReg, b
             true => f.preds(slots.block_at(value)).iter().for_each(|&pred| meet(slots.end(pred))),
             false => meet(value),
         }
-        for (other, (_, range)) in parts.iter().enumerate().take(if by_lanes { 0 } else { parts.len() }) {
+        if by_lanes {
+            continue;
+        }
+        for (other, (_, range)) in parts.iter().enumerate() {
             range.value_at(value).into_iter().for_each(|beside| groups.unite((part, value), (other, beside)));
         }
     }

@@ -80,7 +80,7 @@ impl Slots {
                 slots.of_inst[id] = Slot(next);
                 slots.insts.push((Slot(next), id));
             }
-            next += (1 + f.vacancies_at(Pos::End(block))) * STEP;
+            next += (1 + f.trailing_vacancies(block)) * STEP;
             slots.ranges[block] = (start, Slot(next));
             slots.starts.push((start, block));
         }

@@ -134,16 +134,16 @@ impl MachineFunction {
         self.before_or_end(block, self.insts(block).find(|&id| !self[id].is_phi()))
     }
 
-    /// How many instructions have been erased or moved from just before `pos`. llc's allocator measures a live
+    /// How many instructions have been erased or moved from just before `id`. llc's allocator measures a live
     /// range in a numbering that still counts them, so they affect its order.
-    pub fn vacancies_at(&self, pos: Pos) -> u32 {
-        self.inst_at(pos).map_or(self.blocks[self.block_at(pos)].trailing_vacancies, |id| self.links[id].vacancies)
-    }
-
-    /// The same, just before an instruction.
     #[inline]
     pub fn vacancies_before(&self, id: InstId) -> u32 {
         self.links[id].vacancies
+    }
+
+    /// The same, at the end of a block.
+    pub fn trailing_vacancies(&self, block: BlockId) -> u32 {
+        self.blocks[block].trailing_vacancies
     }
 
     /// Starts counting vacancies afresh.

@@ -5,6 +5,7 @@ use wavebolt_mir::*;
 
 use crate::build::{Build, plain};
 use crate::legalize::{legalize, read_first_lanes};
+use crate::query::through_copies;
 
 fn operands(f: &MachineFunction, id: InstId) -> [Operand; 3] {
     [f[id].ops[0], plain(f[id].ops[1]), plain(f[id].ops[2])]
@@ -81,8 +82,7 @@ pub fn scalar_carry(f: &mut MachineFunction, id: InstId) {
 
 /// The instruction that computes a value, before any copies.
 fn maker(f: &MachineFunction, value: Operand) -> Option<&Inst> {
-    let inst = &f[f.def(value.vreg()?)?];
-    if inst.is_copy() { maker(f, inst.ops[1]) } else { Some(inst) }
+    f.def(through_copies(f, value.vreg()?)).map(|def| &f[def])
 }
 
 fn is_mask_logic(inst: &Inst) -> bool {

@@ -175,7 +175,7 @@ fn choose_stack_registers(f: &mut MachineFunction) {
 /// The descriptor of private memory starts at the top of the budget, or above it if inline assembly has an output there.
 fn place_descriptor(f: &MachineFunction) -> PhysReg {
     let usual = f.info.reserved_scratch_rsrc(&f.target);
-    let written = f.find_all(|inst| inst.opcode == INLINEASM).into_iter().flat_map(|id| f[id].defs());
+    let written = f.find_opcodes(&[INLINEASM]).into_iter().flat_map(|id| f[id].defs());
     let outputs: RegSet =
         written.filter(|op| !op.flags.contains(OpFlags::EARLY_CLOBBER)).filter_map(Operand::phys).collect();
     let is_free = |&quad: &PhysReg| !outputs.overlaps(quad);
